@@ -1,1 +1,32 @@
-//! Core.
+//! Every rule of cowitness, as functions over bytes.
+//!
+//! This crate never touches a network, a file, a clock or a terminal. A host (the command line,
+//! the page, a test) runs a job in a [`fetch::Session`], sends the requests that the session
+//! describes and hands back the responses.
+//!
+//! Imports point one way: reports, jobs, fetching, wire formats, protocol.
+
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
+
+pub mod report;
+
+pub mod fetch;
+
+mod wire;
+
+mod protocol;
+
+mod text;
+
+#[cfg(test)]
+mod reference;
+
+pub use protocol::network::{Env, Network, UnknownName};
+pub use protocol::order::OrderUid;
+
+/// The version that certificates and reports name.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What every report says of its standing.
+pub const DISCLAIMER: &str =
+    "An independent check from public data; not affiliated with or endorsed by CoW DAO.";

@@ -1,0 +1,5 @@
+//! The `cowitness` command.
+
+fn main() -> std::process::ExitCode {
+    cowitness::cowitness()
+}

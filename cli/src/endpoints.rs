@@ -1,0 +1,42 @@
+//! The flags of every command that fetches.
+
+use clap::builder::FalseyValueParser;
+use cowitness_core::fetch::{Endpoints, Sources};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Endpoints")]
+pub(crate) struct EndpointArgs {
+    /// A node to ask in place of the built-in ones; repeat it to add witnesses
+    #[arg(long, value_name = "URL", env = "COWITNESS_RPC_URL", hide_env_values = true)]
+    pub(crate) rpc_url: Vec<String>,
+    /// Stands in for CoW's API
+    #[arg(long, value_name = "URL", env = "COWITNESS_API_URL", hide_env_values = true)]
+    api_url: Option<String>,
+    /// Stands in for CoW's staging API
+    #[arg(long, value_name = "URL", env = "COWITNESS_STAGING_API_URL", hide_env_values = true)]
+    staging_api_url: Option<String>,
+    /// Stands in for the bucket of auction bodies
+    #[arg(long, value_name = "URL", env = "COWITNESS_BUCKET_URL", hide_env_values = true)]
+    bucket_url: Option<String>,
+    /// Contact only the URLs given
+    #[arg(long, env = "COWITNESS_NO_PUBLIC_ENDPOINTS", value_parser = FalseyValueParser::new())]
+    no_public_endpoints: bool,
+    /// Stop waiting for endpoints after this long, and report what is known
+    #[arg(long, value_name = "SECONDS", env = "COWITNESS_DEADLINE", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) deadline: u32,
+}
+
+impl EndpointArgs {
+    pub(crate) fn sources(&self) -> anyhow::Result<Sources> {
+        // An exported but empty variable means "not set".
+        let is_set = |url: &String| !url.is_empty();
+        let mut endpoints = Endpoints::default();
+        endpoints.rpc_urls = self.rpc_url.iter().filter(|url| is_set(url)).cloned().collect();
+        endpoints.api_url = self.api_url.clone().filter(is_set);
+        endpoints.staging_api_url = self.staging_api_url.clone().filter(is_set);
+        endpoints.bucket_url = self.bucket_url.clone().filter(is_set);
+        endpoints.public = !self.no_public_endpoints;
+        Ok(Sources::new(&endpoints)?)
+    }
+}

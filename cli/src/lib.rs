@@ -1,0 +1,47 @@
+//! The entry points of the cowitness binaries. To build on cowitness, use `cowitness-core`.
+
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
+
+mod certify;
+mod endpoints;
+mod entry;
+mod output;
+mod transport;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// An independent witness for CoW Protocol: checks settlements against their auctions, from public data.
+#[derive(Parser)]
+#[command(name = "cowitness", version, infer_long_args = true, args_override_self = true)]
+struct Cowitness {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check that a settlement did what its auction promised
+    Certify(certify::Args),
+}
+
+/// Check that a CoW Protocol settlement did what its auction promised.
+#[derive(Parser)]
+#[command(name = "cow-certify", version, infer_long_args = true, args_override_self = true)]
+struct CowCertify {
+    #[command(flatten)]
+    certify: certify::Args,
+}
+
+/// Runs `cowitness` on the arguments of this process.
+pub fn cowitness() -> ExitCode {
+    entry::run(|Cowitness { command }| match command {
+        Command::Certify(args) => certify::run(&args),
+    })
+}
+
+/// Runs `cow-certify` on the arguments of this process.
+pub fn cow_certify() -> ExitCode {
+    entry::run(|CowCertify { certify }| certify::run(&certify))
+}

@@ -1,0 +1,50 @@
+//! Results go to stdout and files; everything else goes to stderr.
+
+use std::env;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::Context;
+use cowitness_core::report::Terminal;
+
+/// What stdout can show.
+pub(crate) fn terminal(no_color: bool) -> Terminal {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .iter()
+        .filter_map(|name| env::var(name).ok())
+        .find(|value| !value.is_empty());
+    let mut terminal = Terminal::default();
+    terminal.color = io::stdout().is_terminal() && !no_color && env::var_os("NO_COLOR").is_none();
+    terminal.ascii = locale.is_some_and(|locale| !locale.to_ascii_lowercase().contains("utf"));
+    terminal.width =
+        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    terminal
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub(crate) fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn note(text: &str) {
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub(crate) fn error(error: &anyhow::Error) {
+    note(&format!("error: {error:#}"));
+}
+
+pub(crate) fn save(path: &Path, content: &str) -> anyhow::Result<()> {
+    std::fs::write(path, content).with_context(|| {
+        format!("cannot write {} (check that its folder exists and is writable)", path.display())
+    })?;
+    note(&format!("wrote {}", path.display()));
+    Ok(())
+}

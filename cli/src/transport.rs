@@ -1,0 +1,106 @@
+//! Sends the requests that a session describes.
+
+use std::error::Error;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::Context;
+use cowitness_core::fetch::{Millis, Poll, Request, Response, Session, Sources, TransportError};
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
+use tokio::task::JoinSet;
+
+use crate::endpoints::EndpointArgs;
+
+/// Some public nodes refuse clients that they do not know.
+const USER_AGENT: &str = concat!("curl/8 cowitness/", env!("CARGO_PKG_VERSION"));
+
+/// Runs a command's asynchronous part on this thread.
+pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .context("cannot start the runtime")?;
+    let output = runtime.block_on(work);
+    // A name lookup that nobody waits for any more must not delay the exit.
+    runtime.shutdown_background();
+    Ok(output)
+}
+
+/// The endpoints of one run, and the connections to them.
+#[derive(Clone)]
+pub(crate) struct Transport {
+    pub(crate) sources: Sources,
+    client: reqwest::Client,
+    time_limit: Millis,
+    /// The wall clock is read once, so that setting it cannot stall a run.
+    started: (SystemTime, Instant),
+}
+
+impl Transport {
+    pub(crate) fn new(args: &EndpointArgs) -> anyhow::Result<Self> {
+        let sources = args.sources()?;
+        // A redirect would lead to a host that the user did not choose.
+        let client = reqwest::Client::builder()
+            .user_agent(USER_AGENT)
+            .redirect(reqwest::redirect::Policy::none());
+        let client = client.build().context("cannot set up HTTP")?;
+        let time_limit = Millis::from(args.deadline) * 1000;
+        Ok(Self { sources, client, time_limit, started: (SystemTime::now(), Instant::now()) })
+    }
+
+    pub(crate) fn now(&self) -> Millis {
+        let since_1970 = self.started.0.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Millis::try_from((since_1970 + self.started.1.elapsed()).as_millis()).unwrap_or(Millis::MAX)
+    }
+
+    pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
+        let mut session = session.with_time_limit(self.time_limit);
+        let mut in_flight = JoinSet::new();
+        loop {
+            match session.poll(self.now()) {
+                Poll::Done(output) => return output,
+                Poll::Send(request) => {
+                    let client = self.client.clone();
+                    in_flight.spawn(async move { (request.id, send(&client, request).await) });
+                }
+                Poll::Wait(until) => tokio::select! {
+                    Some(Ok((id, outcome))) = in_flight.join_next() => session.handle(id, outcome, self.now()),
+                    () = tokio::time::sleep(Duration::from_millis(until.saturating_sub(self.now()))) => {}
+                },
+            }
+        }
+    }
+}
+
+async fn send(client: &reqwest::Client, request: Request) -> Result<Response, TransportError> {
+    let builder = match request.body {
+        Some(json) => client.post(request.url).header(CONTENT_TYPE, "application/json").body(json),
+        None => client.get(request.url),
+    };
+    let builder =
+        builder.header(ACCEPT_ENCODING, "gzip").timeout(Duration::from_millis(request.timeout));
+    let mut response = builder.send().await.map_err(describe)?;
+    let announced =
+        usize::try_from(response.content_length().unwrap_or_default()).unwrap_or(usize::MAX);
+    if announced > request.max_bytes {
+        return Err(TransportError::TooLarge);
+    }
+    let mut body = Vec::with_capacity(announced);
+    while let Some(chunk) = response.chunk().await.map_err(describe)? {
+        if body.len() + chunk.len() > request.max_bytes {
+            return Err(TransportError::TooLarge);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+    Ok(Response::new(response.status().as_u16(), body).with_retry_after(retry_after))
+}
+
+/// The innermost cause is the one that a user can act on.
+fn describe(error: reqwest::Error) -> TransportError {
+    if error.is_timeout() {
+        return TransportError::TimedOut;
+    }
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
+    TransportError::Failed(causes.last().map(ToString::to_string).unwrap_or_default())
+}

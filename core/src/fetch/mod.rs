@@ -1,0 +1,28 @@
+//! What jobs need, what came back, and the scheduler between the two.
+//!
+//! A job is a function of the evidence so far: it either names all that it now needs, or gives
+//! its result. A [`Session`] turns needs into HTTP requests and owns retries, rotation, pacing and
+//! redaction. A failure is evidence too, so a session always ends. A host loops:
+//!
+//! 1. Call [`Session::poll`] with the time.
+//! 2. On [`Poll::Send`], start the request, and poll again without waiting for it.
+//! 3. On [`Poll::Wait`], sleep until then or until a response arrives, and pass each response to
+//!    [`Session::handle`].
+//! 4. On [`Poll::Done`], drop whatever is still in flight.
+
+mod classify;
+pub(crate) mod evidence;
+mod http;
+pub(crate) mod need;
+pub(crate) mod orders;
+mod redact;
+mod schedule;
+mod session;
+mod sources;
+
+pub use self::http::{Request, RequestId, Response, TransportError};
+pub use session::{Poll, Session};
+pub use sources::{Endpoints, EndpointsError, Sources};
+
+/// Milliseconds since 1970, from the host's clock.
+pub type Millis = u64;

@@ -1,0 +1,243 @@
+//! Typed keys for everything that a job can ask.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use alloy_primitives::{Address, B256, hex};
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::protocol::network::{Env, Network};
+use crate::protocol::order::OrderUid;
+use crate::wire::competition::Record;
+use crate::wire::lenient::Number;
+use crate::wire::node::{BlockHeader, CallOutcome, Frame, Receipt};
+use crate::wire::orderbook::{ApiOrder, ApiTrade, OrderEntry};
+use crate::wire::transaction::Transaction;
+
+/// The most trades that the orderbook gives in one page.
+pub(crate) const TRADES_PER_PAGE: usize = 1000;
+
+/// Which nodes to ask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Nodes {
+    /// Those that the user gave without naming their chain.
+    Given,
+    /// Those set for a chain, or else its built-in ones.
+    Of(Network),
+    /// The built-in ones, where the user's own replace them.
+    Witnesses(Network),
+}
+
+/// A question, apart from the endpoint that will answer it. Bundles store these.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(tag = "service", rename_all = "snake_case")]
+pub(crate) enum Query {
+    Rpc {
+        nodes: Nodes,
+        method: String,
+        params: String,
+    },
+    Api {
+        network: Network,
+        env: Env,
+        path: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        body: Option<String>,
+    },
+    Bucket {
+        network: Network,
+        env: Env,
+        auction_id: u64,
+    },
+}
+
+pub(super) type Fact = Box<dyn Any + Send + Sync>;
+
+/// A need without its type, as the scheduler holds it.
+#[derive(Clone)]
+pub(crate) struct Want {
+    pub(crate) query: Query,
+    pub(super) parse: fn(&Bytes) -> Result<Fact, String>,
+    /// Worth a short wait only.
+    pub(super) optional: bool,
+    /// Ask every endpoint, not just until one has it.
+    pub(super) from_all: bool,
+}
+
+/// A query whose answer is a `T`.
+pub(crate) struct Need<T>(pub(super) Want, PhantomData<T>);
+
+impl<T> Need<T> {
+    fn with_parser(query: Query, parse: fn(&Bytes) -> Result<Fact, String>) -> Self {
+        Self(Want { query, parse, optional: false, from_all: false }, PhantomData)
+    }
+
+    /// Marks evidence that a job can do without, so that a slow endpoint does not hold it up.
+    pub(crate) fn optional(mut self) -> Self {
+        self.0.optional = true;
+        self
+    }
+
+    /// Asks every endpoint for its own answer.
+    pub(crate) fn of_every_node(mut self) -> Self {
+        self.0.from_all = true;
+        self
+    }
+}
+
+fn json_need<T: DeserializeOwned + Send + Sync + 'static>(query: Query) -> Need<T> {
+    Need::with_parser(query, |payload| {
+        let text = str::from_utf8(payload).map_err(|_| "not JSON".to_owned())?;
+        match serde_json::from_str::<T>(text) {
+            Ok(fact) => Ok(Box::new(fact)),
+            Err(error) if error.is_data() => Err(format!("JSON of an unknown shape ({error})")),
+            Err(error) => Err(format!("not JSON ({error})")),
+        }
+    })
+}
+
+impl Nodes {
+    pub(crate) fn rpc<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        method: &str,
+        params: Value,
+    ) -> Need<T> {
+        json_need(Query::Rpc { nodes: self, method: method.to_owned(), params: params.to_string() })
+    }
+
+    pub(crate) fn chain_id(self) -> Need<Number> {
+        self.rpc("eth_chainId", json!([]))
+    }
+
+    pub(crate) fn transaction(self, hash: B256) -> Need<Transaction> {
+        self.rpc("eth_getTransactionByHash", json!([hash]))
+    }
+
+    pub(crate) fn receipt(self, hash: B256) -> Need<Receipt> {
+        self.rpc("eth_getTransactionReceipt", json!([hash]))
+    }
+
+    pub(crate) fn trace(self, hash: B256) -> Need<Frame> {
+        self.rpc("debug_traceTransaction", json!([hash, { "tracer": "callTracer" }]))
+    }
+
+    /// `block` is a tag such as `finalized`, or a hex number.
+    pub(crate) fn header(self, block: &str) -> Need<BlockHeader> {
+        self.rpc("eth_getBlockByNumber", json!([block, false]))
+    }
+
+    /// A view call at the end of `block`, or at the head.
+    pub(crate) fn call(self, to: Address, data: &[u8], block: Option<u64>) -> Need<CallOutcome> {
+        let block = block.map_or_else(|| "latest".to_owned(), |number| format!("{number:#x}"));
+        self.rpc("eth_call", json!([{ "to": to, "data": hex::encode_prefixed(data) }, block]))
+    }
+
+    /// The same call as `tx`, made again at the end of `block`.
+    pub(crate) fn repeat(self, tx: &Transaction, block: u64) -> Need<CallOutcome> {
+        let gas = tx.gas.map(|gas| format!("{gas:#x}"));
+        let call = json!({ "from": tx.from, "to": tx.to, "data": tx.input, "gas": gas });
+        self.rpc("eth_call", json!([call, format!("{block:#x}")]))
+    }
+}
+
+/// CoW Protocol's own services for one chain and environment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Orderbook {
+    pub(crate) network: Network,
+    pub(crate) env: Env,
+}
+
+impl Orderbook {
+    fn api<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        path: String,
+        body: Option<String>,
+    ) -> Need<T> {
+        json_need(Query::Api { network: self.network, env: self.env, path, body })
+    }
+
+    pub(crate) fn record_by_tx(self, hash: B256) -> Need<Record> {
+        self.api(format!("v2/solver_competition/by_tx_hash/{hash}"), None)
+    }
+
+    pub(crate) fn record(self, auction_id: u64) -> Need<Record> {
+        self.api(format!("v2/solver_competition/{auction_id}"), None)
+    }
+
+    pub(crate) fn order(self, uid: OrderUid) -> Need<ApiOrder> {
+        self.api(format!("v1/orders/{uid}"), None)
+    }
+
+    pub(super) fn orders(self, uids: &[OrderUid]) -> Need<Vec<OrderEntry>> {
+        self.api("v1/orders/by_uids".to_owned(), Some(json!(uids).to_string()))
+    }
+
+    /// One page of an order's fills, newest first.
+    pub(crate) fn trades(self, uid: OrderUid, page: usize) -> Need<Vec<ApiTrade>> {
+        let offset = page * TRADES_PER_PAGE;
+        self.api(format!("v2/trades?orderUid={uid}&offset={offset}&limit={TRADES_PER_PAGE}"), None)
+    }
+
+    /// The inflated `/solve` request of an auction, as bytes for the job to parse.
+    pub(crate) fn auction_body(self, auction_id: u64) -> Need<Bytes> {
+        Need::with_parser(
+            Query::Bucket { network: self.network, env: self.env, auction_id },
+            |body| match body.trim_ascii_start().first() {
+                Some(b'{') => Ok(Box::new(body.clone())),
+                _ => Err("not a JSON object".to_owned()),
+            },
+        )
+    }
+}
+
+impl Query {
+    /// The `kind` of its entries in a report's evidence list.
+    pub(crate) fn kind(&self) -> String {
+        match self {
+            Self::Rpc { method, .. } => format!("rpc:{method}"),
+            Self::Bucket { env, .. } => format!("instances:{env}"),
+            Self::Api { path, .. } => {
+                let kinds = [
+                    ("by_tx_hash", "competition:by_tx_hash"),
+                    ("solver_competition", "competition:by_id"),
+                    ("trades", "orderbook:trades"),
+                ];
+                kinds
+                    .iter()
+                    .find(|(part, _)| path.contains(part))
+                    .map_or("orderbook:order", |(_, kind)| kind)
+                    .to_owned()
+            }
+        }
+    }
+
+    /// What follows an API's or the bucket's base URL.
+    pub(super) fn url_path(&self) -> String {
+        match self {
+            Self::Rpc { .. } => String::new(),
+            Self::Api { network, path, .. } => {
+                format!("/{}/api/{path}", network.chain().api_segment)
+            }
+            Self::Bucket { network, env, auction_id } => {
+                format!(
+                    "/{env}/{}/auction/{auction_id}.json",
+                    network.chain().bucket_segment.unwrap_or(network.name())
+                )
+            }
+        }
+    }
+
+    pub(super) fn post_body(&self) -> Option<String> {
+        match self {
+            Self::Rpc { method, params, .. } => {
+                Some(format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#))
+            }
+            Self::Api { body, .. } => body.clone(),
+            Self::Bucket { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The attempts at one query: which endpoint to ask next, and when to stop.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::Millis;
+use super::classify::{Failure, MAX_RESPONSE_BYTES, Remedy, Verdict, classify, inflate};
+use super::evidence::{Answer, Reply};
+use super::http::{Request, RequestId, Response, TransportError};
+use super::need::{Query, Want};
+use super::sources::{Endpoint, Sources};
+use crate::text::{excerpt, utc};
+
+const REQUEST_TIMEOUT: Millis = 20_000;
+/// How long optional evidence is waited for, retries included.
+const OPTIONAL_PATIENCE: Millis = 6_000;
+/// After this much silence the next endpoint is asked too.
+const HEDGE_AFTER: Millis = 1_500;
+const FIRST_PAUSE: Millis = 250;
+const TRIES: u32 = 4;
+const TRIES_IF_OPTIONAL: u32 = 2;
+const TRIES_IF_RATE_LIMITED: u32 = 7;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Waiting { until: Millis },
+    InFlight { id: RequestId, since: Millis },
+    Finished,
+}
+
+struct Attempts {
+    endpoint: Arc<Endpoint>,
+    state: State,
+    tries: u32,
+    failure: Option<String>,
+}
+
+impl Attempts {
+    fn ready_at(&self) -> Option<Millis> {
+        match self.state {
+            State::Waiting { until } => Some(until.max(self.endpoint.health().ready_at())),
+            _ => None,
+        }
+    }
+
+    fn in_flight_since(&self) -> Option<Millis> {
+        match self.state {
+            State::InFlight { since, .. } => Some(since),
+            _ => None,
+        }
+    }
+}
+
+/// What a fetch wants of its session.
+pub(super) enum Next {
+    /// Call [`Fetch::send`] with this position.
+    Send(usize),
+    Wait(Millis),
+    GiveUp,
+}
+
+pub(super) struct Fetch {
+    want: Want,
+    attempts: Vec<Attempts>,
+    if_no_endpoint: &'static str,
+    started: Millis,
+    deadline: Millis,
+}
+
+impl Fetch {
+    pub(super) fn new(want: Want, sources: &Sources, now: Millis, deadline: Millis) -> Self {
+        let (pool, if_no_endpoint) = sources.pool(&want.query);
+        let waiting = State::Waiting { until: now };
+        let attempts = pool.iter().map(|endpoint| Attempts {
+            endpoint: endpoint.clone(),
+            state: waiting,
+            tries: 0,
+            failure: None,
+        });
+        Self { want, attempts: attempts.collect(), if_no_endpoint, started: now, deadline }
+    }
+
+    /// Takes on the stricter terms of another need for the same query.
+    pub(super) fn widen(&mut self, want: &Want) {
+        self.want.optional &= want.optional;
+        self.want.from_all |= want.from_all;
+    }
+
+    fn gives_up_at(&self) -> Millis {
+        let patience = if self.want.optional { OPTIONAL_PATIENCE } else { Millis::MAX };
+        self.deadline.min(self.started.saturating_add(patience))
+    }
+
+    pub(super) fn next(&self, now: Millis) -> Next {
+        let end = self.gives_up_at();
+        let latest_request = self.attempts.iter().filter_map(Attempts::in_flight_since).max();
+        let not_before = latest_request
+            .filter(|_| !self.want.from_all)
+            .map_or(now, |since| since.saturating_add(HEDGE_AFTER));
+        let candidate = |(position, attempts): (usize, &Attempts)| {
+            let at = attempts.ready_at()?.max(not_before).max(now);
+            (at < end).then(|| (at, attempts.tries, attempts.endpoint.health().failing, position))
+        };
+        match self.attempts.iter().enumerate().filter_map(candidate).min() {
+            Some((at, _, _, position)) if at <= now => Next::Send(position),
+            Some((at, ..)) => Next::Wait(at),
+            None if latest_request.is_some() && now < end => Next::Wait(end),
+            None => Next::GiveUp,
+        }
+    }
+
+    pub(super) fn send(&mut self, position: usize, id: RequestId, now: Millis) -> Option<Request> {
+        let timeout = REQUEST_TIMEOUT.min(self.deadline.saturating_sub(now));
+        // Whoever has not answered by now is asked last from here on.
+        for silent in
+            self.attempts.iter().filter(|a| a.in_flight_since().is_some() && !self.want.from_all)
+        {
+            silent.endpoint.health().failing = true;
+        }
+        let attempts = self.attempts.get_mut(position)?;
+        attempts.state = State::InFlight { id, since: now };
+        attempts.tries += 1;
+        attempts.endpoint.health().note_request(now);
+        let url = match &self.want.query {
+            Query::Rpc { .. } => attempts.endpoint.url.clone(),
+            query => format!("{}{}", attempts.endpoint.url.trim_end_matches('/'), query.url_path()),
+        };
+        Some(Request {
+            id,
+            url,
+            body: self.want.query.post_body(),
+            timeout,
+            max_bytes: MAX_RESPONSE_BYTES,
+        })
+    }
+
+    pub(super) fn handle(
+        &mut self,
+        id: RequestId,
+        outcome: Result<Response, TransportError>,
+        now: Millis,
+    ) -> Option<Reply> {
+        let sent = |attempts: &&mut Attempts| matches!(attempts.state, State::InFlight { id: sent, .. } if sent == id);
+        let attempts = self.attempts.iter_mut().find(sent)?;
+        let endpoint = attempts.endpoint.clone();
+        let Failure { remedy, cause } = match read(&self.want, &endpoint, outcome, now) {
+            Ok(reply) => {
+                endpoint.health().failing = false;
+                (attempts.state, attempts.failure) = (State::Finished, None);
+                return Some(reply);
+            }
+            Err(failure) => failure,
+        };
+        attempts.failure = Some(excerpt(&endpoint.secrets.scrub(&cause), 160));
+        let pause = FIRST_PAUSE << (attempts.tries - 1);
+        let mut health = endpoint.health();
+        let allowed = match remedy {
+            Remedy::AskAnother => 0,
+            Remedy::Retry => {
+                if self.want.optional {
+                    TRIES_IF_OPTIONAL
+                } else {
+                    TRIES
+                }
+            }
+            Remedy::BackOff(asked) => {
+                health.blocked_until =
+                    health.blocked_until.max(now.saturating_add(asked.unwrap_or(pause)));
+                TRIES_IF_RATE_LIMITED
+            }
+        };
+        // Refusing an optional method is no sign of ill health.
+        health.failing |= !self.want.optional;
+        let retry = State::Waiting { until: now.saturating_add(pause) };
+        attempts.state = if attempts.tries < allowed { retry } else { State::Finished };
+        None
+    }
+
+    /// Closes the answer, with the cause for each endpoint that gave no reply.
+    pub(super) fn give_up(&mut self, answer: &mut Answer) {
+        let cause = |attempts: &Attempts| {
+            let cause = match (&attempts.failure, attempts.state) {
+                (Some(failure), _) => failure,
+                (None, State::Finished) => return None,
+                (None, State::InFlight { .. }) => "no answer in time",
+                (None, State::Waiting { .. }) => "no time was left to ask",
+            };
+            Some(format!("{}: {cause}", attempts.endpoint.name))
+        };
+        let causes: Vec<String> = self.attempts.iter().filter_map(cause).collect();
+        answer.failure = match self.attempts.is_empty() {
+            true => Some(self.if_no_endpoint.to_owned()),
+            false => (!causes.is_empty()).then(|| causes.join("; ")),
+        };
+        answer.exhausted = true;
+        self.attempts.clear();
+    }
+}
+
+fn read(
+    want: &Want,
+    endpoint: &Endpoint,
+    outcome: Result<Response, TransportError>,
+    now: Millis,
+) -> Result<Reply, Failure> {
+    let mut response = outcome?;
+    response.body = inflate(response.body)?;
+    let is_rpc = matches!(want.query, Query::Rpc { .. });
+    if is_rpc {
+        response.body = endpoint.secrets.scrub_body(response.body);
+    }
+    let fact = match classify(want, &response) {
+        Verdict::Reply(fact) => fact,
+        Verdict::Failure(failure) => return Err(failure),
+    };
+    Ok(Reply {
+        endpoint: endpoint.index,
+        source: endpoint.name.clone(),
+        custom: endpoint.custom,
+        status: response.status,
+        // The status is all that a "not found" page says.
+        body: if fact.is_none() && !is_rpc {
+            Bytes::from(response.status.to_string())
+        } else {
+            response.body
+        },
+        fetched_at: utc(now / 1000),
+        fact,
+    })
+}

@@ -1,0 +1,214 @@
+//! The endpoints to ask, and what sessions have learnt about them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use http::Uri;
+
+use super::Millis;
+use super::need::{Nodes, Query};
+use super::redact::Secrets;
+use crate::protocol::network::{Env, Network};
+
+const API: &str = "https://api.cow.fi";
+const STAGING_API: &str = "https://barn.api.cow.fi";
+const BUCKET: &str = "https://solver-instances.s3.eu-central-1.amazonaws.com";
+
+/// The public API allows 100.
+const API_REQUESTS_PER_MINUTE: usize = 95;
+
+/// Where to fetch from. The default contacts nothing.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Endpoints {
+    /// Nodes of one unnamed chain. They replace all others.
+    pub rpc_urls: Vec<String>,
+    /// Nodes that replace a chain's built-in ones.
+    pub network_rpc_urls: BTreeMap<Network, Vec<String>>,
+    /// Stands in for the production API; `/<chain>/api/…` is appended.
+    pub api_url: Option<String>,
+    /// Stands in for the staging API.
+    pub staging_api_url: Option<String>,
+    /// Stands in for the bucket of auction bodies; `/<env>/<chain>/…` is appended.
+    pub bucket_url: Option<String>,
+    /// Whether the built-in public hosts may be contacted.
+    pub public: bool,
+}
+
+/// An endpoint that is no usable URL. The URL is not repeated, since it may hold a key.
+#[derive(Debug, thiserror::Error)]
+#[error("{what} is not an http:// or https:// URL; write it like https://host/path")]
+pub struct EndpointsError {
+    what: &'static str,
+}
+
+pub(super) struct Endpoint {
+    pub(super) index: usize,
+    pub(super) url: String,
+    /// Safe to show.
+    pub(super) name: String,
+    pub(super) secrets: Secrets,
+    pub(super) custom: bool,
+    health: Mutex<Health>,
+}
+
+#[derive(Default)]
+pub(super) struct Health {
+    /// It failed last time, so others go first.
+    pub(super) failing: bool,
+    pub(super) blocked_until: Millis,
+    /// The last minute's requests, for an endpoint that is paced.
+    sent: Option<VecDeque<Millis>>,
+}
+
+impl Health {
+    /// The earliest time for another request.
+    pub(super) fn ready_at(&self) -> Millis {
+        let oldest = self
+            .sent
+            .as_ref()
+            .filter(|sent| sent.len() >= API_REQUESTS_PER_MINUTE)
+            .and_then(VecDeque::front);
+        self.blocked_until.max(oldest.map_or(0, |oldest| oldest.saturating_add(60_000)))
+    }
+
+    pub(super) fn note_request(&mut self, now: Millis) {
+        if let Some(sent) = &mut self.sent {
+            sent.push_back(now);
+            if sent.len() > API_REQUESTS_PER_MINUTE {
+                sent.pop_front();
+            }
+        }
+    }
+}
+
+impl Endpoint {
+    pub(super) fn health(&self) -> MutexGuard<'_, Health> {
+        self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+type Pool = Vec<Arc<Endpoint>>;
+
+/// Checked [`Endpoints`]. Clones share pacing and endpoint health, so give every session of one
+/// run the same `Sources`.
+#[derive(Clone)]
+pub struct Sources(Arc<Pools>);
+
+struct Pools {
+    nodes: BTreeMap<Nodes, Pool>,
+    api: Pool,
+    staging_api: Pool,
+    bucket: Pool,
+}
+
+/// Numbers endpoints, and gives one URL one identity so that it cannot witness twice.
+#[derive(Default)]
+struct Registry(BTreeMap<String, Arc<Endpoint>>);
+
+impl Registry {
+    fn add(&mut self, url: &str, hidden: Option<(String, Secrets)>) -> Arc<Endpoint> {
+        let (index, identity) = (self.0.len(), url.trim_end_matches('/'));
+        let endpoint = self.0.entry(identity.to_owned()).or_insert_with(|| {
+            let health = Health {
+                sent: [API, STAGING_API].contains(&identity).then(VecDeque::new),
+                ..Health::default()
+            };
+            let custom = hidden.is_some();
+            let (name, secrets) = hidden.unwrap_or_else(|| (url.to_owned(), Secrets::default()));
+            Arc::new(Endpoint {
+                index,
+                url: url.to_owned(),
+                name,
+                secrets,
+                custom,
+                health: health.into(),
+            })
+        });
+        endpoint.clone()
+    }
+
+    fn custom<'a>(
+        &mut self,
+        what: &'static str,
+        urls: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Pool, EndpointsError> {
+        let mut pool = Pool::new();
+        for url in urls.into_iter().map(|url| url.trim()) {
+            let is_http = |uri: &Uri| {
+                matches!(uri.scheme_str(), Some("http" | "https")) && uri.host() != Some("")
+            };
+            let uri = url.parse().ok().filter(is_http).ok_or(EndpointsError { what })?;
+            let endpoint = self.add(url, Some(Secrets::split(&uri)));
+            if !holds(&pool, &endpoint) {
+                pool.push(endpoint);
+            }
+        }
+        Ok(pool)
+    }
+}
+
+fn holds(pool: &Pool, endpoint: &Endpoint) -> bool {
+    pool.iter().any(|other| other.index == endpoint.index)
+}
+
+impl Sources {
+    /// Checks every URL.
+    pub fn new(endpoints: &Endpoints) -> Result<Self, EndpointsError> {
+        let mut registry = Registry::default();
+        let given = registry.custom("an RPC URL", &endpoints.rpc_urls)?;
+        let mut nodes = BTreeMap::new();
+        for &network in Network::ALL {
+            let own = match given.is_empty() {
+                true => registry.custom(
+                    "an RPC URL",
+                    endpoints.network_rpc_urls.get(&network).into_iter().flatten(),
+                )?,
+                false => given.clone(),
+            };
+            let hosts = network.chain().rpcs.iter().filter(|_| endpoints.public);
+            let mut public: Pool =
+                hosts.map(|host| registry.add(&format!("https://{host}"), None)).collect();
+            if own.is_empty() {
+                nodes.insert(Nodes::Of(network), public);
+            } else {
+                public.retain(|endpoint| !holds(&own, endpoint));
+                nodes.extend([(Nodes::Of(network), own), (Nodes::Witnesses(network), public)]);
+            }
+        }
+        nodes.insert(Nodes::Given, given);
+        let mut service = |what, custom: &Option<String>, built_in| match custom {
+            None if endpoints.public => Ok(vec![registry.add(built_in, None)]),
+            _ => registry.custom(what, custom),
+        };
+        Ok(Self(Arc::new(Pools {
+            nodes,
+            api: service("the API URL", &endpoints.api_url, API)?,
+            staging_api: service("the staging API URL", &endpoints.staging_api_url, STAGING_API)?,
+            bucket: service("the bucket URL", &endpoints.bucket_url, BUCKET)?,
+        })))
+    }
+
+    pub(crate) fn has_given_nodes(&self) -> bool {
+        self.0.nodes.get(&Nodes::Given).is_some_and(|pool| !pool.is_empty())
+    }
+
+    /// The endpoints for a query, and what to say if there are none.
+    pub(super) fn pool(&self, query: &Query) -> (&[Arc<Endpoint>], &'static str) {
+        match query {
+            Query::Rpc { nodes, .. } => (
+                self.0.nodes.get(nodes).map_or(&[], Vec::as_slice),
+                "no RPC URL is set and public endpoints are off",
+            ),
+            Query::Api { env: Env::Prod, .. } => {
+                (&self.0.api, "no API URL is set and public endpoints are off")
+            }
+            Query::Api { .. } => {
+                (&self.0.staging_api, "no staging API URL is set and public endpoints are off")
+            }
+            Query::Bucket { .. } => {
+                (&self.0.bucket, "no bucket URL is set and public endpoints are off")
+            }
+        }
+    }
+}

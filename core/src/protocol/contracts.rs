@@ -1,0 +1,48 @@
+//! Contract addresses. They are the same on every chain unless noted.
+
+use alloy_primitives::{Address, address};
+
+use super::network::Env;
+
+/// Stands for the chain's own coin as a buy token.
+pub(crate) const NATIVE_MARKER: Address = Address::repeat_byte(0xee);
+
+/// The allow-list of solvers behind the production settlement contract.
+pub(crate) const AUTHENTICATOR: Address = address!("0x2c4c28ddbdac9c5e7055b4c863b72ea0149d8afe");
+
+/// Called by drivers so that a settlement reverts after its deadline.
+pub(crate) const DEADLINE_CHECK: Address = address!("0x0e91b5b157e98c20b90332cc3b9cf4ae67b222ad");
+
+/// Hooks trampolines: production, production on Gnosis, staging.
+pub(crate) const TRAMPOLINES: [Address; 3] = [
+    address!("0x60bf78233f48ec42ee3f101b9a05ec7878728006"),
+    address!("0x01dcb88678aedd0c4cc9552b20f4718550250574"),
+    address!("0xd496f9fcfba14d7bd1e45e4840d38ad85ded14dd"),
+];
+
+/// EthFlow, which owns orders on behalf of traders who sell the native coin: production, staging,
+/// then the retired contracts of Ethereum and Gnosis, Arbitrum, Base and Sepolia.
+pub(crate) const ETH_FLOWS: [Address; 6] = [
+    address!("0xba3cb449bd2b4adddbc894d8697f5170800eadec"),
+    address!("0x04501b9b1d52e67f6862d157e00d13419d2d6e95"),
+    address!("0x40a50cf069e992aa4536211b23f286ef88752187"),
+    address!("0x6dfe75b5ddce1ade279d4fa6bd6aef3cbb6f49db"),
+    address!("0x3c3ea1829891bc9bec3d06a81d5d169e52a415e3"),
+    address!("0x0b7795e18767259cc253a2df471db34c72b49516"),
+];
+
+impl Env {
+    pub(crate) const ALL: [Self; 2] = [Self::Prod, Self::Staging];
+
+    pub(crate) fn settlement(self) -> Address {
+        match self {
+            Self::Prod => address!("0x9008d19f58aabd9ed0d60971565aa8510560ab41"),
+            Self::Staging => address!("0xf553d092b50bdcbdded1a99af2ca29fbe5e2cb13"),
+        }
+    }
+
+    /// The environment whose settlement contract is at `address`.
+    pub(crate) fn of_settlement(address: Address) -> Option<Self> {
+        Self::ALL.into_iter().find(|env| env.settlement() == address)
+    }
+}

@@ -1,0 +1,66 @@
+//! Checked 256-bit arithmetic that fails exactly where the protocol's does.
+
+use alloy_primitives::{U256, U512, ruint::UintTryFrom, uint};
+
+/// The scale of native prices: wei per 10^18 atoms.
+pub(crate) const E18: U256 = uint!(1_000_000_000_000_000_000_U256);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum MathError {
+    #[error("an amount overflows 256 bits")]
+    Overflow,
+    #[error("an amount is negative")]
+    Negative,
+    #[error("a divisor is zero")]
+    DivisionByZero,
+}
+
+pub(crate) fn add(a: U256, b: U256) -> Result<U256, MathError> {
+    a.checked_add(b).ok_or(MathError::Overflow)
+}
+
+pub(crate) fn sub(a: U256, b: U256) -> Result<U256, MathError> {
+    a.checked_sub(b).ok_or(MathError::Negative)
+}
+
+pub(crate) fn mul(a: U256, b: U256) -> Result<U256, MathError> {
+    a.checked_mul(b).ok_or(MathError::Overflow)
+}
+
+fn divisor(c: U256) -> Result<U256, MathError> {
+    if c.is_zero() { Err(MathError::DivisionByZero) } else { Ok(c) }
+}
+
+fn narrow(wide: U512) -> Result<U256, MathError> {
+    U256::uint_try_from(wide).map_err(|_| MathError::Overflow)
+}
+
+/// The exact product.
+pub(crate) fn wide_mul(a: U256, b: U256) -> U512 {
+    a.widening_mul(b)
+}
+
+/// `⌊a·b/c⌋`; the product must fit in 256 bits.
+pub(crate) fn mul_div_down(a: U256, b: U256, c: U256) -> Result<U256, MathError> {
+    Ok(mul(a, b)? / divisor(c)?)
+}
+
+/// `⌈a·b/c⌉`; the product must fit in 256 bits.
+pub(crate) fn mul_div_up(a: U256, b: U256, c: U256) -> Result<U256, MathError> {
+    Ok(mul(a, b)?.div_ceil(divisor(c)?))
+}
+
+/// `⌊a·b/c⌋`; only the quotient must fit in 256 bits.
+pub(crate) fn wide_mul_div_down(a: U256, b: U256, c: U256) -> Result<U256, MathError> {
+    narrow(wide_mul(a, b) / U512::from(divisor(c)?))
+}
+
+/// `⌈a·b/c⌉`; only the quotient must fit in 256 bits.
+pub(crate) fn wide_mul_div_up(a: U256, b: U256, c: U256) -> Result<U256, MathError> {
+    narrow(wide_mul(a, b).div_ceil(U512::from(divisor(c)?)))
+}
+
+/// The worth of `atoms` in wei at a native price, rounded down.
+pub(crate) fn native_value(atoms: U256, price: U256) -> Result<U256, MathError> {
+    wide_mul_div_down(atoms, price, E18)
+}

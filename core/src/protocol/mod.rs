@@ -1,0 +1,10 @@
+//! CoW Protocol's own rules, shared by every job.
+
+pub(crate) mod contracts;
+pub(crate) mod events;
+pub(crate) mod inner_call;
+pub(crate) mod math;
+pub(crate) mod network;
+pub(crate) mod order;
+pub(crate) mod settle;
+pub(crate) mod signature;

@@ -1,0 +1,239 @@
+//! Signed orders, their digests and their uids (`GPv2Order.sol`, `GPv2Signing.sol`).
+
+use std::fmt;
+use std::str::FromStr;
+
+use alloy_primitives::{
+    Address, B256, FixedBytes, U256, b256, eip191_hash_message, hex, keccak256,
+};
+use alloy_sol_types::{SolValue, eip712_domain};
+use serde::{Deserialize, Serialize};
+
+use super::math::{self, MathError};
+use super::network::{Env, Network};
+use super::signature::recover_packed;
+
+const ORDER_TYPE_HASH: B256 =
+    b256!("0xd5a25ba2e97094ad7d83dc28a6572da797d6b3e7fc6663bd93efb789fc17e489");
+
+/// An order's id: its digest, its owner and its expiry, 56 bytes in all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct OrderUid(pub(crate) FixedBytes<56>);
+
+impl OrderUid {
+    pub(crate) fn new(digest: B256, owner: Address, valid_to: u32) -> Self {
+        let head: FixedBytes<52> = digest.concat_const(owner.0);
+        Self(head.concat_const(FixedBytes(valid_to.to_be_bytes())))
+    }
+
+    pub(crate) fn owner(&self) -> Address {
+        Address::from_slice(&self.0.0[32..52])
+    }
+}
+
+impl FromStr for OrderUid {
+    type Err = hex::FromHexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self)
+    }
+}
+
+impl fmt::Display for OrderUid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+impl fmt::LowerHex for OrderUid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::LowerHex::fmt(&self.0, f)
+    }
+}
+
+/// The EIP-712 domain of one settlement contract on one chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Domain(pub(crate) B256);
+
+impl Domain {
+    pub(crate) fn new(network: Network, env: Env) -> Self {
+        let domain = eip712_domain! {
+            name: "Gnosis Protocol",
+            version: "v2",
+            chain_id: network.chain_id(),
+            verifying_contract: env.settlement(),
+        };
+        Self(domain.separator())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Sell,
+    Buy,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        self.pick("sell", "buy")
+    }
+
+    /// `on_sell` for a sell order, `on_buy` for a buy order.
+    pub(crate) fn pick<T>(self, on_sell: T, on_buy: T) -> T {
+        match self {
+            Self::Sell => on_sell,
+            Self::Buy => on_buy,
+        }
+    }
+}
+
+/// Where funds are taken from or paid to. All but `Erc20` go through the Balancer vault.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Balance {
+    #[default]
+    Erc20,
+    External,
+    Internal,
+}
+
+impl Balance {
+    fn hash(self) -> B256 {
+        keccak256(match self {
+            Self::Erc20 => "erc20",
+            Self::External => "external",
+            Self::Internal => "internal",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scheme {
+    Eip712,
+    #[serde(alias = "ethSign")]
+    EthSign,
+    Eip1271,
+    #[serde(alias = "preSign")]
+    PreSign,
+}
+
+impl Scheme {
+    pub(crate) fn is_ecdsa(self) -> bool {
+        matches!(self, Self::Eip712 | Self::EthSign)
+    }
+
+    /// The owner that a signature in its on-chain form names. Only for ECDSA is that a proof.
+    pub(crate) fn owner(self, digest: B256, signature: &[u8]) -> Option<Address> {
+        match self {
+            Self::Eip712 => recover_packed(digest, signature),
+            Self::EthSign => recover_packed(eip191_hash_message(digest), signature),
+            Self::Eip1271 => signature.first_chunk::<20>().map(Address::from),
+            Self::PreSign => Address::try_from(signature).ok(),
+        }
+    }
+}
+
+/// A sell amount and a buy amount: an order's limits, or what a trade moved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Amounts {
+    pub(crate) sell: U256,
+    pub(crate) buy: U256,
+}
+
+impl Amounts {
+    pub(crate) fn plus(self, other: Self) -> Result<Self, MathError> {
+        Ok(Self { sell: math::add(self.sell, other.sell)?, buy: math::add(self.buy, other.buy)? })
+    }
+
+    /// The worst that an order with these limits accepts for `executed`, in the surplus token: the
+    /// least bought by a sell order, the most sold by a buy order.
+    pub(crate) fn limit_for(self, kind: Kind, executed: Self) -> Result<U256, MathError> {
+        match kind {
+            Kind::Sell => math::wide_mul_div_up(executed.sell, self.buy, self.sell),
+            Kind::Buy => math::wide_mul_div_down(executed.buy, self.sell, self.buy),
+        }
+    }
+
+    /// Whether `executed` is at these limits or better.
+    pub(crate) fn allows(self, executed: Self) -> bool {
+        math::wide_mul(executed.buy, self.sell) >= math::wide_mul(self.buy, executed.sell)
+    }
+}
+
+/// What an owner signs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Order {
+    pub(crate) sell_token: Address,
+    pub(crate) buy_token: Address,
+    /// Zero means the owner.
+    pub(crate) receiver: Address,
+    pub(crate) limits: Amounts,
+    pub(crate) valid_to: u32,
+    pub(crate) app_data: B256,
+    pub(crate) fee_amount: U256,
+    pub(crate) kind: Kind,
+    pub(crate) partially_fillable: bool,
+    pub(crate) sell_balance: Balance,
+    pub(crate) buy_balance: Balance,
+}
+
+impl Order {
+    pub(crate) fn digest(&self, domain: Domain) -> B256 {
+        let fields = (
+            ORDER_TYPE_HASH,
+            self.sell_token,
+            self.buy_token,
+            self.receiver,
+            self.limits.sell,
+            self.limits.buy,
+            self.valid_to,
+            self.app_data,
+            self.fee_amount,
+            keccak256(self.kind.name()),
+            self.partially_fillable,
+            self.sell_balance.hash(),
+            self.buy_balance.hash(),
+        );
+        keccak256(
+            [&[0x19, 0x01], domain.0.as_slice(), keccak256(fields.abi_encode()).as_slice()]
+                .concat(),
+        )
+    }
+
+    /// Whether this is the order that `uid` commits to.
+    pub(crate) fn hashes_to(&self, uid: OrderUid, domain: Domain) -> bool {
+        OrderUid::new(self.digest(domain), uid.owner(), self.valid_to) == uid
+    }
+
+    pub(crate) fn payee(&self, owner: Address) -> Address {
+        if self.receiver.is_zero() { owner } else { self.receiver }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn domains_equal_the_deployed_separators() {
+        let deployed = [
+            (
+                Network::Mainnet,
+                b256!("0xc078f884a2676e1345748b1feace7b0abee5d00ecadb6e574dcdd109a63e8943"),
+            ),
+            (
+                Network::Gnosis,
+                b256!("0x8f05589c4b810bc2f706854508d66d447cd971f8354a4bb0b3471ceb0a466bc7"),
+            ),
+            (
+                Network::Base,
+                b256!("0xd72ffa789b6fae41254d0b5a13e6e1e92ed947ec6a251edf1cf0b6c02c257b4b"),
+            ),
+        ];
+        for (network, separator) in deployed {
+            assert_eq!(Domain::new(network, Env::Prod), Domain(separator));
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Text and HTML, derived from a job's result.
+
+mod page;
+mod terminal;
+
+pub use terminal::Terminal;

@@ -1,0 +1,135 @@
+//! Words and numbers for people, shared by findings and reports.
+
+use std::fmt::LowerHex;
+
+use alloy_primitives::U256;
+
+/// Whether a character could move the cursor, hide itself or reorder its neighbours.
+pub(crate) fn is_deceptive(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Outside text as one harmless line of at most `limit` characters.
+pub(crate) fn excerpt(outside: &str, limit: usize) -> String {
+    let mut chars = outside.trim().chars().map(|c| if is_deceptive(c) { ' ' } else { c });
+    let mut line: String = chars.by_ref().take(limit).collect();
+    if chars.next().is_some() {
+        line.push('…');
+    }
+    line
+}
+
+/// An address, hash or uid as `0x123456…cdef`.
+pub(crate) fn short(id: impl LowerHex) -> String {
+    let full = format!("{id:#x}");
+    match (full.get(..8), full.get(full.len().saturating_sub(4)..)) {
+        (Some(head), Some(tail)) if full.len() > 12 => format!("{head}…{tail}"),
+        _ => full,
+    }
+}
+
+/// `1 order`, `2 orders`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Atoms in token units, exactly, without trailing zeros.
+pub(crate) fn units(atoms: U256, decimals: u8) -> String {
+    let decimals = usize::from(decimals);
+    let digits = format!("{:0>width$}", atoms.to_string(), width = decimals + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - decimals);
+    match fraction.trim_end_matches('0') {
+        "" => whole.to_owned(),
+        fraction => format!("{whole}.{fraction}"),
+    }
+}
+
+/// Atoms in token units for reading: thousands are grouped, and the fraction is cut after six
+/// places or nine significant digits, whichever shows more.
+pub(crate) fn readable_units(atoms: U256, decimals: u8) -> String {
+    let exact = units(atoms, decimals);
+    let (whole, fraction) = exact.split_once('.').unwrap_or((&exact, ""));
+    let places = match whole {
+        "0" => 9 + fraction.len() - fraction.trim_start_matches('0').len(),
+        _ => 9_usize.saturating_sub(whole.len()).max(6),
+    };
+    let mut text = String::new();
+    for (index, digit) in whole.chars().enumerate() {
+        if index > 0 && (whole.len() - index) % 3 == 0 {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    match fraction.get(..places).unwrap_or(fraction).trim_end_matches('0') {
+        "" => text,
+        fraction => format!("{text}.{fraction}"),
+    }
+}
+
+/// A number as C's `%.<digits>g` prints it, which is what cow-certify's JSON holds.
+pub(crate) fn significant(value: f64, digits: usize) -> String {
+    fn trimmed(number: &str) -> &str {
+        if number.contains('.') {
+            number.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            number
+        }
+    }
+    let last = digits.saturating_sub(1);
+    let scientific = format!("{value:.last$e}");
+    let Some((mantissa, Ok(exponent))) =
+        scientific.split_once('e').map(|(m, e)| (m, e.parse::<isize>()))
+    else {
+        return scientific;
+    };
+    match last.checked_add_signed(-exponent) {
+        Some(places) if exponent >= -4 => trimmed(&format!("{value:.places$}")).to_owned(),
+        _ => format!("{}e{exponent:+03}", trimmed(mantissa)),
+    }
+}
+
+/// Seconds since 1970 as `YYYY-MM-DDTHH:MM:SSZ`.
+pub(crate) fn utc(seconds: u64) -> String {
+    let time =
+        i64::try_from(seconds).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
+    format!("{:.0}", time.unwrap_or(jiff::Timestamp::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amounts_are_scaled_by_decimals() {
+        assert_eq!(units(U256::from(2342), 6), "0.002342");
+        assert_eq!(units(U256::from(5_000_000), 6), "5");
+        assert_eq!(units(U256::from(70), 0), "70");
+        assert_eq!(readable_units(U256::from(1_234_567_123_456_789_u64), 9), "1,234,567.123456");
+        assert_eq!(readable_units(U256::from(1_228_901_155_618_u64), 18), "0.00000122890115");
+        assert_eq!(readable_units(U256::from(1), 18), "0.000000000000000001");
+    }
+
+    #[test]
+    fn significant_digits_follow_printf() {
+        let cases =
+            [(7.068_481_11, "7.0684811"), (0.0, "0"), (1e8, "1e+08"), (99_999_999.0, "99999999")];
+        for (value, expected) in
+            cases.into_iter().chain([(0.000_012_5, "1.25e-05"), (0.000_125, "0.000125")])
+        {
+            assert_eq!(significant(value, 8), expected);
+        }
+    }
+
+    #[test]
+    fn outside_text_cannot_steer_a_terminal() {
+        assert_eq!(excerpt("a\u{1b}[2Jb\u{202e}c\nd", 20), "a [2Jb c d");
+        assert_eq!(excerpt("abcdef", 3), "abc…");
+    }
+
+    #[test]
+    fn times_are_whole_seconds_in_utc() {
+        assert_eq!(utc(1_786_607_103), "2026-08-13T07:45:03Z");
+    }
+}

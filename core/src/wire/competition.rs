@@ -1,0 +1,177 @@
+//! The orderbook's record of one solver competition.
+//!
+//! Every field may be missing: a check that needs one says so, and the others still run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::{Address, B256, U256};
+use serde::Deserialize;
+
+use super::lenient::{Maybe, Number};
+use crate::protocol::order::{Amounts, OrderUid};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "RecordFields")]
+pub(crate) struct Record {
+    pub(crate) auction_id: Option<u64>,
+    pub(crate) start_block: Option<u64>,
+    pub(crate) deadline_block: Option<u64>,
+    pub(crate) transaction_hashes: Vec<B256>,
+    pub(crate) reference_scores: BTreeMap<Address, U256>,
+    /// `None` if the list is absent or of an unknown shape.
+    pub(crate) auction_orders: Option<BTreeSet<OrderUid>>,
+    /// Wei per 10^18 atoms. Malformed and zero prices are left out.
+    pub(crate) prices: BTreeMap<Address, U256>,
+    pub(crate) solutions: Vec<Solution>,
+    /// Entries of `solutions` that were not objects.
+    pub(crate) unreadable_solutions: usize,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "SolutionFields")]
+pub(crate) struct Solution {
+    pub(crate) solver: Option<Address>,
+    pub(crate) score: Option<U256>,
+    pub(crate) reference_score: Option<U256>,
+    pub(crate) ranking: Option<u64>,
+    pub(crate) is_winner: bool,
+    pub(crate) filtered_out: bool,
+    pub(crate) tx_hash: Option<B256>,
+    pub(crate) orders: Vec<BidOrder>,
+}
+
+/// One order of a bid, with the amounts promised after all fees.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "BidOrderFields")]
+pub(crate) struct BidOrder {
+    pub(crate) uid: Option<OrderUid>,
+    pub(crate) sell_token: Option<Address>,
+    pub(crate) buy_token: Option<Address>,
+    pub(crate) executed: Option<Amounts>,
+}
+
+impl Solution {
+    /// The uids of the bid, unless one is unreadable.
+    pub(crate) fn uids(&self) -> Option<BTreeSet<OrderUid>> {
+        self.orders.iter().map(|order| order.uid).collect()
+    }
+}
+
+impl Record {
+    pub(crate) fn winners(&self) -> impl Iterator<Item = &Solution> {
+        self.solutions.iter().filter(|solution| solution.is_winner)
+    }
+
+    /// Whether the auction held the order; `None` if the record does not say.
+    pub(crate) fn lists(&self, uid: OrderUid) -> Option<bool> {
+        self.auction_orders.as_ref().map(|orders| orders.contains(&uid))
+    }
+}
+
+type NumbersByAddress = BTreeMap<String, Maybe<Number>>;
+
+fn readable(numbers: Maybe<NumbersByAddress>) -> impl Iterator<Item = (Address, U256)> {
+    numbers
+        .0
+        .into_iter()
+        .flatten()
+        .filter_map(|(key, number)| Some((key.parse().ok()?, number.amount()?)))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct RecordFields {
+    auction_id: Maybe<Number>,
+    auction_start_block: Maybe<Number>,
+    auction_deadline_block: Maybe<Number>,
+    transaction_hashes: Maybe<Vec<B256>>,
+    reference_scores: Maybe<NumbersByAddress>,
+    auction: Maybe<AuctionFields>,
+    solutions: Maybe<Vec<Maybe<Solution>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct AuctionFields {
+    orders: Maybe<Vec<OrderUid>>,
+    prices: Maybe<NumbersByAddress>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SolutionFields {
+    solver_address: Maybe<Address>,
+    score: Maybe<Number>,
+    reference_score: Maybe<Number>,
+    ranking: Maybe<Number>,
+    is_winner: Maybe<bool>,
+    filtered_out: Maybe<bool>,
+    tx_hash: Maybe<B256>,
+    orders: Maybe<Vec<Maybe<BidOrder>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct BidOrderFields {
+    id: Maybe<OrderUid>,
+    sell_token: Maybe<Address>,
+    buy_token: Maybe<Address>,
+    sell_amount: Maybe<Number>,
+    buy_amount: Maybe<Number>,
+}
+
+impl TryFrom<RecordFields> for Record {
+    type Error = &'static str;
+
+    fn try_from(fields: RecordFields) -> Result<Self, Self::Error> {
+        if fields.auction_id.0.is_none() && fields.solutions.0.is_none() {
+            return Err("not a competition record");
+        }
+        let auction = fields.auction.0.unwrap_or_default();
+        let solutions = fields.solutions.0.unwrap_or_default();
+        Ok(Self {
+            auction_id: fields.auction_id.small(),
+            start_block: fields.auction_start_block.small(),
+            deadline_block: fields.auction_deadline_block.small(),
+            transaction_hashes: fields.transaction_hashes.0.unwrap_or_default(),
+            reference_scores: readable(fields.reference_scores).collect(),
+            auction_orders: auction.orders.0.map(BTreeSet::from_iter),
+            prices: readable(auction.prices).filter(|(_, price)| !price.is_zero()).collect(),
+            unreadable_solutions: solutions.iter().filter(|solution| solution.0.is_none()).count(),
+            solutions: solutions.into_iter().filter_map(|solution| solution.0).collect(),
+        })
+    }
+}
+
+impl From<SolutionFields> for Solution {
+    fn from(fields: SolutionFields) -> Self {
+        Self {
+            solver: fields.solver_address.0,
+            score: fields.score.amount(),
+            reference_score: fields.reference_score.amount(),
+            ranking: fields.ranking.small(),
+            is_winner: fields.is_winner.0 == Some(true),
+            filtered_out: fields.filtered_out.0 == Some(true),
+            tx_hash: fields.tx_hash.0,
+            orders: fields
+                .orders
+                .0
+                .into_iter()
+                .flatten()
+                .map(|order| order.0.unwrap_or_default())
+                .collect(),
+        }
+    }
+}
+
+impl From<BidOrderFields> for BidOrder {
+    fn from(fields: BidOrderFields) -> Self {
+        let executed = fields.sell_amount.amount().zip(fields.buy_amount.amount());
+        Self {
+            uid: fields.id.0,
+            sell_token: fields.sell_token.0,
+            buy_token: fields.buy_token.0,
+            executed: executed.map(|(sell, buy)| Amounts { sell, buy }),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Fields that may be odd without spoiling the document around them.
+
+use alloy_primitives::U256;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+/// A field that is `None` when it is absent, null or of another shape. Use with `#[serde(default)]`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Maybe<T>(pub(crate) Option<T>);
+
+impl<T> Default for Maybe<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Maybe<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(serde_json::from_str(<&RawValue>::deserialize(deserializer)?.get()).ok()))
+    }
+}
+
+impl Maybe<Number> {
+    pub(crate) fn amount(self) -> Option<U256> {
+        self.0.map(|number| number.0)
+    }
+
+    pub(crate) fn small(self) -> Option<u64> {
+        self.0?.small()
+    }
+}
+
+/// An unsigned integer written as a JSON integer, a decimal string or a `0x` hex string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Number(pub(crate) U256);
+
+impl Number {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |hex| (hex, 16));
+        let plain = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        plain.then(|| U256::from_str_radix(digits, radix).ok().map(Self)).flatten()
+    }
+
+    pub(crate) fn small(self) -> Option<u64> {
+        u64::try_from(self.0).ok()
+    }
+}
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?.get();
+        let text = raw.strip_prefix('"').and_then(|quoted| quoted.strip_suffix('"')).unwrap_or(raw);
+        Self::parse(text).ok_or_else(|| D::Error::custom("expected an unsigned 256-bit integer"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(json: &str) -> Option<U256> {
+        serde_json::from_str::<Maybe<Number>>(json).unwrap().amount()
+    }
+
+    #[test]
+    fn a_number_is_read_in_any_of_its_three_spellings() {
+        for json in ["255", "\"255\"", "\"0xff\"", "\"0xFF\""] {
+            assert_eq!(read(json), Some(U256::from(255)), "{json}");
+        }
+        assert_eq!(read(&U256::MAX.to_string()), Some(U256::MAX));
+    }
+
+    #[test]
+    fn anything_else_is_no_number_rather_than_zero() {
+        let too_large = format!("\"1{}\"", "0".repeat(78));
+        for json in [
+            "null", "true", "1.5", "1e3", "-1", "\"\"", "\"0x\"", "\"1_0\"", "\" 1\"", "[1]",
+            &too_large,
+        ] {
+            assert_eq!(read(json), None, "{json}");
+        }
+    }
+}

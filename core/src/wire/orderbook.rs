@@ -1,0 +1,86 @@
+//! The orderbook's orders and trades.
+
+use alloy_primitives::{Address, B256, Bytes, keccak256};
+use serde::Deserialize;
+
+use super::lenient::{Maybe, Number};
+use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
+
+/// An order as the API reports it. Nothing in it counts until [`ApiOrder::verified`] says so.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ApiOrder {
+    pub(crate) uid: Maybe<OrderUid>,
+    pub(crate) owner: Maybe<Address>,
+    pub(crate) sell_token: Maybe<Address>,
+    pub(crate) buy_token: Maybe<Address>,
+    pub(crate) receiver: Maybe<Address>,
+    pub(crate) sell_amount: Maybe<Number>,
+    pub(crate) buy_amount: Maybe<Number>,
+    pub(crate) valid_to: Maybe<Number>,
+    pub(crate) app_data: Maybe<B256>,
+    pub(crate) fee_amount: Maybe<Number>,
+    pub(crate) kind: Maybe<Kind>,
+    pub(crate) partially_fillable: Maybe<bool>,
+    pub(crate) sell_token_balance: Maybe<Balance>,
+    pub(crate) buy_token_balance: Maybe<Balance>,
+    pub(crate) signing_scheme: Maybe<Scheme>,
+    pub(crate) signature: Maybe<Bytes>,
+    pub(crate) status: Maybe<String>,
+    pub(crate) full_app_data: Maybe<String>,
+    /// The trader behind an EthFlow order.
+    pub(crate) onchain_user: Maybe<Address>,
+}
+
+impl ApiOrder {
+    /// The signed order, if it is the one that `uid` commits to.
+    pub(crate) fn verified(&self, uid: OrderUid, domain: Domain) -> Option<Order> {
+        let order = Order {
+            sell_token: self.sell_token.0?,
+            buy_token: self.buy_token.0?,
+            receiver: self.receiver.0.unwrap_or_default(),
+            limits: Amounts { sell: self.sell_amount.amount()?, buy: self.buy_amount.amount()? },
+            valid_to: u32::try_from(self.valid_to.amount()?).ok()?,
+            app_data: self.app_data.0?,
+            fee_amount: self.fee_amount.amount().unwrap_or_default(),
+            kind: self.kind.0?,
+            partially_fillable: self.partially_fillable.0.unwrap_or_default(),
+            sell_balance: self.sell_token_balance.0.unwrap_or_default(),
+            buy_balance: self.buy_token_balance.0.unwrap_or_default(),
+        };
+        order.hashes_to(uid, domain).then_some(order)
+    }
+
+    /// The app-data document, if it is the one that `order` was signed with.
+    pub(crate) fn verified_app_data(&self, order: &Order) -> Option<&str> {
+        if order.app_data.is_zero() {
+            // The orderbook reads the zero hash as the empty document.
+            return Some("{}");
+        }
+        self.full_app_data.0.as_deref().filter(|document| keccak256(document) == order.app_data)
+    }
+}
+
+/// One entry of the answer to `orders/by_uids`.
+#[derive(Debug, Deserialize)]
+pub(crate) struct OrderEntry {
+    pub(crate) order: Option<ApiOrder>,
+    pub(crate) error: Option<OrderError>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct OrderError {
+    pub(crate) uid: OrderUid,
+}
+
+/// One fill of an order.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ApiTrade {
+    pub(crate) order_uid: Maybe<OrderUid>,
+    pub(crate) block_number: Maybe<Number>,
+    pub(crate) log_index: Maybe<Number>,
+    pub(crate) tx_hash: Maybe<B256>,
+    pub(crate) sell_amount: Maybe<Number>,
+    pub(crate) buy_amount: Maybe<Number>,
+}
