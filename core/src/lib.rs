@@ -10,6 +10,8 @@
 
 pub mod report;
 
+mod competition;
+
 pub mod fetch;
 
 mod wire;

@@ -13,6 +13,8 @@ pub(crate) enum MathError {
     Negative,
     #[error("a divisor is zero")]
     DivisionByZero,
+    #[error("a fee factor is out of range")]
+    BadFactor,
 }
 
 pub(crate) fn add(a: U256, b: U256) -> Result<U256, MathError> {
@@ -63,4 +65,16 @@ pub(crate) fn wide_mul_div_up(a: U256, b: U256, c: U256) -> Result<U256, MathErr
 /// The worth of `atoms` in wei at a native price, rounded down.
 pub(crate) fn native_value(atoms: U256, price: U256) -> Result<U256, MathError> {
     wide_mul_div_down(atoms, price, E18)
+}
+
+/// `amount · factor`, with the factor first rounded to 18 decimal places.
+pub(crate) fn mul_factor(amount: U256, factor: f64) -> Result<U256, MathError> {
+    if !factor.is_finite() || factor.is_sign_negative() {
+        return Err(MathError::BadFactor);
+    }
+    if factor == 1.0 {
+        return Ok(amount);
+    }
+    let scaled = U256::try_from((factor * 1e18).round_ties_even());
+    mul_div_down(amount, scaled.map_err(|_| MathError::BadFactor)?, E18)
 }

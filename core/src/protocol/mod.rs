@@ -2,9 +2,14 @@
 
 pub(crate) mod contracts;
 pub(crate) mod events;
+pub(crate) mod fee_schedule;
+pub(crate) mod fees;
 pub(crate) mod inner_call;
 pub(crate) mod math;
 pub(crate) mod network;
 pub(crate) mod order;
+pub(crate) mod reward;
+pub(crate) mod score;
 pub(crate) mod settle;
 pub(crate) mod signature;
+pub(crate) mod winners;

@@ -1,7 +1,9 @@
 //! The JSON of nodes and of the orderbook, parsed once into domain types. Unknown keys are ignored.
 
+pub(crate) mod app_data;
 pub(crate) mod competition;
 pub(crate) mod lenient;
 pub(crate) mod node;
 pub(crate) mod orderbook;
+pub(crate) mod policy;
 pub(crate) mod transaction;

@@ -4,6 +4,8 @@ use alloy_primitives::{Address, B256, Bytes, keccak256};
 use serde::Deserialize;
 
 use super::lenient::{Maybe, Number};
+use super::policy::{ApiQuote, ExecutedFee};
+use crate::protocol::fee_schedule::Class;
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
 
 /// An order as the API reports it. Nothing in it counts until [`ApiOrder::verified`] says so.
@@ -28,6 +30,9 @@ pub(crate) struct ApiOrder {
     pub(crate) signature: Maybe<Bytes>,
     pub(crate) status: Maybe<String>,
     pub(crate) full_app_data: Maybe<String>,
+    pub(crate) class: Maybe<Class>,
+    /// Not signed, so it rests on the API alone.
+    pub(crate) quote: Maybe<ApiQuote>,
     /// The trader behind an EthFlow order.
     pub(crate) onchain_user: Maybe<Address>,
 }
@@ -83,4 +88,6 @@ pub(crate) struct ApiTrade {
     pub(crate) tx_hash: Maybe<B256>,
     pub(crate) sell_amount: Maybe<Number>,
     pub(crate) buy_amount: Maybe<Number>,
+    /// In the order charged. It is also empty until the settlement has been processed.
+    pub(crate) executed_protocol_fees: Maybe<Vec<ExecutedFee>>,
 }

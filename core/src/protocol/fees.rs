@@ -1,0 +1,203 @@
+//! Fee policies: charged as a driver does, and read back from a fill as the autopilot does.
+//!
+//! Factors are doubles and are combined in double arithmetic, because the protocol's are.
+
+use alloy_primitives::U256;
+
+use super::math::{
+    self, MathError, mul_div_down, mul_div_up, mul_factor, wide_mul_div_down, wide_mul_div_up,
+};
+use super::order::{Amounts, Kind};
+use super::score::Fill;
+use super::settle::{EncodedTrade, Prices};
+
+/// What an order was quoted when it was placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Quote {
+    pub(crate) sell: U256,
+    pub(crate) buy: U256,
+    /// The network fee, in the sell token.
+    pub(crate) fee: U256,
+}
+
+impl Quote {
+    /// The quoted amounts after the network fee.
+    pub(crate) fn net(&self, kind: Kind) -> Result<Amounts, MathError> {
+        let Self { sell, buy, fee } = *self;
+        Ok(match kind {
+            Kind::Sell => Amounts { sell, buy: math::sub(buy, mul_div_down(fee, buy, sell)?)? },
+            Kind::Buy => Amounts { sell: math::add(sell, fee)?, buy },
+        })
+    }
+
+    /// The tighter of the signed limits and the quote, from which a price improvement is measured.
+    pub(crate) fn reference(&self, kind: Kind, limits: Amounts) -> Result<Amounts, MathError> {
+        let (net, Amounts { sell, buy }) = (self.net(kind)?, limits);
+        Ok(match kind {
+            Kind::Sell => Amounts { sell, buy: buy.max(mul_div_down(net.buy, sell, net.sell)?) },
+            Kind::Buy => Amounts { sell: sell.min(mul_div_down(net.sell, buy, net.buy)?), buy },
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Policy {
+    Surplus { factor: f64, max_volume_factor: f64 },
+    PriceImprovement { factor: f64, max_volume_factor: f64, quote: Quote },
+    Volume { factor: f64 },
+}
+
+/// Every policy takes a share of the volume, or a share of some gain if that is less.
+struct Terms {
+    volume_factor: f64,
+    /// The share, and the limits over which the gain is measured.
+    gain: Option<(f64, Amounts)>,
+}
+
+impl Policy {
+    fn terms(&self, kind: Kind, limits: Amounts) -> Result<Terms, MathError> {
+        let (volume_factor, gain) = match *self {
+            Self::Volume { factor } => (factor, None),
+            Self::Surplus { factor, max_volume_factor } => {
+                (max_volume_factor, Some((factor, limits)))
+            }
+            Self::PriceImprovement { factor, max_volume_factor, quote } => {
+                (max_volume_factor, Some((factor, quote.reference(kind, limits)?)))
+            }
+        };
+        Ok(Terms { volume_factor, gain })
+    }
+
+    /// What this policy took from `fill`, given what the policies after it took.
+    fn read_back(&self, fill: &Fill, later_fees: U256) -> Result<U256, MathError> {
+        let Terms { volume_factor, gain } = self.terms(fill.kind, fill.limits)?;
+        let after_fee = fill.kind.pick(1.0 - volume_factor, 1.0 + volume_factor);
+        let of_volume = mul_factor(fill.volume(later_fees)?, volume_factor / after_fee)?;
+        let Some((factor, limits)) = gain else { return Ok(of_volume) };
+        let gain = match (self, fill.surplus_over(limits, later_fees)) {
+            (Self::PriceImprovement { .. }, Err(MathError::Negative)) => U256::ZERO,
+            (_, gain) => gain?,
+        };
+        Ok(mul_factor(gain, factor / (1.0 - factor))?.min(of_volume))
+    }
+}
+
+/// What each policy took from `fill`, in the surplus token and in the order of `policies`.
+pub(crate) fn read_back(fill: &Fill, policies: &[Policy]) -> Result<Vec<U256>, MathError> {
+    let mut fees = vec![U256::ZERO; policies.len()];
+    let mut later_fees = U256::ZERO;
+    for (policy, fee) in policies.iter().zip(&mut fees).rev() {
+        *fee = policy.read_back(fill, later_fees)?;
+        later_fees = math::add(later_fees, *fee)?;
+    }
+    Ok(fees)
+}
+
+/// One trade as a solver engine proposes it, before protocol fees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Proposal {
+    pub(crate) kind: Kind,
+    /// The full signed amounts.
+    pub(crate) limits: Amounts,
+    /// The amount sold, without `fee`, by a sell order; the amount bought by a buy order.
+    pub(crate) executed: U256,
+    /// The network fee, in the sell token.
+    pub(crate) fee: U256,
+    /// The solution's uniform prices.
+    pub(crate) prices: Prices,
+    /// The part of `executed` that the driver holds back, which is zero by default.
+    pub(crate) haircut: U256,
+}
+
+impl Proposal {
+    /// The fill that the driver bids once it has charged `policies`.
+    pub(crate) fn charge(mut self, policies: &[Policy]) -> Result<Fill, MathError> {
+        for policy in policies {
+            let fee = self.fee_under(policy)?;
+            match self.kind {
+                Kind::Sell => {
+                    let withheld = wide_mul_div_down(fee, self.prices.buy, self.prices.sell)?;
+                    self.fee = math::add(self.fee, withheld)?;
+                    self.executed = math::sub(self.executed, withheld)?;
+                }
+                Kind::Buy => self.fee = math::add(self.fee, fee)?,
+            }
+        }
+        let executed = self.amounts(self.haircut)?;
+        Ok(Fill { kind: self.kind, limits: self.limits, executed })
+    }
+
+    fn amounts(&self, haircut: U256) -> Result<Amounts, MathError> {
+        let Self { executed, fee, prices, .. } = *self;
+        Ok(match self.kind {
+            Kind::Sell => {
+                let bought = mul_div_up(executed, prices.sell, prices.buy)?;
+                let held_back = mul_div_down(haircut, prices.sell, prices.buy)?;
+                Amounts { sell: math::add(executed, fee)?, buy: math::sub(bought, held_back)? }
+            }
+            Kind::Buy => {
+                let sold = math::add(mul_div_down(executed, prices.buy, prices.sell)?, fee)?;
+                let held_back = mul_div_down(haircut, prices.buy, prices.sell)?;
+                Amounts { sell: math::add(sold, held_back)?, buy: executed }
+            }
+        })
+    }
+
+    fn fee_under(&self, policy: &Policy) -> Result<U256, MathError> {
+        let Terms { volume_factor, gain } = policy.terms(self.kind, self.limits)?;
+        let traded = self.amounts(self.haircut)?;
+        let of_volume = mul_factor(self.kind.pick(traded.buy, traded.sell), volume_factor)?;
+        let Some((factor, limits)) = gain else { return Ok(of_volume) };
+        let Amounts { sell, buy } = self.amounts(U256::ZERO)?;
+        let gain = match self.kind {
+            Kind::Sell => buy.saturating_sub(mul_div_up(limits.buy, sell, limits.sell)?),
+            Kind::Buy => mul_div_down(limits.sell, buy, limits.buy)?.saturating_sub(sell),
+        };
+        Ok(mul_factor(gain, factor)?.min(of_volume))
+    }
+}
+
+/// The surplus of `filled`, an amount on the order's own side, at a pair of clearing prices.
+pub(crate) fn surplus_at(
+    kind: Kind,
+    limits: Amounts,
+    filled: U256,
+    prices: Prices,
+) -> Result<U256, MathError> {
+    let limit = limits.limit_for(kind, Amounts { sell: filled, buy: filled })?;
+    match kind {
+        Kind::Sell => math::sub(wide_mul_div_up(filled, prices.sell, prices.buy)?, limit),
+        Kind::Buy => math::sub(limit, wide_mul_div_down(filled, prices.buy, prices.sell)?),
+    }
+}
+
+/// An amount of the surplus token in the sell token, at the uniform prices.
+pub(crate) fn in_sell_token(kind: Kind, amount: U256, uniform: Prices) -> Result<U256, MathError> {
+    match kind {
+        Kind::Sell => wide_mul_div_down(amount, uniform.buy, uniform.sell),
+        Kind::Buy => Ok(amount),
+    }
+}
+
+/// Fees as the calldata shows them, in the surplus token. They are only as honest as the solver's
+/// uniform prices, and leave out an order's signed `feeAmount`.
+impl EncodedTrade {
+    /// Protocol, partner and network fees together.
+    pub(crate) fn total_fee(&self) -> Result<U256, MathError> {
+        let surplus =
+            |prices| surplus_at(self.order.kind, self.order.limits, self.filled(), prices);
+        math::sub(surplus(self.uniform_prices)?, surplus(self.prices)?)
+    }
+
+    /// What is left of the total after `policy_fees`, the protocol's and the partners'.
+    pub(crate) fn network_fee(&self, policy_fees: U256) -> Result<U256, MathError> {
+        // Reading fees back rounds differently from charging them, by atoms of either token.
+        const ROUNDING_ATOMS: u64 = 16;
+        let (total, prices) = (self.total_fee()?, self.uniform_prices);
+        let excess = policy_fees.saturating_sub(total);
+        let is_rounding = excess <= policy_fees / U256::from(1_000_000_000_u64)
+            || excess.min(in_sell_token(self.order.kind, excess, prices)?)
+                <= U256::from(ROUNDING_ATOMS);
+        if is_rounding { Ok(total.saturating_sub(policy_fees)) } else { Err(MathError::Negative) }
+    }
+}

@@ -1,0 +1,197 @@
+//! The fair combinatorial auction (CIP-67): the fairness filter, winners, ranks and reference scores.
+//!
+//! Bids are named by their index. Of two equal scores, the earlier bid goes first.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::{Address, U256};
+
+use super::contracts::NATIVE_MARKER;
+use super::network::Network;
+use super::score::total;
+
+/// A directed pair: selling A for B does not compete with selling B for A.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pair {
+    pub(crate) sell: Address,
+    pub(crate) buy: Address,
+}
+
+/// A scored solution. Its tokens are as signed, so the native marker is not yet wrapped.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Bid {
+    pub(crate) solver: Address,
+    pub(crate) score: U256,
+    /// The pairs of all its orders, whether they score or not.
+    pub(crate) pairs: BTreeSet<Pair>,
+    /// The score on each pair that has a scoring order. Only the fairness filter reads it.
+    pub(crate) pair_scores: BTreeMap<Pair, U256>,
+}
+
+impl Bid {
+    /// A bid from each order's pair and, if the order scores, its score.
+    pub(crate) fn new(
+        solver: Address,
+        orders: impl IntoIterator<Item = (Pair, Option<U256>)>,
+    ) -> Self {
+        let mut bid = Self { solver, ..Self::default() };
+        for (pair, score) in orders {
+            bid.pairs.insert(pair);
+            if let Some(score) = score {
+                let on_pair = bid.pair_scores.entry(pair).or_default();
+                *on_pair = on_pair.saturating_add(score);
+                bid.score = bid.score.saturating_add(score);
+            }
+        }
+        bid
+    }
+}
+
+/// The best bid on one pair alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Baseline {
+    pub(crate) bid: usize,
+    pub(crate) score: U256,
+}
+
+/// A pair on which a batch gives less than the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shortfall {
+    pub(crate) pair: Pair,
+    pub(crate) score: U256,
+    pub(crate) baseline: Baseline,
+}
+
+pub(crate) struct Baselines(BTreeMap<Pair, Baseline>);
+
+impl Baselines {
+    pub(crate) fn of(bids: &[Bid]) -> Self {
+        let mut best = BTreeMap::new();
+        for (index, bid) in bids.iter().enumerate().filter(|(_, bid)| bid.pair_scores.len() == 1) {
+            for (&pair, &score) in &bid.pair_scores {
+                let candidate = Baseline { bid: index, score };
+                let baseline = best.entry(pair).or_insert(candidate);
+                if score > baseline.score {
+                    *baseline = candidate;
+                }
+            }
+        }
+        Self(best)
+    }
+
+    pub(crate) fn get(&self, pair: Pair) -> Option<Baseline> {
+        self.0.get(&pair).copied()
+    }
+
+    /// Why the fairness filter removes a bid, if it does.
+    pub(crate) fn shortfall(&self, bid: &Bid) -> Option<Shortfall> {
+        if bid.pair_scores.len() == 1 {
+            return None;
+        }
+        bid.pair_scores.iter().find_map(|(&pair, &score)| {
+            let baseline = self.get(pair).filter(|baseline| score < baseline.score)?;
+            Some(Shortfall { pair, score, baseline })
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Won,
+    /// The winner `by` took one of its pairs, given here with the native marker wrapped.
+    Outbid {
+        by: usize,
+        pair: Pair,
+    },
+    /// The auction had its full number of winners.
+    NoRoom,
+    Filtered,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Ranking {
+    /// Every bid from first place to last: winners, other fair bids, then filtered ones.
+    pub(crate) places: Vec<(usize, Fate)>,
+    /// For each solver with a win, the winners' total had it not taken part.
+    pub(crate) reference_scores: BTreeMap<Address, U256>,
+    /// The winners' scores together.
+    pub(crate) total: U256,
+}
+
+impl Ranking {
+    pub(crate) fn winners(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().filter(|(_, fate)| *fate == Fate::Won).map(|(index, _)| *index)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules {
+    pub(crate) wrapped_native: Address,
+    pub(crate) max_winners: usize,
+}
+
+type Numbered<'a> = (usize, &'a Bid);
+
+impl Rules {
+    /// With the autopilot's default number of winners. The deployed number is not public.
+    pub(crate) fn of(network: Network) -> Self {
+        Self { wrapped_native: network.chain().wrapped_native, max_winners: 20 }
+    }
+
+    /// Runs the whole selection. Every bid needs its `pair_scores`.
+    pub(crate) fn select(&self, bids: &[Bid]) -> Ranking {
+        let baselines = Baselines::of(bids);
+        self.rank(bids, |_, bid| baselines.shortfall(bid).is_some())
+    }
+
+    /// Runs the selection after a fairness filter whose result is given.
+    pub(crate) fn rank(&self, bids: &[Bid], is_filtered: impl Fn(usize, &Bid) -> bool) -> Ranking {
+        let mut sorted: Vec<Numbered<'_>> = bids.iter().enumerate().collect();
+        sorted.sort_by_key(|(_, bid)| Reverse(bid.score));
+        let (filtered, fair): (Vec<_>, Vec<_>) =
+            sorted.into_iter().partition(|(index, bid)| is_filtered(*index, bid));
+        let mut ranked: Vec<_> = self.pick(fair.into_iter()).collect();
+        ranked.sort_by_key(|(_, fate)| *fate != Fate::Won);
+
+        let winners = || ranked.iter().filter(|(_, fate)| *fate == Fate::Won).map(|(bid, _)| bid.1);
+        // The second pick walks the ranking, where winners come first, and not the score order.
+        let reference_score = |solver: Address| {
+            let others = ranked.iter().map(|(bid, _)| *bid).filter(|(_, bid)| bid.solver != solver);
+            let picked = self.pick(others).filter(|(_, fate)| *fate == Fate::Won);
+            (solver, total(picked.map(|((_, bid), _)| bid.score)))
+        };
+        let solvers: BTreeSet<Address> = winners().map(|bid| bid.solver).collect();
+        let fair = ranked.iter().map(|((index, _), fate)| (*index, *fate));
+        Ranking {
+            places: fair
+                .chain(filtered.iter().map(|(index, _)| (*index, Fate::Filtered)))
+                .collect(),
+            reference_scores: solvers.into_iter().map(reference_score).collect(),
+            total: total(winners().map(|bid| bid.score)),
+        }
+    }
+
+    /// Takes each bid in turn unless an earlier winner has one of its pairs.
+    fn pick<'a>(
+        self,
+        bids: impl Iterator<Item = Numbered<'a>>,
+    ) -> impl Iterator<Item = (Numbered<'a>, Fate)> {
+        let wrap = move |token| if token == NATIVE_MARKER { self.wrapped_native } else { token };
+        let (mut taken, mut winners) = (BTreeMap::new(), 0);
+        bids.map(move |(index, bid)| {
+            let pairs =
+                bid.pairs.iter().map(|pair| Pair { sell: wrap(pair.sell), buy: wrap(pair.buy) });
+            let fate = match pairs.clone().find_map(|pair| Some((*taken.get(&pair)?, pair))) {
+                Some((by, pair)) => Fate::Outbid { by, pair },
+                None if winners == self.max_winners => Fate::NoRoom,
+                None => {
+                    taken.extend(pairs.map(|pair| (pair, index)));
+                    winners += 1;
+                    Fate::Won
+                }
+            };
+            ((index, bid), fate)
+        })
+    }
+}
