@@ -10,15 +10,42 @@ use crate::output;
 /// No verdict could be reached. Usage errors end this way too, since 1 and 2 are verdicts.
 pub(crate) const OPERATIONAL: u8 = 3;
 
+/// The exit codes of a command that gives no result.
+#[derive(Clone, Copy)]
+pub(crate) struct Failures {
+    pub(crate) usage: u8,
+    pub(crate) other: u8,
+}
+
+impl Failures {
+    pub(crate) const CERTIFYING: Self = Self { usage: OPERATIONAL, other: OPERATIONAL };
+    pub(crate) const BACKTESTING: Self = Self { usage: 2, other: 1 };
+
+    /// Those of the subcommand on this process's command line, which may not parse.
+    pub(crate) fn of_subcommand() -> Self {
+        match std::env::args_os().nth(1).as_ref().and_then(|name| name.to_str()) {
+            Some("backtest" | "report" | "compare" | "mock-solver") => Self::BACKTESTING,
+            _ => Self::CERTIFYING,
+        }
+    }
+}
+
 pub(crate) fn run<A: Parser>(command: impl FnOnce(A) -> anyhow::Result<u8>) -> ExitCode {
+    run_with(Failures::CERTIFYING, command)
+}
+
+pub(crate) fn run_with<A: Parser>(
+    failures: Failures,
+    command: impl FnOnce(A) -> anyhow::Result<u8>,
+) -> ExitCode {
     let args = match A::try_parse() {
         Ok(args) => args,
         Err(error) if error.use_stderr() => {
             output::note(without_urls(&error.to_string()).trim_end());
-            return OPERATIONAL.into();
+            return failures.usage.into();
         }
         Err(help) => {
-            return if help.print().is_ok() { ExitCode::SUCCESS } else { OPERATIONAL.into() };
+            return if help.print().is_ok() { ExitCode::SUCCESS } else { failures.other.into() };
         }
     };
     match catch_unwind(AssertUnwindSafe(|| command(args))) {
@@ -28,7 +55,7 @@ pub(crate) fn run<A: Parser>(command: impl FnOnce(A) -> anyhow::Result<u8>) -> E
             output::note("error: this is a fault in cowitness, not a finding; please report it")
         }
     }
-    OPERATIONAL.into()
+    failures.other.into()
 }
 
 /// A usage error quotes the argument at fault, which may be a misplaced URL with a key in it.

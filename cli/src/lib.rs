@@ -36,7 +36,7 @@ struct CowCertify {
 
 /// Runs `cowitness` on the arguments of this process.
 pub fn cowitness() -> ExitCode {
-    entry::run(|Cowitness { command }| match command {
+    entry::run_with(entry::Failures::of_subcommand(), |Cowitness { command }| match command {
         Command::Certify(args) => certify::run(&args),
     })
 }

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
 use cowitness_core::fetch::{Millis, Poll, Request, Response, Session, Sources, TransportError};
+use cowitness_core::scan::{Scan, Scanned};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 
 use crate::endpoints::EndpointArgs;
 
@@ -25,6 +26,16 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
     Ok(output)
 }
 
+/// The result of a task that nobody aborts. Its panic goes on here, rather than being lost.
+pub(crate) fn joined<T>(result: Result<T, JoinError>) -> T {
+    result.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
+/// A client that follows no redirect, which would lead to a host that the user did not choose.
+pub(crate) fn client() -> reqwest::ClientBuilder {
+    reqwest::Client::builder().user_agent(USER_AGENT).redirect(reqwest::redirect::Policy::none())
+}
+
 /// The endpoints of one run, and the connections to them.
 #[derive(Clone)]
 pub(crate) struct Transport {
@@ -38,11 +49,7 @@ pub(crate) struct Transport {
 impl Transport {
     pub(crate) fn new(args: &EndpointArgs) -> anyhow::Result<Self> {
         let sources = args.sources()?;
-        // A redirect would lead to a host that the user did not choose.
-        let client = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .redirect(reqwest::redirect::Policy::none());
-        let client = client.build().context("cannot set up HTTP")?;
+        let client = client().build().context("cannot set up HTTP")?;
         let time_limit = Millis::from(args.deadline) * 1000;
         Ok(Self { sources, client, time_limit, started: (SystemTime::now(), Instant::now()) })
     }
@@ -50,6 +57,34 @@ impl Transport {
     pub(crate) fn now(&self) -> Millis {
         let since_1970 = self.started.0.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         Millis::try_from((since_1970 + self.started.1.elapsed()).as_millis()).unwrap_or(Millis::MAX)
+    }
+
+    /// The same endpoints and connections, for sessions that may queue behind a rate limit.
+    pub(crate) fn patient(&self) -> Self {
+        Self { time_limit: self.time_limit.saturating_mul(3), ..self.clone() }
+    }
+
+    /// Runs a scan with up to `workers` calls at once, telling `progress` the blocks done.
+    pub(crate) async fn scan(
+        &self,
+        mut scan: Scan,
+        workers: usize,
+        mut progress: impl FnMut(u64),
+    ) -> Scanned {
+        let mut running = JoinSet::new();
+        loop {
+            while running.len() < workers
+                && let Some(session) = scan.next_session()
+            {
+                let transport = self.clone();
+                running.spawn(async move { transport.run(session).await });
+            }
+            match running.join_next().await {
+                Some(piece) => scan.absorb(joined(piece)),
+                None => return scan.finish(),
+            }
+            progress(scan.blocks_done());
+        }
     }
 
     pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
@@ -79,24 +114,32 @@ async fn send(client: &reqwest::Client, request: Request) -> Result<Response, Tr
     let builder =
         builder.header(ACCEPT_ENCODING, "gzip").timeout(Duration::from_millis(request.timeout));
     let mut response = builder.send().await.map_err(describe)?;
-    let announced =
-        usize::try_from(response.content_length().unwrap_or_default()).unwrap_or(usize::MAX);
-    if announced > request.max_bytes {
-        return Err(TransportError::TooLarge);
-    }
-    let mut body = Vec::with_capacity(announced);
-    while let Some(chunk) = response.chunk().await.map_err(describe)? {
-        if body.len() + chunk.len() > request.max_bytes {
-            return Err(TransportError::TooLarge);
-        }
-        body.extend_from_slice(&chunk);
-    }
+    let body = read_body(&mut response, request.max_bytes).await?;
     let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
     Ok(Response::new(response.status().as_u16(), body).with_retry_after(retry_after))
 }
 
+pub(crate) async fn read_body(
+    response: &mut reqwest::Response,
+    max_bytes: usize,
+) -> Result<Vec<u8>, TransportError> {
+    let announced =
+        usize::try_from(response.content_length().unwrap_or_default()).unwrap_or(usize::MAX);
+    if announced > max_bytes {
+        return Err(TransportError::TooLarge);
+    }
+    let mut body = Vec::with_capacity(announced);
+    while let Some(chunk) = response.chunk().await.map_err(describe)? {
+        if body.len() + chunk.len() > max_bytes {
+            return Err(TransportError::TooLarge);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
 /// The innermost cause is the one that a user can act on.
-fn describe(error: reqwest::Error) -> TransportError {
+pub(crate) fn describe(error: reqwest::Error) -> TransportError {
     if error.is_timeout() {
         return TransportError::TimedOut;
     }

@@ -12,6 +12,8 @@ pub mod report;
 
 mod competition;
 
+pub mod scan;
+
 pub mod fetch;
 
 mod wire;

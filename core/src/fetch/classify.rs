@@ -61,7 +61,10 @@ pub(crate) fn inflate(body: Bytes) -> Result<Bytes, TransportError> {
             Ok(body)
         };
     }
-    let mut plain = Vec::with_capacity(body.len().saturating_mul(4).min(MAX_RESPONSE_BYTES));
+    // The trailer states the size, which is believed only as far as JSON usually shrinks.
+    let stated = body.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
+    let likely = stated.min(body.len().saturating_mul(16)).min(MAX_RESPONSE_BYTES);
+    let mut plain = Vec::with_capacity(likely + 1);
     match flate2::bufread::MultiGzDecoder::new(&*body)
         .take(MAX_RESPONSE_BYTES as u64 + 1)
         .read_to_end(&mut plain)
@@ -127,7 +130,7 @@ struct RpcError {
     message: Maybe<String>,
 }
 
-/// The result, or the error object of a call that reverted.
+/// The result, or the error object of a call that reverted or a range that is too wide.
 fn open_envelope<'a>(
     method: &str,
     response: &'a Response,
@@ -143,6 +146,9 @@ fn open_envelope<'a>(
             {
                 return Ok(Some(raw));
             }
+            if method == "eth_getLogs" && error.message.0.is_some() && is_too_wide(message) {
+                return Ok(Some(raw));
+            }
             Err(failure(remedy(code, message, response), format!("error {code}, {message}")))
         }
         Ok(Envelope { result: Some(result), .. }) if response.status == 200 => {
@@ -152,13 +158,28 @@ fn open_envelope<'a>(
     }
 }
 
+pub(crate) fn mentions_rate_limit(message: &str) -> bool {
+    let message = message.to_ascii_lowercase();
+    ["rate limit", "too many requests"].iter().any(|phrase| message.contains(phrase))
+}
+
+/// Whether a node asks for fewer blocks. Only the words tell: -32005 is also a rate limit.
+fn is_too_wide(message: &str) -> bool {
+    let message = message.to_ascii_lowercase();
+    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    mentions(&["range", "blocks", "results", "response size", "logs matched"])
+        && mentions(&["limit", "exceed", "more than", "too ", "max", "over ", "up to"])
+        && !mentions(&["head", "pruned", "archive"])
+        && !mentions_rate_limit(&message)
+}
+
 /// Providers share no codes, so status, code and message are read together.
 fn remedy(code: i64, message: &str, response: &Response) -> Remedy {
     let message = message.to_ascii_lowercase();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     let rate_limited = response.status == 429
         || matches!(code, 429 | -32005 | -32007 | -32011 | -32012)
-        || mentions(&["rate limit", "too many requests"]);
+        || mentions_rate_limit(&message);
     let passing = response.status >= 500
         || code == -32603
         || mentions(&["timeout", "timed out", "try again", "temporar"]);

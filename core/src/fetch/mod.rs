@@ -21,6 +21,7 @@ mod session;
 mod sources;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
+pub(crate) use classify::{inflate, mentions_rate_limit};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};
 

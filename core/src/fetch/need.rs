@@ -66,14 +66,31 @@ pub(crate) struct Want {
     pub(super) optional: bool,
     /// Ask every endpoint, not just until one has it.
     pub(super) from_all: bool,
+    /// `parse` gets the body as it was served, gzipped or not.
+    pub(super) as_served: bool,
+    /// Worth waiting out a rate limit that counts by the minute.
+    pub(super) patient: bool,
 }
 
 /// A query whose answer is a `T`.
 pub(crate) struct Need<T>(pub(super) Want, PhantomData<T>);
 
+/// A fact that is read from a body that may still be gzipped.
+pub(crate) trait FromServed: Sized + Send + Sync + 'static {
+    /// The error completes "the answer is …", and the request is then retried.
+    fn from_served(served: &Bytes) -> Result<Self, String>;
+}
+
 impl<T> Need<T> {
     fn with_parser(query: Query, parse: fn(&Bytes) -> Result<Fact, String>) -> Self {
-        Self(Want { query, parse, optional: false, from_all: false }, PhantomData)
+        let (optional, from_all, as_served, patient) = (false, false, false, false);
+        Self(Want { query, parse, optional, from_all, as_served, patient }, PhantomData)
+    }
+
+    /// The same query, for a host that stores the bytes. `T` reads them as they were served.
+    pub(crate) fn served<S: FromServed>(self) -> Need<S> {
+        let parse = |served: &Bytes| S::from_served(served).map(|fact| Box::new(fact) as Fact);
+        Need(Want { parse, as_served: true, patient: true, ..self.0 }, PhantomData)
     }
 
     /// Marks evidence that a job can do without, so that a slow endpoint does not hold it up.
@@ -172,7 +189,7 @@ impl Orderbook {
         self.api(format!("v1/orders/{uid}"), None)
     }
 
-    pub(super) fn orders(self, uids: &[OrderUid]) -> Need<Vec<OrderEntry>> {
+    pub(crate) fn orders(self, uids: &[OrderUid]) -> Need<Vec<OrderEntry>> {
         self.api("v1/orders/by_uids".to_owned(), Some(json!(uids).to_string()))
     }
 

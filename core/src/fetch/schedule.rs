@@ -21,6 +21,8 @@ const FIRST_PAUSE: Millis = 250;
 const TRIES: u32 = 4;
 const TRIES_IF_OPTIONAL: u32 = 2;
 const TRIES_IF_RATE_LIMITED: u32 = 7;
+/// The pauses between these add up to over a minute.
+const TRIES_IF_PATIENT: u32 = 9;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -167,7 +169,7 @@ impl Fetch {
             Remedy::BackOff(asked) => {
                 health.blocked_until =
                     health.blocked_until.max(now.saturating_add(asked.unwrap_or(pause)));
-                TRIES_IF_RATE_LIMITED
+                if self.want.patient { TRIES_IF_PATIENT } else { TRIES_IF_RATE_LIMITED }
             }
         };
         // Refusing an optional method is no sign of ill health.
@@ -205,7 +207,9 @@ fn read(
     now: Millis,
 ) -> Result<Reply, Failure> {
     let mut response = outcome?;
-    response.body = inflate(response.body)?;
+    if !want.as_served {
+        response.body = inflate(response.body)?;
+    }
     let is_rpc = matches!(want.query, Query::Rpc { .. });
     if is_rpc {
         response.body = endpoint.secrets.scrub_body(response.body);

@@ -100,6 +100,8 @@ struct Pools {
     api: Pool,
     staging_api: Pool,
     bucket: Pool,
+    /// The most blocks that `eth_getLogs` may cover, where a node has refused more.
+    log_spans: Mutex<BTreeMap<Nodes, u64>>,
 }
 
 /// Numbers endpoints, and gives one URL one identity so that it cannot witness twice.
@@ -186,11 +188,21 @@ impl Sources {
             api: service("the API URL", &endpoints.api_url, API)?,
             staging_api: service("the staging API URL", &endpoints.staging_api_url, STAGING_API)?,
             bucket: service("the bucket URL", &endpoints.bucket_url, BUCKET)?,
+            log_spans: Mutex::default(),
         })))
     }
 
     pub(crate) fn has_given_nodes(&self) -> bool {
         self.0.nodes.get(&Nodes::Given).is_some_and(|pool| !pool.is_empty())
+    }
+
+    pub(crate) fn log_span(&self, nodes: Nodes) -> Option<u64> {
+        self.0.log_spans.lock().unwrap_or_else(PoisonError::into_inner).get(&nodes).copied()
+    }
+
+    pub(crate) fn narrow_log_span(&self, nodes: Nodes, span: u64) {
+        let mut spans = self.0.log_spans.lock().unwrap_or_else(PoisonError::into_inner);
+        spans.entry(nodes).and_modify(|known| *known = span.min(*known)).or_insert(span);
     }
 
     /// The endpoints for a query, and what to say if there are none.

@@ -3,6 +3,7 @@
 pub(crate) mod app_data;
 pub(crate) mod competition;
 pub(crate) mod lenient;
+pub(crate) mod logs;
 pub(crate) mod node;
 pub(crate) mod orderbook;
 pub(crate) mod policy;

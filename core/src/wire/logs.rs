@@ -1,0 +1,42 @@
+//! A node's answer to `eth_getLogs`.
+
+use alloy_primitives::{Address, B256};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::lenient::Number;
+
+/// Where a log was emitted.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct LogPlace {
+    pub(crate) address: Address,
+    pub(crate) block_number: Number,
+    pub(crate) transaction_hash: B256,
+    #[serde(default)]
+    pub(crate) removed: bool,
+}
+
+/// Being told that a range is too wide is a result, not a failure to ask.
+#[derive(Debug)]
+pub(crate) enum Logs {
+    Found(Vec<LogPlace>),
+    /// The node's message.
+    Refused(String),
+}
+
+impl<'de> Deserialize<'de> for Logs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Refusal {
+            message: String,
+        }
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        match json.starts_with('{') {
+            true => serde_json::from_str(json).map(|Refusal { message }| Self::Refused(message)),
+            false => serde_json::from_str(json).map(Self::Found),
+        }
+        .map_err(D::Error::custom)
+    }
+}
