@@ -3,10 +3,13 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 mod certify;
+mod demo;
 mod endpoints;
 mod entry;
+mod input;
 mod output;
 mod transport;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -24,6 +27,10 @@ struct Cowitness {
 enum Command {
     /// Check that a settlement did what its auction promised
     Certify(certify::Args),
+    /// Derive a saved certificate again from its bundle, offline
+    Verify(verify::Args),
+    /// See what cowitness does on built-in examples, offline
+    Demo(demo::Args),
 }
 
 /// Check that a CoW Protocol settlement did what its auction promised.
@@ -38,6 +45,8 @@ struct CowCertify {
 pub fn cowitness() -> ExitCode {
     entry::run_with(entry::Failures::of_subcommand(), |Cowitness { command }| match command {
         Command::Certify(args) => certify::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Demo(args) => demo::run(&args),
     })
 }
 

@@ -32,6 +32,10 @@ pub(crate) fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
+pub(crate) fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
 pub(crate) fn note(text: &str) {
     // With stderr gone there is nowhere left to complain.
     let _ = writeln!(io::stderr(), "{text}");

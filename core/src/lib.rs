@@ -10,6 +10,8 @@
 
 pub mod report;
 
+pub mod certify;
+
 mod competition;
 
 pub mod scan;

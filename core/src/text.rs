@@ -1,8 +1,9 @@
 //! Words and numbers for people, shared by findings and reports.
 
-use std::fmt::LowerHex;
+use std::fmt::{self, Display, LowerHex};
 
-use alloy_primitives::U256;
+use alloy_primitives::{U256, U512};
+use serde::{Serialize, Serializer};
 
 /// Whether a character could move the cursor, hide itself or reorder its neighbours.
 pub(crate) fn is_deceptive(c: char) -> bool {
@@ -87,6 +88,59 @@ pub(crate) fn significant(value: f64, digits: usize) -> String {
     match last.checked_add_signed(-exponent) {
         Some(places) if exponent >= -4 => trimmed(&format!("{value:.places$}")).to_owned(),
         _ => format!("{}e{exponent:+03}", trimmed(mantissa)),
+    }
+}
+
+/// An amount that JSON holds as a decimal string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Decimal<T>(pub(crate) T);
+
+impl<T: Display> Serialize for Decimal<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+/// A relative change, held in hundredths of a basis point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct BasisPoints(i64);
+
+impl BasisPoints {
+    pub(crate) const fn whole(bps: i64) -> Self {
+        Self(bps * 100)
+    }
+
+    /// How far `to` is above `from`, to the nearest hundredth.
+    pub(crate) fn change(from: U256, to: U256) -> Option<Self> {
+        let (gap, base) = (U512::from(to.abs_diff(from)), U512::from(from));
+        let doubled = (gap * U512::from(2_000_000)).checked_div(base)?;
+        let size = i64::try_from(doubled.div_ceil(U512::from(2))).ok()?;
+        Some(Self(if to < from { -size } else { size }))
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        Self(-self.0)
+    }
+
+    /// Its size as `1.26%`.
+    pub(crate) fn percent(self) -> String {
+        match (self.0.unsigned_abs() + 50) / 100 {
+            0 if self.0 != 0 => "under 0.01%".to_owned(),
+            bps => format!("{}.{:02}%", bps / 100, bps % 100),
+        }
+    }
+}
+
+impl Display for BasisPoints {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sign, size) = (if self.0 < 0 { "-" } else { "+" }, self.0.unsigned_abs());
+        write!(f, "{sign}{}.{:02} bps", size / 100, size % 100)
+    }
+}
+
+impl Serialize for BasisPoints {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.0 as f64 / 100.0)
     }
 }
 

@@ -19,6 +19,7 @@ mod redact;
 mod schedule;
 mod session;
 mod sources;
+pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
 pub(crate) use classify::{inflate, mentions_rate_limit};

@@ -205,6 +205,11 @@ impl Sources {
         spans.entry(nodes).and_modify(|known| *known = span.min(*known)).or_insert(span);
     }
 
+    /// Whether built-in nodes stand behind the user's own, to confirm a revert.
+    pub(crate) fn has_witnesses(&self, network: Network) -> bool {
+        self.0.nodes.get(&Nodes::Witnesses(network)).is_some_and(|pool| !pool.is_empty())
+    }
+
     /// The endpoints for a query, and what to say if there are none.
     pub(super) fn pool(&self, query: &Query) -> (&[Arc<Endpoint>], &'static str) {
         match query {

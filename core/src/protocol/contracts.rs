@@ -10,6 +10,9 @@ pub(crate) const NATIVE_MARKER: Address = Address::repeat_byte(0xee);
 /// The allow-list of solvers behind the production settlement contract.
 pub(crate) const AUTHENTICATOR: Address = address!("0x2c4c28ddbdac9c5e7055b4c863b72ea0149d8afe");
 
+/// It pays out the order of a `swap()`.
+pub(crate) const BALANCER_VAULT: Address = address!("0xba12222222228d8ba445958a75a0704d566bf2c8");
+
 /// Called by drivers so that a settlement reverts after its deadline.
 pub(crate) const DEADLINE_CHECK: Address = address!("0x0e91b5b157e98c20b90332cc3b9cf4ae67b222ad");
 

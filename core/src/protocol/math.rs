@@ -1,6 +1,6 @@
 //! Checked 256-bit arithmetic that fails exactly where the protocol's does.
 
-use alloy_primitives::{U256, U512, ruint::UintTryFrom, uint};
+use alloy_primitives::{I256, Sign, U256, U512, ruint::UintTryFrom, uint};
 
 /// The scale of native prices: wei per 10^18 atoms.
 pub(crate) const E18: U256 = uint!(1_000_000_000_000_000_000_U256);
@@ -23,6 +23,12 @@ pub(crate) fn add(a: U256, b: U256) -> Result<U256, MathError> {
 
 pub(crate) fn sub(a: U256, b: U256) -> Result<U256, MathError> {
     a.checked_sub(b).ok_or(MathError::Negative)
+}
+
+/// `a − b` with its sign.
+pub(crate) fn difference(a: U256, b: U256) -> Result<I256, MathError> {
+    let sign = if a < b { Sign::Negative } else { Sign::Positive };
+    I256::checked_from_sign_and_abs(sign, a.abs_diff(b)).ok_or(MathError::Overflow)
 }
 
 pub(crate) fn mul(a: U256, b: U256) -> Result<U256, MathError> {

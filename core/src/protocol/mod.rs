@@ -8,6 +8,7 @@ pub(crate) mod inner_call;
 pub(crate) mod math;
 pub(crate) mod network;
 pub(crate) mod order;
+pub(crate) mod revert;
 pub(crate) mod reward;
 pub(crate) mod score;
 pub(crate) mod settle;

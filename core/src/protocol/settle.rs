@@ -34,6 +34,9 @@ pub(crate) mod abi {
 
 pub(crate) const SELECTOR: [u8; 4] = abi::settleCall::SELECTOR;
 
+/// The contract's other entry, which fills one order against Balancer.
+pub(crate) const SWAP_SELECTOR: [u8; 4] = [0x84, 0x5a, 0x10, 0x1f];
+
 /// Decodes a call within a memory budget, since offsets may point at the same bytes many times.
 pub(crate) fn decode_bounded<C: SolCall>(input: &[u8]) -> Option<C> {
     let budget = input.len().saturating_mul(8).saturating_add(4096);
@@ -134,12 +137,22 @@ impl SettleCall {
 
     /// Whether executing this call logs exactly `logged`: the same uids, owners, tokens and amounts.
     pub(crate) fn reproduces(&self, logged: &[Trade], domain: Domain) -> bool {
-        self.trades.len() == logged.len()
-            && self
-                .trades
-                .iter()
-                .zip(logged)
-                .all(|(trade, event)| trade.replay(domain).as_ref() == Some(event))
+        let is_signed = |(trade, event): (&EncodedTrade, &Trade)| {
+            trade.scheme.owner(trade.order.digest(domain), &trade.signature) == Some(event.owner)
+        };
+        self.fits(logged, domain) && self.trades.iter().zip(logged).all(is_signed)
+    }
+
+    /// The same, but for the signatures, which cost far more to check than all the rest.
+    pub(crate) fn fits(&self, logged: &[Trade], domain: Domain) -> bool {
+        let fits = |(trade, event): (&EncodedTrade, &Trade)| {
+            let order = &trade.order;
+            trade.execute() == Ok((event.executed, event.fee))
+                && (order.sell_token, order.buy_token) == (event.sell_token, event.buy_token)
+                && event.uid.owner() == event.owner
+                && order.hashes_to(event.uid, domain)
+        };
+        self.trades.len() == logged.len() && self.trades.iter().zip(logged).all(fits)
     }
 }
 

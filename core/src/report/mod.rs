@@ -1,5 +1,6 @@
 //! Text and HTML, derived from a job's result.
 
+mod certificate;
 mod page;
 mod terminal;
 

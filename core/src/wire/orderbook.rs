@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, B256, Bytes, keccak256};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::lenient::{Maybe, Number};
 use super::policy::{ApiQuote, ExecutedFee};
@@ -33,8 +34,16 @@ pub(crate) struct ApiOrder {
     pub(crate) class: Maybe<Class>,
     /// Not signed, so it rests on the API alone.
     pub(crate) quote: Maybe<ApiQuote>,
+    /// The calls that the auction asked solvers to make for this order.
+    pub(crate) interactions: Maybe<OrderInteractions>,
     /// The trader behind an EthFlow order.
     pub(crate) onchain_user: Maybe<Address>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct OrderInteractions {
+    pub(crate) pre: Vec<IgnoredAny>,
+    pub(crate) post: Vec<IgnoredAny>,
 }
 
 impl ApiOrder {

@@ -1,0 +1,29 @@
+//! `cowitness verify`.
+
+use std::path::PathBuf;
+
+use cowitness_core::certify::{self, MAX_BUNDLE_BYTES};
+
+use crate::certify::{OutputArgs, Saved, exit_code};
+use crate::entry::OPERATIONAL;
+use crate::{input, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A file written by `certify --bundle`, or downloaded from the page
+    #[arg(value_name = "BUNDLE")]
+    file: PathBuf,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
+    let bundle = certify::verify(&input::text(&args.file, (MAX_BUNDLE_BYTES >> 20) as u64)?)?;
+    let code = exit_code(bundle.certificate());
+    let saved = args.output.deliver(&[bundle], false, None)?;
+    output::note(
+        "verified offline: this certificate follows from the bundle's responses. \
+         That does not prove the responses authentic; to test them, certify again.",
+    );
+    Ok(if matches!(saved, Saved::All) { code } else { OPERATIONAL })
+}

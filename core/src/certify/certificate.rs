@@ -1,0 +1,233 @@
+//! The certificate: every finding on one transaction, and what they rest on.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::{Address, B256};
+use serde::Serialize;
+
+use super::checks;
+use super::finding::{Check, Finding, Verdict};
+use super::gather::{Case, Claim, Link, Part, Proof, Status};
+use super::ledger::{self, Entry};
+use super::{Subject, Target};
+use crate::fetch::evidence::{Citation, Evidence};
+use crate::protocol::network::{Env, Network};
+use crate::protocol::order::OrderUid;
+use crate::text::utc;
+
+/// That of cow-certify, whose keys all keep their meaning. Added keys do not change it.
+const SCHEMA_VERSION: &str = "0.3.0";
+
+/// The findings on one transaction. It serializes as the certificate's JSON.
+#[derive(Clone, Debug, Serialize)]
+pub struct Certificate {
+    pub(crate) schema_version: &'static str,
+    pub(crate) subject: Facts,
+    pub(crate) overall: Verdict,
+    pub(crate) checks: Vec<Finding>,
+    pub(crate) not_verifiable: Vec<String>,
+    pub(crate) evidence: Vec<Citation>,
+    disclaimer: &'static str,
+    pub(crate) reproduce: String,
+    pub(crate) tool_version: &'static str,
+    /// The verdict in one plain sentence.
+    pub(crate) summary: String,
+    /// What a trader should know although it changes no verdict.
+    pub(crate) warnings: Vec<String>,
+    /// Why the checks against the auction could not run.
+    pub(crate) api_error: Option<String>,
+    /// The endpoints that the user chose and that answered.
+    pub(crate) custom_endpoints: BTreeSet<String>,
+    /// The same as in the ledger's finding.
+    #[serde(skip)]
+    pub(crate) ledger: Vec<Entry>,
+}
+
+/// An outer `None` leaves the key out, as cow-certify does when it stops early.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Facts {
+    pub(crate) network: Network,
+    pub(crate) chain_id: u64,
+    pub(crate) tx_hash: B256,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) auction_id: Option<Option<u64>>,
+    pub(crate) status_ok: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_block: Option<Option<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deadline_block: Option<Option<u64>>,
+    pub(crate) env: Option<Env>,
+    /// The winner on record, or else whoever called the contract.
+    pub(crate) solver: Option<Address>,
+    pub(crate) sender: Address,
+    pub(crate) block_number: Option<u64>,
+    block_hash: Option<B256>,
+    pub(crate) block_time: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) order_uid: Option<OrderUid>,
+    /// Every settlement of that order, newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) order_fills: Vec<OrderFill>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct OrderFill {
+    pub(crate) tx_hash: B256,
+    pub(crate) block_number: Option<u64>,
+}
+
+impl Facts {
+    fn new(case: &Case<'_>) -> Self {
+        let (landing, first_part) = (&case.landing, case.route.parts.first());
+        let contest = case.claims.iter().find_map(Claim::contest);
+        let record = contest.map(|contest| contest.record);
+        let written = first_part.and_then(Part::call).and_then(|call| call.suffix.auction_id());
+        let winner = contest.and_then(|contest| contest.bids.first()?.solver);
+        Self {
+            network: case.network,
+            chain_id: case.network.chain_id(),
+            tx_hash: case.hash,
+            auction_id: written.map(Some).or(record.map(|record| record.auction_id)),
+            status_ok: (!matches!(landing.status, Status::Unknown(_))).then(|| landing.succeeded()),
+            start_block: record.map(|record| record.start_block),
+            deadline_block: record.map(|record| record.deadline_block),
+            env: contest.map(|contest| contest.env).or(first_part.map(|part| part.contract)),
+            solver: winner
+                .or(first_part.filter(|_| landing.succeeded()).and_then(|part| case.caller(part))),
+            sender: landing.tx.from,
+            block_number: landing.block(),
+            block_hash: landing.receipt.and_then(|receipt| receipt.block_hash),
+            block_time: case.block.timestamp.map(utc),
+            order_uid: case.order.as_ref().map(|(uid, _)| *uid),
+            order_fills: case.order.iter().flat_map(|(_, fills)| fills).copied().collect(),
+        }
+    }
+}
+
+impl Certificate {
+    pub(super) fn new(case: &Case<'_>, evidence: &Evidence<'_>) -> Self {
+        let scores = checks::scores(case);
+        let ledger = ledger::entries(case, &scores);
+        let (checks, not_verifiable) = checks::run(case, &ledger, &scores);
+        let judged = checks
+            .iter()
+            .map(|finding| finding.verdict)
+            .filter(|verdict| *verdict != Verdict::Info);
+        let overall = judged.max().unwrap_or(Verdict::Uncertain);
+        let replies = evidence.used().into_iter().flat_map(|(_, answer)| &answer.replies);
+        Self {
+            schema_version: SCHEMA_VERSION,
+            subject: Facts::new(case),
+            overall,
+            summary: summary(case, overall, &checks),
+            checks,
+            not_verifiable,
+            evidence: evidence.citations(),
+            disclaimer: crate::DISCLAIMER,
+            reproduce: format!("cowitness certify --network {} {}", case.network, case.hash),
+            tool_version: crate::VERSION,
+            warnings: ledger.iter().filter_map(Entry::price_warning).collect(),
+            api_error: case.api_failure().map(str::to_owned),
+            custom_endpoints: replies
+                .filter(|reply| reply.custom)
+                .map(|reply| reply.source.clone())
+                .collect(),
+            ledger,
+        }
+    }
+
+    /// The gravest verdict among the checks.
+    pub fn overall(&self) -> Verdict {
+        self.overall
+    }
+
+    /// The verdict in one plain sentence.
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+
+    /// Why CoW's API could not be reached, if so. The on-chain checks have run all the same.
+    pub fn api_error(&self) -> Option<&str> {
+        self.api_error.as_deref()
+    }
+
+    /// The chain of the transaction.
+    pub fn network(&self) -> Network {
+        self.subject.network
+    }
+
+    /// The transaction's hash, in lower case with `0x`.
+    pub fn tx_hash(&self) -> String {
+        self.subject.tx_hash.to_string()
+    }
+
+    /// The id and verdict of each check, in order.
+    pub fn verdicts(&self) -> impl Iterator<Item = (&'static str, Verdict)> {
+        self.checks.iter().map(|finding| (finding.check.id(), finding.verdict))
+    }
+
+    /// If an order was asked about, its settlements other than this one, newest first.
+    pub fn other_fills(&self) -> Vec<Subject> {
+        let Facts { network, tx_hash, order_uid, order_fills, .. } = &self.subject;
+        let subject = |fill: &OrderFill| {
+            let target = Target::Fill { tx: fill.tx_hash, order: (*order_uid)? };
+            Some(Subject { network: Some(*network), target })
+        };
+        order_fills.iter().filter(|fill| fill.tx_hash != *tx_hash).filter_map(subject).collect()
+    }
+
+    pub(crate) fn finding(&self, check: Check) -> Option<&Finding> {
+        self.checks.iter().find(|finding| finding.check == check)
+    }
+}
+
+fn summary(case: &Case<'_>, overall: Verdict, checks: &[Finding]) -> String {
+    let gravest =
+        checks.iter().find(|finding| finding.verdict == overall).map(|finding| finding.check);
+    let is_recorded = case.claims.iter().any(|claim| matches!(claim.link, Link::Recorded(_)));
+    let sentence = match (overall, gravest) {
+        (Verdict::Violation, Some(Check::Execution)) if is_recorded => {
+            "The winning solver's settlement reverted, so nothing was traded."
+        }
+        (Verdict::Violation, Some(Check::Execution)) => {
+            "This call to the settlement contract reverted, so nothing was traded."
+        }
+        (Verdict::Violation, Some(Check::Binding)) => {
+            "This settlement names another auction than the one that it answers."
+        }
+        (Verdict::Violation, Some(Check::Winner)) => {
+            "This settlement was not made by the solver that won the auction."
+        }
+        (Verdict::Violation, Some(Check::Hooks)) => {
+            "This settlement left out a hook that an order required."
+        }
+        (Verdict::Violation, _) => "This settlement did not deliver what its winning bid promised.",
+        (Verdict::Uncertain, _)
+            if case.landing.proof == Proof::Forged || case.conflict.is_some() =>
+        {
+            "The node's data contradicts itself, so nothing is concluded from it."
+        }
+        (Verdict::Uncertain, Some(Check::Shape))
+            if !matches!(case.landing.status, Status::Unknown(_)) =>
+        {
+            "This transaction is not a CoW Protocol settlement."
+        }
+        (Verdict::Uncertain, Some(Check::Shape | Check::Execution)) => {
+            "Whether this transaction succeeded could not be established."
+        }
+        (Verdict::Uncertain, _) if case.api_failure().is_some() => {
+            "CoW's API could not be reached, so only the on-chain checks were made."
+        }
+        (Verdict::Uncertain, _) if !is_recorded => {
+            "No auction record was found for this settlement, so only the on-chain checks were made."
+        }
+        (Verdict::Uncertain, Some(Check::Timeliness)) if checks::is_late(case) => {
+            "This settlement landed after its auction's deadline; public data does not show why."
+        }
+        (Verdict::Uncertain, _) => {
+            "No rule is shown to be broken, but not everything could be confirmed."
+        }
+        _ => "This settlement did what its auction promised.",
+    };
+    sentence.to_owned()
+}

@@ -1,0 +1,245 @@
+//! The settlement against its auction's record: which auction, who won, and when.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::Address;
+
+use super::list;
+use crate::certify::finding::{Check, Finding};
+use crate::certify::gather::{Case, Claim, Contest, Link, Origin, Part, senders};
+use crate::competition::replay::replay;
+use crate::protocol::math::difference;
+use crate::protocol::settle::Suffix;
+use crate::text::{count, short};
+use crate::wire::competition::Solution;
+
+pub(super) fn binding(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+    let (check, parts) = (Check::Binding, case.parts_of(claim));
+    let written = parts.iter().find_map(|part| part.call()?.suffix.auction_id());
+    let unbound = match &claim.link {
+        Link::Recorded(contest) => {
+            let Some(recorded) = contest.record.auction_id else {
+                return Some(check.uncertain("The record has no readable auction id.").with("auction_id", written));
+            };
+            return Finding::gravest(parts.iter().map(|part| binding_of(case, contest, part, recorded)));
+        }
+        Link::Unmatched(_) => {
+            "The API does not link this transaction to an auction, and no winning bid of the auction that it names is this settlement.".to_owned()
+        }
+        Link::Missing => {
+            "The API has no auction record for this transaction. It may be too new or too old, or not from an auction at all, like a fee withdrawal.".to_owned()
+        }
+        Link::Unreachable(cause) => format!("The auction's record could not be fetched ({cause})."),
+    };
+    let finding = check.uncertain(unbound);
+    Some(written.into_iter().fold(finding, |finding, id| finding.with("auction_id", id)))
+}
+
+fn binding_of(case: &Case<'_>, contest: &Contest<'_>, part: &Part<'_>, recorded: u64) -> Finding {
+    let check = Check::Binding;
+    let uncompared = |finding: Finding| {
+        finding
+            .noting(&format!("The API links it to auction {recorded}."))
+            .with("api_auction_id", recorded)
+    };
+    let Some((call, origin)) = &part.call else {
+        return uncompared(match case.route.is_direct {
+            true => check.uncertain("The calldata does not decode, so it names no auction."),
+            false => check.info("There is no readable settle() call to take an auction id from."),
+        });
+    };
+    let names_it = |suffix: &Suffix| matches!(suffix, Suffix::AuctionId(id) | Suffix::Unbounded(id) if *id == recorded);
+    // Copies in the input that disagree leave it open which one ran, unless a trace clears the solver.
+    let is_disputed = match origin {
+        Origin::Trace => !names_it(&call.suffix) && part.embedded_suffixes.iter().any(names_it),
+        _ => part.embedded_suffixes.iter().any(|other| names_it(other) != names_it(&call.suffix)),
+    };
+    match call.suffix {
+        _ if is_disputed => uncompared(check.uncertain("The copies of the settle() call name different auctions.")),
+        suffix if names_it(&suffix) => {
+            let how = match contest.found_by_id {
+                true => "whose record has this solver winning these orders",
+                false => "as does the API",
+            };
+            check.pass(format!("The call names auction {recorded}, {how}.")).with("auction_id", recorded)
+        }
+        Suffix::AuctionId(written) => check
+            .violation(format!("The call names auction {written}, but it settles auction {recorded}."))
+            .with("auction_id", written)
+            .with("api_auction_id", recorded),
+        Suffix::None => uncompared(check.info("The call carries no auction id.")),
+        Suffix::Unbounded(_) => uncompared(check.uncertain(
+            "Without a trace, the bytes after the inner call may be another auction's id or the wrapper's own data.",
+        )),
+        Suffix::Unreadable { len } => {
+            let detail = "The call is not laid out as usual, so no auction id can be read from it with certainty.";
+            uncompared(check.uncertain(detail)).with("suffix_len", len)
+        }
+    }
+}
+
+pub(super) fn winner(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+    let check = Check::Winner;
+    let contest = match &claim.link {
+        Link::Recorded(contest) => contest,
+        Link::Unmatched(record) => {
+            let winners = list(
+                record
+                    .winners()
+                    .filter_map(|bid| bid.solver)
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .map(short),
+            );
+            let winners = if winners.is_empty() { "no known solver".to_owned() } else { winners };
+            return Some(check.uncertain(format!("The auction that the call names was won by {winners}, with no bid that matches this settlement.")));
+        }
+        _ => return None,
+    };
+    let parts = case.parts_of(claim);
+    let findings = contest.bids.iter().map(|bid| winner_of(case, &parts, bid));
+    Finding::gravest(findings).or_else(|| {
+        Some(check.uncertain("No winning bid in the record can be tied to this transaction."))
+    })
+}
+
+fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
+    let (check, tx) = (Check::Winner, case.landing.tx);
+    let Some(winner) = bid.solver else {
+        return check.uncertain("The record does not name the solver of the winning bid.");
+    };
+    if bid.filtered_out {
+        return check.uncertain("The record contradicts itself: the bid is marked both as a winner and as filtered out.");
+    }
+    // The bid may be carried out by any settlement of the transaction.
+    let known: Vec<Address> =
+        case.route.parts.iter().flat_map(|part| senders(&case.landing, part)).collect();
+    if known.contains(&winner) {
+        let role = if winner == tx.from { "sent the transaction" } else { "made the call" };
+        return check.pass(format!("The winner, {}, {role}.", short(winner)));
+    }
+    // The protocol holds the outermost authorised caller to be the solver.
+    let is_outer_solver = |address| {
+        case.reading(address).is_some_and(|reading| reading.is_solver && reading.is_pinned)
+    };
+    let is_whole_path_known = |part: &&Part<'_>| {
+        case.route.is_direct
+            || part.traced.is_some()
+            || tx.to == Some(part.contract.settlement())
+            || (part.caller.is_some() && part.caller == tx.to)
+            || [tx.from].into_iter().chain(tx.to).any(is_outer_solver)
+    };
+    let detail = format!("{} won, but {} sent the transaction", short(winner), short(tx.from));
+    match !parts.is_empty() && parts.iter().all(is_whole_path_known) {
+        true => {
+            check.violation(format!("{detail}, and the winner is not the solver that settled it."))
+        }
+        false => check.uncertain(format!(
+            "{detail}. Without a trace, the winner may be a contract in between."
+        )),
+    }
+}
+
+pub(crate) fn is_late(case: &Case<'_>) -> bool {
+    let mut deadlines =
+        case.claims.iter().filter_map(|claim| claim.contest()?.record.deadline_block);
+    deadlines.any(|deadline| case.landing.block() > Some(deadline))
+}
+
+pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+    let (check, record) = (Check::Timeliness, claim.contest()?.record);
+    let Some(deadline) = record.deadline_block else {
+        return Some(check.uncertain("The record has no readable deadline block."));
+    };
+    let Some(landed) = case.landing.block() else {
+        return Some(
+            check.uncertain("Without a receipt, the block in which it landed is unknown."),
+        );
+    };
+    let late_by = landed.saturating_sub(deadline);
+    let finding = match record.start_block {
+        Some(start) if landed < start => check.uncertain(format!(
+            "The record contradicts the chain: its auction starts at block {start}, after the settlement landed in {landed}."
+        )),
+        _ if late_by == 0 => check.pass(format!("It landed in block {landed}; the deadline was {deadline}.")),
+        _ => check.uncertain(format!(
+            "It landed in block {landed}, {} after the deadline. The delay may be the network's, and the trades stand.",
+            count(usize::try_from(late_by).unwrap_or(usize::MAX), "block")
+        )),
+    };
+    let finding = finding.with("landed_block", landed).with("deadline_block", deadline);
+    Some(if late_by > 0 { finding.with("late_by_blocks", late_by) } else { finding })
+}
+
+pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+    let Contest { record, bids, .. } = claim.contest()?;
+    let fair = || record.solutions.iter().filter(|bid| !bid.filtered_out);
+    let solvers = fair().filter_map(|bid| bid.solver).collect::<BTreeSet<_>>().len();
+    let (all, winners) = (record.solutions.len(), record.winners().count());
+    let filtered = all - fair().count();
+    let detail = format!(
+        "{} from {}, with {} and {filtered} filtered out as unfair.",
+        count(all, "bid"),
+        count(solvers, "solver"),
+        count(winners, "winner")
+    );
+    let mut finding = Check::Competition
+        .info(detail)
+        .with("solutions", all)
+        .with("distinct_solvers", solvers)
+        .with("filtered_out", filtered)
+        .with("winners", winners);
+    if let Some(bid) = bids.first()
+        && let Some(score) = bid.score
+    {
+        finding = finding.with_amount("score", score);
+        if let Some(reference) = bid.reference_score
+            && let Ok(margin) = difference(score, reference)
+        {
+            finding = finding
+                .noting(&format!("This bid scored {score} wei; without its solver, the auction would have scored {reference}."))
+                .with_amount("reference_score", reference)
+                .with_amount("margin", margin);
+        }
+    }
+    Some(finding)
+}
+
+pub(super) fn selection(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+    let check = Check::Selection;
+    let Some(contest) = claim.contest() else {
+        return Some(check.info("Without the auction's record, its winners cannot be replayed."));
+    };
+    let replayed = match replay(contest.record, case.network) {
+        Ok(replayed) => replayed,
+        Err(reason) => {
+            return Some(check.info(format!("The winners cannot be replayed: {reason}.")));
+        }
+    };
+    if !replayed.discrepancies.is_empty() {
+        let discrepancies: Vec<_> =
+            replayed.discrepancies.iter().map(ToString::to_string).collect();
+        let detail = format!(
+            "The record does not follow from its own bids: {}. That is a question for the auctioneer, not for the solver.",
+            list(discrepancies.clone())
+        );
+        return Some(check.uncertain(detail).with("discrepancies", discrepancies));
+    }
+    let mut finding = check.pass(format!(
+        "Replaying the {} gives the recorded winners, ranks and reference scores.",
+        count(replayed.entries.len(), "bid")
+    ));
+    if replayed.unchecked_references > 0 {
+        finding = finding.noting(&format!(
+            "The record gives no reference score for {}.",
+            count(replayed.unchecked_references, "winner")
+        ));
+    }
+    if replayed.unchecked_filters > 0 {
+        finding = finding.noting(&format!(
+            "The fairness of {} on several pairs is taken as recorded.",
+            count(replayed.unchecked_filters, "bid")
+        ));
+    }
+    Some(finding)
+}

@@ -1,0 +1,98 @@
+//! Whether the call succeeded, and whether its caller was allowed to make it.
+
+use super::list;
+use crate::certify::finding::{Check, Finding};
+use crate::certify::gather::{Case, Cause, Part, Reading, Status};
+use crate::text::short;
+
+pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
+    let check = Check::Execution;
+    let witnesses = match &case.landing.status {
+        Status::Succeeded => return None,
+        Status::Unknown(lack) => {
+            return Some(
+                check
+                    .uncertain(format!("The outcome is unknown: {lack}."))
+                    .with("receipt_missing", true),
+            );
+        }
+        Status::Reverted(_) if case.route.parts.is_empty() => {
+            return Some(check.info("The transaction reverted, and holds no settle() call."));
+        }
+        Status::Reverted(witnesses) => witnesses,
+    };
+    let named = list(witnesses.iter().cloned());
+    let is_a_winners = case
+        .claims
+        .iter()
+        .filter_map(|claim| claim.contest())
+        .any(|contest| !contest.bids.is_empty());
+    let finding = match (case.landing.surely_reverted(), is_a_winners) {
+        (true, true) => check.violation(format!("The winning solver's settlement reverted, according to {named}.")),
+        (true, false) => check.violation(format!(
+            "The call reverted, according to {named}. Nothing ties it to a winning bid, so this says nothing about any solver."
+        )),
+        (false, _) => check.uncertain(format!(
+            "Only {named} reports that the call reverted, and one node's word is not proof. Add a second node (another --rpc-url) to confirm it."
+        )),
+    };
+    let finding = finding.with("reverted", true).with("witnesses", witnesses);
+    let Some(Cause { reason, is_replayed }) = &case.cause else { return Some(finding) };
+    let lead = if *is_replayed {
+        "Made again at the end of its block, the call fails"
+    } else {
+        "It failed"
+    };
+    let sentence = match reason.meaning {
+        Some(meaning) => format!("{lead} because {meaning} (\"{}\").", reason.message),
+        None => format!("{lead} with \"{}\".", reason.message),
+    };
+    Some(finding.noting(&sentence).with("revert_reason", &reason.message))
+}
+
+pub(super) fn authorization(case: &Case<'_>) -> Option<Finding> {
+    Finding::gravest(case.route.parts.iter().map(|part| authorization_of(case, part)))
+}
+
+fn authorization_of(case: &Case<'_>, part: &Part<'_>) -> Finding {
+    let check = Check::Authorization;
+    let Some(caller) = case.caller(part) else {
+        return check.uncertain("Who called the settlement contract is unknown.");
+    };
+    let name = short(caller);
+    let (finding, authorized) = match case.reading(caller) {
+        _ if case.landing.succeeded() => (
+            check.pass(format!(
+                "The contract accepted {name}, which it does only for an authorised solver."
+            )),
+            true,
+        ),
+        None => {
+            return check.uncertain(format!(
+                "The node could not say whether {name} is an authorised solver."
+            ));
+        }
+        Some(Reading { is_solver, is_pinned }) => {
+            let when = if is_pinned {
+                "at the transaction's block"
+            } else {
+                "now; the node keeps no older state"
+            };
+            let listed = format!(
+                "{name} is {}on the solver allow-list {when}.",
+                if is_solver { "" } else { "not " }
+            );
+            let finding = if is_solver {
+                check.pass(listed)
+            } else if is_pinned && case.route.is_direct && case.landing.surely_reverted() {
+                check.violation(listed)
+            } else {
+                check
+                    .uncertain(listed)
+                    .noting("That alone does not show that it made an unauthorised call.")
+            };
+            (finding, is_solver)
+        }
+    };
+    finding.with("caller", caller).with("authorized", authorized)
+}

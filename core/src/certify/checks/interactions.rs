@@ -1,0 +1,102 @@
+//! The other calls that a settlement made. Solvers are free to make any, so this judges nothing.
+
+use alloy_primitives::{Address, U256, hex};
+use alloy_sol_types::SolCall;
+use serde::Serialize;
+
+use super::list;
+use crate::certify::finding::{Check, Finding};
+use crate::certify::gather::{Case, Part};
+use crate::protocol::contracts::{DEADLINE_CHECK, TRAMPOLINES};
+use crate::protocol::settle::Interaction;
+use crate::text::{Decimal, count, short};
+
+alloy_sol_types::sol! {
+    function approve(address spender, uint256 amount);
+}
+
+const STAGES: [&str; 3] = ["pre", "intra", "post"];
+
+#[derive(Serialize)]
+struct Listed {
+    stage: &'static str,
+    target: Address,
+    value: Decimal<U256>,
+    selector: String,
+    calldata_bytes: usize,
+    role: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<Approval>,
+}
+
+/// Leave for someone to take the settlement contract's own tokens.
+#[derive(Serialize)]
+struct Approval {
+    spender: Address,
+    amount: Decimal<U256>,
+    unlimited: bool,
+}
+
+fn listed(stage: &'static str, call: &Interaction) -> Listed {
+    let approval =
+        approveCall::abi_decode(&call.data).ok().filter(|approval| !approval.amount.is_zero());
+    Listed {
+        stage,
+        target: call.target,
+        value: Decimal(call.value),
+        selector: hex::encode_prefixed(call.data.get(..4).unwrap_or_default()),
+        calldata_bytes: call.data.len(),
+        role: match stage {
+            _ if TRAMPOLINES.contains(&call.target) => "order-hook execution (HooksTrampoline)",
+            _ if call.target == DEADLINE_CHECK => "driver infra (deadline check)",
+            "intra" => "routing",
+            _ => "other",
+        },
+        approval: approval.map(|approveCall { spender, amount }| Approval {
+            spender,
+            amount: Decimal(amount),
+            // Some tokens hold allowances in 96 bits.
+            unlimited: amount.bit_len() > 128 || amount == U256::MAX >> 160,
+        }),
+    }
+}
+
+pub(super) fn check(case: &Case<'_>) -> Finding {
+    let check = Check::Interactions;
+    let calls: Vec<_> = case.route.parts.iter().filter_map(Part::call).collect();
+    if calls.is_empty() {
+        return check.info("There is no readable settle() call to list interactions from.");
+    }
+    let stages = calls.iter().flat_map(|call| STAGES.into_iter().zip(&call.interactions));
+    let all: Vec<_> = stages
+        .flat_map(|(stage, calls)| calls.iter().map(move |call| listed(stage, call)))
+        .collect();
+    let [pre, intra, post] =
+        STAGES.map(|stage| all.iter().filter(|call| call.stage == stage).count());
+    let mut finding = check.info(format!(
+        "{}: {pre} before, {intra} during and {post} after the trades.",
+        count(all.len(), "call")
+    ));
+    let approval = |call: &Listed| {
+        let (approval, token) = (call.approval.as_ref()?, case.tokens.get(call.target));
+        let amount = if approval.unlimited {
+            format!("unlimited {}", token.name())
+        } else {
+            token.amount(approval.amount.0)
+        };
+        Some(format!("{amount} to {}", short(approval.spender)))
+    };
+    let approvals = list(all.iter().filter_map(approval));
+    if !approvals.is_empty() {
+        finding = finding.noting(&format!(
+            "It approved {approvals}, from the contract's own balance and not a trader's."
+        ));
+    }
+    let others: Vec<_> =
+        all.iter().filter(|call| call.role == "other" && call.approval.is_none()).collect();
+    if !others.is_empty() {
+        let targets = list(others.iter().map(|call| short(call.target)));
+        finding = finding.noting(&format!("Besides routing and hooks, it called {targets}."));
+    }
+    finding.with("interactions", all)
+}

@@ -1,0 +1,109 @@
+//! What the transaction is, whether it is authentic, and how final.
+
+use crate::certify::finding::{Check, Finding};
+use crate::certify::gather::{Case, Fill, Finality, Origin, Proof, Status};
+use crate::protocol::network::Env;
+use crate::protocol::settle::SWAP_SELECTOR;
+use crate::text::{count, short};
+
+pub(super) fn shape(case: &Case<'_>) -> Finding {
+    let (check, tx, parts) = (Check::Shape, case.landing.tx, &case.route.parts);
+    let Some(first) = parts.first() else {
+        return match case.landing.status {
+            Status::Unknown(_) => {
+                check.uncertain("Without a receipt, nothing shows that this is a settlement.")
+            }
+            _ => check.uncertain("The transaction made no settlement on a CoW Protocol contract."),
+        };
+    };
+    let contract = match first.contract {
+        Env::Prod => "the settlement contract",
+        Env::Staging => "the staging settlement contract",
+    };
+    if case.route.is_direct {
+        return check
+            .pass(format!("A direct settle() call on {contract}."))
+            .with("route", "direct");
+    }
+    if tx.to == Some(first.contract.settlement()) {
+        let entry =
+            if tx.input.starts_with(&SWAP_SELECTOR) { "swap()" } else { "another function" };
+        return check
+            .info(format!("A call of {entry} on {contract}, not of settle()."))
+            .with("route", "swap");
+    }
+    let origins = || parts.iter().map(|part| part.call.as_ref().map(|(_, origin)| *origin));
+    let (route, source) = if origins().any(|origin| origin.is_none()) {
+        ("unread", "The inner call could not be read, so the logs stand in for it.")
+    } else if origins().all(|origin| origin == Some(Origin::Trace)) {
+        ("traced", "The inner call was read from a trace.")
+    } else {
+        ("embedded", "The inner call was found in the transaction's input.")
+    };
+    let through = tx.to.map_or_else(|| "a contract that it creates".to_owned(), short);
+    let made = count(parts.len(), if case.landing.succeeded() { "settlement" } else { "attempt" });
+    check.info(format!("{made} on {contract}, through {through}. {source}")).with("route", route)
+}
+
+/// Whether the owner's own key signed the order. `None` where that cannot be seen.
+fn is_key_signed(fill: &Fill<'_>) -> Option<bool> {
+    if let Some(encoded) = &fill.encoded {
+        // A call whose signers differ from the logs is a conflict already.
+        return Some(encoded.scheme.is_ecdsa());
+    }
+    let (order, listed) = (fill.order.as_ref()?, fill.listed.found()?);
+    let scheme = listed.signing_scheme.0?;
+    if !scheme.is_ecdsa() {
+        return Some(false);
+    }
+    let signer = scheme.owner(order.digest(fill.domain), listed.signature.0.as_ref()?);
+    (signer == Some(fill.trade.owner)).then_some(true)
+}
+
+pub(super) fn signatures(case: &Case<'_>) -> Finding {
+    let check = Check::Signatures;
+    const ADVICE: &str = "The fault is the node's, not a solver's; try another node.";
+    if case.landing.proof == Proof::Forged {
+        let cause = "The transaction as served does not match its hash and its sender's signature.";
+        return check.uncertain(format!("{cause} {ADVICE}"));
+    }
+    if let Some(conflict) = case.conflict {
+        return check.uncertain(format!(
+            "The node's data conflicts: {conflict}. Try another node, or one with traces."
+        ));
+    }
+    let signings: Vec<_> = case.fills.iter().map(is_key_signed).collect();
+    let [by_key, by_call, unseen] = [Some(true), Some(false), None]
+        .map(|kind| signings.iter().filter(|signing| **signing == kind).count());
+    let is_proven = case.landing.proof == Proof::Proven;
+    let mut sentences = vec![match is_proven {
+        true => "The transaction matches its hash and its sender's signature.".to_owned(),
+        false => "The transaction is of a type, or lacks a field, such that its hash cannot be recomputed.".to_owned(),
+    }];
+    let mut tell = |trades: usize, what: &str| {
+        sentences.extend((trades > 0).then(|| format!("For {}, {what}.", count(trades, "trade"))));
+    };
+    tell(by_key, "the uid recomputes and the signature recovers the owner");
+    tell(
+        by_call,
+        "the uid recomputes, and the owner's consent (EIP-1271 or pre-signed) rests on the successful call",
+    );
+    tell(unseen, "the signature could not be seen");
+    match is_proven && unseen == 0 {
+        true => check.pass(sentences.join(" ")),
+        false => check.info(sentences.join(" ")),
+    }
+}
+
+pub(super) fn finality(case: &Case<'_>) -> Finding {
+    let detail = match case.block.finality {
+        Finality::Finalized => "The block is finalized.",
+        Finality::Safe => "The block is safe, but not yet finalized.",
+        Finality::Recent => "The block is recent, and a reorganisation could still undo it.",
+        Finality::Unknown if case.block.is_replaced => {
+            "The node now has another block at this height, so the receipt may be from before a reorganisation."
+        }
+        Finality::Unknown => "The node does not say whether the block is final.",
+    };
+    Check::Finality.info(detail).with("finality", case.block.finality)
+}

@@ -1,0 +1,52 @@
+//! When the transaction landed, and how settled its block is.
+
+use serde::Serialize;
+
+use super::landing::Landing;
+use crate::fetch::evidence::{Evidence, Pending};
+use crate::fetch::need::Nodes;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Finality {
+    Finalized,
+    Safe,
+    Recent,
+    #[default]
+    Unknown,
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub(crate) timestamp: Option<u64>,
+    pub(crate) finality: Finality,
+    /// The node has another block at that height than the receipt names.
+    pub(crate) is_replaced: bool,
+}
+
+pub(super) fn read(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    landing: &Landing<'_>,
+) -> Result<Block, Pending> {
+    let Some(number) = landing.block() else { return Ok(Block::default()) };
+    let [own, finalized, safe] = [&format!("{number:#x}"), "finalized", "safe"]
+        .map(|tag| evidence.ask(&nodes.header(tag).optional()).map(|header| header.found()));
+    let (own, finalized, safe) = (own?, finalized?, safe?);
+    let hash = landing.receipt.and_then(|receipt| receipt.block_hash);
+    if own.zip(hash).is_some_and(|(header, hash)| header.hash != hash) {
+        return Ok(Block { is_replaced: true, ..Block::default() });
+    }
+    let reaches = [finalized, safe].map(|header| Some(header?.number.small()? >= number));
+    let finality = match reaches {
+        [Some(true), _] => Finality::Finalized,
+        [_, Some(true)] => Finality::Safe,
+        [None, None] => Finality::Unknown,
+        _ => Finality::Recent,
+    };
+    Ok(Block {
+        timestamp: own.and_then(|header| header.timestamp.small()),
+        finality,
+        is_replaced: false,
+    })
+}

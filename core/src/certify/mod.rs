@@ -1,0 +1,73 @@
+//! Certifying a settlement, and verifying a certificate again offline.
+//!
+//! [`certify`] gathers the evidence on one transaction, runs every check on it, and gives a
+//! [`Bundle`]: the [`Certificate`] with the responses that it follows from. [`verify`] derives the
+//! certificate again from a saved bundle.
+
+mod bundle;
+pub(crate) mod certificate;
+mod checks;
+mod error;
+pub(crate) mod finding;
+mod gather;
+pub(crate) mod ledger;
+pub(crate) mod money;
+mod subject;
+
+use serde::{Deserialize, Serialize};
+
+pub use bundle::{Bundle, MAX_BUNDLE_BYTES, verify};
+pub use certificate::Certificate;
+pub use error::Error;
+use error::Stop;
+pub use finding::Verdict;
+pub use subject::Subject;
+pub(crate) use subject::Target;
+
+use crate::fetch::evidence::{Evidence, Pending};
+use crate::fetch::need::Nodes;
+use crate::fetch::{Session, Sources};
+use crate::protocol::network::Network;
+
+/// All that decides what a run asks for. A bundle stores it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Request {
+    network: Network,
+    #[serde(flatten)]
+    target: Target,
+    /// The user's nodes were given without a chain, so theirs is checked.
+    own_node: bool,
+    /// Built-in nodes may be asked to confirm a revert.
+    public_witnesses: bool,
+}
+
+impl Request {
+    fn nodes(&self) -> Nodes {
+        if self.own_node { Nodes::Given } else { Nodes::Of(self.network) }
+    }
+
+    fn certificate(&self, evidence: &Evidence<'_>) -> Result<Certificate, Stop> {
+        Ok(Certificate::new(&gather::case(evidence, self)?, evidence))
+    }
+}
+
+/// Starts certifying `subject`. From a hash it takes two round trips, and from an order three.
+pub fn certify(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Error>> {
+    let (pools, own_node, target) = (sources.clone(), sources.has_given_nodes(), subject.target);
+    let job = move |evidence: &Evidence<'_>| {
+        let network =
+            subject.network.map_or_else(|| gather::find_network(evidence, target, own_node), Ok)?;
+        let public_witnesses = pools.has_witnesses(network);
+        let request = Request { network, target, own_node, public_witnesses };
+        Ok(Bundle::new(request, request.certificate(evidence)?, evidence))
+    };
+    Session::new(sources, move |evidence| unless_pending(job(evidence)))
+}
+
+fn unless_pending<T>(step: Result<T, Stop>) -> Result<Result<T, Error>, Pending> {
+    match step {
+        Ok(output) => Ok(Ok(output)),
+        Err(Stop::Failed(error)) => Ok(Err(error)),
+        Err(Stop::Pending(pending)) => Err(pending),
+    }
+}

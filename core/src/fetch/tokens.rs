@@ -1,0 +1,120 @@
+//! What tokens say of themselves. It serves display only, and any of it may be missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::{Address, U256};
+use alloy_sol_types::SolCall;
+use serde::Serialize;
+
+use super::evidence::{Evidence, Pending, together};
+use super::need::Nodes;
+use crate::protocol::contracts::NATIVE_MARKER;
+use crate::protocol::network::Network;
+use crate::text::{is_deceptive, readable_units, short};
+
+/// Tokens past this many are shown in atoms.
+const MAX_TOKENS: usize = 128;
+const MAX_DECIMALS: u8 = 36;
+const MAX_SYMBOL_BYTES: usize = 64;
+
+alloy_sol_types::sol! {
+    function symbol() returns (string);
+    function decimals() returns (uint8);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Token {
+    pub(crate) address: Address,
+    pub(crate) symbol: Option<String>,
+    pub(crate) decimals: Option<u8>,
+}
+
+impl Token {
+    pub(crate) fn native(network: Network) -> Self {
+        let symbol = Some(network.chain().native_symbol.to_owned());
+        Self { address: NATIVE_MARKER, symbol, decimals: Some(18) }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.symbol.clone().unwrap_or_else(|| short(self.address))
+    }
+
+    /// `1.5 WETH`, or the atoms where the token's scale is unknown.
+    pub(crate) fn amount(&self, atoms: U256) -> String {
+        match self.decimals {
+            Some(decimals) => format!("{} {}", readable_units(atoms, decimals), self.name()),
+            None => format!("{atoms} atoms of {}", self.name()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tokens(BTreeMap<Address, Token>);
+
+impl Tokens {
+    pub(crate) fn get(&self, address: Address) -> Token {
+        self.0.get(&address).cloned().unwrap_or(Token { address, symbol: None, decimals: None })
+    }
+
+    pub(crate) fn look_up(
+        evidence: &Evidence<'_>,
+        network: Network,
+        nodes: Nodes,
+        addresses: impl IntoIterator<Item = Address>,
+    ) -> Result<Self, Pending> {
+        let addresses: BTreeSet<_> = addresses.into_iter().collect();
+        let token = |address| {
+            let [symbol, decimals] =
+                [symbolCall::SELECTOR, decimalsCall::SELECTOR].map(|selector| {
+                    let outcome = evidence.ask(&nodes.call(address, &selector, None).optional())?;
+                    Ok(outcome.found().and_then(|outcome| outcome.returned()))
+                });
+            Ok(Token {
+                address,
+                symbol: symbol?.and_then(read_symbol),
+                decimals: decimals?.and_then(read_decimals),
+            })
+        };
+        let contracts = addresses.into_iter().filter(|address| *address != NATIVE_MARKER);
+        let tokens = together(contracts.take(MAX_TOKENS).map(token))?;
+        let all = tokens.into_iter().chain([Token::native(network)]);
+        Ok(Self(all.map(|token| (token.address, token)).collect()))
+    }
+}
+
+fn read_decimals(returned: &[u8]) -> Option<u8> {
+    let decimals = u8::try_from(U256::from_be_bytes(*returned.first_chunk::<32>()?)).ok()?;
+    (decimals <= MAX_DECIMALS).then_some(decimals)
+}
+
+/// A string, or the `bytes32` of some early tokens.
+fn read_symbol(returned: &[u8]) -> Option<String> {
+    let symbol = match returned.len() {
+        32 => str::from_utf8(returned).ok()?.trim_end_matches('\0').to_owned(),
+        _ => symbolCall::abi_decode_returns_validate(returned).ok()?,
+    };
+    let is_fit = symbol.len() <= MAX_SYMBOL_BYTES && !symbol.chars().any(is_deceptive);
+    Some(symbol.trim().to_owned()).filter(|symbol| is_fit && !symbol.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn symbol(text: &str) -> Option<String> {
+        read_symbol(&symbolCall::abi_encode_returns(&text.to_owned()))
+    }
+
+    #[test]
+    fn a_symbol_is_a_string_or_a_padded_word() {
+        assert_eq!(symbol("USD₮0").as_deref(), Some("USD₮0"));
+        assert_eq!(read_symbol(&[b"MKR".as_slice(), &[0; 29]].concat()).as_deref(), Some("MKR"));
+    }
+
+    #[test]
+    fn a_symbol_that_could_deceive_is_dropped() {
+        for text in ["US\u{202e}CD", "A\u{1b}[31m", "", " ", &"X".repeat(65)] {
+            assert_eq!(symbol(text), None, "{text:?}");
+        }
+    }
+}

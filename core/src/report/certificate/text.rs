@@ -1,0 +1,184 @@
+//! A certificate in a terminal.
+
+use anstyle::Style;
+
+use super::receipt::Share;
+use crate::certify::finding::Finding;
+use crate::certify::ledger::Entry;
+use crate::certify::money::Money;
+use crate::certify::{Certificate, Verdict};
+use crate::report::Terminal;
+use crate::report::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Screen};
+use crate::text::{count, short};
+
+/// Without `-v`, an order's other fills are cut off here.
+const FILLS_SHOWN: usize = 5;
+
+impl Verdict {
+    pub(crate) fn style(self) -> Style {
+        match self {
+            Self::Pass => GOOD,
+            Self::Violation => BAD,
+            Self::Uncertain => DOUBTFUL,
+            Self::Info => DIM,
+        }
+    }
+}
+
+fn row(screen: &mut Screen, label: &str, style: Style, text: &str) {
+    screen.entry(&[(DIM, &format!("  {label:<13}"))], style, text);
+}
+
+fn finding(screen: &mut Screen, finding: &Finding) {
+    let (verdict, id) = (finding.verdict, format!(" {:<25}", finding.check.id()));
+    let style = if verdict == Verdict::Info { DIM } else { PLAIN };
+    screen.entry(
+        &[(PLAIN, "  "), (verdict.style(), verdict.glyph()), (style, &id)],
+        style,
+        &finding.detail,
+    );
+}
+
+impl Certificate {
+    /// The certificate as lines of text. `verbose` adds each order's prices, terms and addresses.
+    pub fn to_text(&self, terminal: Terminal, verbose: bool) -> String {
+        let mut screen = Screen::new(terminal);
+        screen.entry(
+            &[(self.overall.style(), &format!("{} {}  ", self.overall.glyph(), self.overall))],
+            BOLD,
+            &self.summary,
+        );
+        for cause in self
+            .checks
+            .iter()
+            .filter(|cause| cause.verdict == self.overall && self.overall != Verdict::Pass)
+            .take(1)
+        {
+            screen.entry(&[(PLAIN, "  ")], PLAIN, &cause.detail);
+        }
+        for warning in &self.warnings {
+            screen.entry(&[(DOUBTFUL, "! ")], PLAIN, warning);
+        }
+        screen.blank();
+        row(&mut screen, "Transaction", PLAIN, &self.tx_hash());
+        row(&mut screen, "On", PLAIN, &self.place());
+        if let Some(solver) = self.subject.solver {
+            row(&mut screen, "Solver", PLAIN, &format!("{solver:#x}"));
+        }
+        self.other_fills_text(&mut screen, verbose);
+        for entry in self.receipts() {
+            screen.blank();
+            self.receipt_text(&mut screen, entry, verbose);
+        }
+
+        screen.blank();
+        screen.entry(&[(BOLD, "Checks  ")], PLAIN, &self.tally());
+        self.checks.iter().for_each(|check| finding(&mut screen, check));
+        if !self.not_verifiable.is_empty() {
+            screen.blank();
+            screen.line(BOLD, "Not verified");
+            self.not_verifiable.iter().for_each(|note| screen.entry(&[(DIM, "  - ")], DIM, note));
+        }
+        screen.blank();
+        let own: Vec<&str> = self.custom_endpoints.iter().map(String::as_str).collect();
+        let own =
+            if own.is_empty() { String::new() } else { format!(", using {}", own.join(", ")) };
+        screen.line(
+            DIM,
+            &format!("From {}{own}. To repeat it:", count(self.evidence.len(), "response")),
+        );
+        screen.unbroken(PLAIN, &format!("  {}", self.reproduce));
+        let (version, schema, chain) =
+            (self.tool_version, self.schema_version, self.subject.chain_id);
+        screen.line(
+            DIM,
+            &format!(
+                "cowitness {version}, schema {schema}, {} (chain {chain}). {}",
+                self.network(),
+                crate::DISCLAIMER
+            ),
+        );
+        screen.finish()
+    }
+
+    fn other_fills_text(&self, screen: &mut Screen, verbose: bool) {
+        let others: Vec<_> = self
+            .subject
+            .order_fills
+            .iter()
+            .filter(|fill| fill.tx_hash != self.subject.tx_hash)
+            .collect();
+        let shown = if verbose { others.len() } else { FILLS_SHOWN };
+        for (index, fill) in others.iter().take(shown).enumerate() {
+            let block =
+                fill.block_number.map(|number| format!(" (block {number})")).unwrap_or_default();
+            row(
+                screen,
+                if index == 0 { "Other fills" } else { "" },
+                PLAIN,
+                &format!("{}{block}", fill.tx_hash),
+            );
+        }
+        if others.len() > shown {
+            row(screen, "", DIM, &format!("and {} more; -v lists all", others.len() - shown));
+        }
+    }
+
+    fn receipt_text(&self, screen: &mut Screen, entry: &Entry, verbose: bool) {
+        let is_asked = self.ledger.len() > 1 && self.subject.order_uid == Some(entry.uid);
+        let note = format!(
+            "  {}{}",
+            short(entry.uid),
+            if is_asked { ", the order asked about" } else { "" }
+        );
+        screen.entry(&[(BOLD, &entry.heading())], DIM, &note);
+        row(screen, "Sold", BOLD, &entry.sold());
+        row(screen, "Received", BOLD, &entry.received());
+        let particulars = if verbose { entry.particulars() } else { Vec::new() };
+        for (label, text) in entry.terms().iter().chain(&particulars) {
+            row(screen, label, PLAIN, text);
+        }
+        if let Some(money) = &entry.money {
+            self.money_text(screen, money);
+        }
+    }
+
+    fn money_text(&self, screen: &mut Screen, money: &Money) {
+        if let Some(text) = money.against_quote() {
+            row(screen, "Quote", PLAIN, &text);
+        }
+        for (index, (solver, offer)) in money.rivals().iter().enumerate() {
+            row(
+                screen,
+                if index == 0 { "Rival bids" } else { "" },
+                PLAIN,
+                &format!("{solver}: {offer}"),
+            );
+        }
+        screen.line(PLAIN, "  Where your money went");
+        let shares = money.shares(self.network());
+        let widest =
+            |width: &dyn Fn(&Share) -> usize| shares.iter().map(width).max().unwrap_or_default();
+        let labels = widest(&|share| share.label.len());
+        let amounts =
+            widest(&|share| share.amount.as_ref().map_or(0, |amount| amount.chars().count()));
+        for share in &shares {
+            let text = match &share.amount {
+                Ok(amount) => {
+                    let native = share
+                        .native
+                        .as_ref()
+                        .map(|native| format!("  about {native}"))
+                        .unwrap_or_default();
+                    format!("{amount:<amounts$}  {:>4}{native}", share.percent())
+                }
+                Err(reason) => format!("not computable: {reason}"),
+            };
+            screen.entry(&[(DIM, &format!("    {:<labels$}  ", share.label))], PLAIN, &text);
+        }
+        let caveat = money.caveat();
+        if !caveat.is_empty() {
+            screen.entry(&[(PLAIN, "    ")], DIM, &caveat);
+        }
+    }
+}

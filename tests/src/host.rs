@@ -1,0 +1,185 @@
+//! Runs sessions against a devnet under fixed names and a virtual clock, so that results repeat
+//! byte for byte, waiting costs nothing, and a test can change any answer on its way back.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use cowitness_core::fetch::{
+    Endpoints, Millis, Poll, Request, Response, Session, Sources, TransportError,
+};
+use cowitness_devnet::Devnet;
+use serde_json::{Value, json};
+
+/// A node with traces.
+pub const NODE: &str = "http://127.0.0.1:8545";
+/// A second one.
+pub const SECOND_NODE: &str = "http://127.0.0.1:8546";
+/// A node without traces.
+pub const TRACELESS_NODE: &str = "http://127.0.0.1:8547";
+/// The production API.
+pub const API: &str = "http://127.0.0.1:8080";
+const STAGING_API: &str = "http://127.0.0.1:8081";
+const BUCKET: &str = "http://127.0.0.1:8082";
+
+/// 2026-09-01T12:00:00Z.
+const START: Millis = 1_788_264_000_000;
+/// Every answer takes this long, unless a test says otherwise.
+pub const LATENCY: Millis = 10;
+const MAX_STEPS: usize = 100_000;
+
+/// The given nodes, with the devnet's API and bucket. No socket is opened for these names.
+pub fn endpoints(nodes: &[&str]) -> Endpoints {
+    let mut endpoints = Endpoints::default();
+    endpoints.rpc_urls = nodes.iter().map(|&url| url.to_owned()).collect();
+    endpoints.api_url = Some(API.to_owned());
+    endpoints.staging_api_url = Some(STAGING_API.to_owned());
+    endpoints.bucket_url = Some(BUCKET.to_owned());
+    endpoints
+}
+
+/// The same, ready for a session.
+pub fn sources(nodes: &[&str]) -> Result<Sources> {
+    Ok(Sources::new(&endpoints(nodes))?)
+}
+
+/// One request, with the devnet's answer for a test to change.
+#[derive(Clone, Debug)]
+pub struct Exchange {
+    /// Where the request went.
+    pub url: String,
+    /// The JSON-RPC method, or else the URL's path.
+    pub what: String,
+    /// The JSON-RPC parameters, or null.
+    pub params: Value,
+    /// When it was sent, from the start of the session.
+    pub sent_at: Millis,
+    /// The HTTP status.
+    pub status: u16,
+    /// The response as JSON, or null.
+    pub json: Value,
+    /// Sent in place of `json`.
+    pub raw: Option<Vec<u8>>,
+    /// The `Retry-After` header.
+    pub retry_after: Option<&'static str>,
+    /// How long the answer takes.
+    pub latency: Millis,
+    /// A failure in place of any response.
+    pub failure: Option<TransportError>,
+}
+
+impl Exchange {
+    /// Whether the method or the path holds `name`.
+    pub fn is(&self, name: &str) -> bool {
+        self.what.contains(name)
+    }
+
+    /// The JSON-RPC result, or the API's whole answer.
+    pub fn result(&mut self) -> &mut Value {
+        if self.params.is_null() { &mut self.json } else { &mut self.json["result"] }
+    }
+
+    /// Answers with this HTTP status and a page of HTML.
+    pub fn refuse(&mut self, status: u16) {
+        (self.status, self.raw) = (status, Some(b"<html>No.</html>".to_vec()));
+    }
+
+    /// Answers with a JSON-RPC error.
+    pub fn rpc_error(&mut self, code: i64, message: &str) {
+        self.json =
+            json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": code, "message": message } });
+    }
+}
+
+/// A finished session.
+pub struct Run<T> {
+    /// The job's result.
+    pub output: T,
+    /// Every request, in the order sent.
+    pub exchanges: Vec<Exchange>,
+    /// The virtual time that it took.
+    pub elapsed: Millis,
+}
+
+/// Runs a session to its end. Any URL that is not one of this module's is answered by the node.
+pub fn run<T>(
+    devnet: &Devnet,
+    mut session: Session<T>,
+    mut tamper: impl FnMut(&mut Exchange),
+) -> Result<Run<T>> {
+    let agent: ureq::Agent =
+        ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+    let (mut now, mut exchanges, mut in_flight) = (START, Vec::new(), BTreeMap::new());
+    for _ in 0..MAX_STEPS {
+        match session.poll(now) {
+            Poll::Done(output) => return Ok(Run { output, exchanges, elapsed: now - START }),
+            Poll::Send(request) => {
+                let mut exchange = ask(&agent, devnet, &request, now - START)?;
+                tamper(&mut exchange);
+                let body =
+                    exchange.raw.clone().unwrap_or_else(|| exchange.json.to_string().into_bytes());
+                let outcome =
+                    match exchange.failure.clone() {
+                        _ if exchange.latency > request.timeout => Err(TransportError::TimedOut),
+                        Some(failure) => Err(failure),
+                        None => Ok(Response::new(exchange.status, body)
+                            .with_retry_after(exchange.retry_after)),
+                    };
+                in_flight
+                    .insert((now + exchange.latency.min(request.timeout), request.id), outcome);
+                exchanges.push(exchange);
+            }
+            Poll::Wait(until) => match in_flight.first_entry().filter(|next| next.key().0 <= until)
+            {
+                Some(next) => {
+                    let ((arrival, id), outcome) = next.remove_entry();
+                    now = arrival;
+                    session.handle(id, outcome, now);
+                }
+                None => now = until,
+            },
+        }
+    }
+    anyhow::bail!("the session did not end")
+}
+
+fn ask(
+    agent: &ureq::Agent,
+    devnet: &Devnet,
+    request: &Request,
+    sent_at: Millis,
+) -> Result<Exchange> {
+    let call: Value = serde_json::from_str(request.body.as_deref().unwrap_or("null"))?;
+    let services = [
+        (API, &devnet.api_url),
+        (STAGING_API, &devnet.staging_api_url),
+        (BUCKET, &devnet.bucket_url),
+    ];
+    let (url, what) = match call["method"].as_str() {
+        Some(method) if request.url == TRACELESS_NODE => (devnet.traceless_rpc_url.clone(), method),
+        Some(method) => (devnet.rpc_url.clone(), method),
+        None => services
+            .iter()
+            .find_map(|(name, real)| {
+                request.url.strip_prefix(name).map(|path| (format!("{real}{path}"), path))
+            })
+            .context("a request for a service that the devnet does not have")?,
+    };
+    let mut response = match &request.body {
+        Some(body) => agent.post(&url).content_type("application/json").send(body)?,
+        None => agent.get(&url).call()?,
+    };
+    let body = response.body_mut().read_to_vec()?;
+    let json = serde_json::from_slice::<Value>(&body);
+    Ok(Exchange {
+        url: request.url.clone(),
+        what: what.to_owned(),
+        params: call["params"].clone(),
+        sent_at,
+        status: response.status().as_u16(),
+        raw: json.is_err().then_some(body),
+        json: json.unwrap_or_default(),
+        retry_after: None,
+        latency: LATENCY,
+        failure: None,
+    })
+}

@@ -1,0 +1,6 @@
+//! What the tests share: a host for `core` with virtual time, and the fixtures recorded through it.
+
+#![cfg(not(target_arch = "wasm32"))]
+
+pub mod fixtures;
+pub mod host;
