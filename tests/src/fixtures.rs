@@ -22,40 +22,42 @@ const ALSO_TRACELESS: [&str; 7] = [
 /// The scenarios that `cowitness demo` embeds.
 const DEMO: [(&str, &str); 2] = [("direct", "honest"), ("short-of-bid", "dishonest")];
 
-fn bundle(devnet: &Devnet, scenario: &str, nodes: &[&str]) -> Result<String> {
-    let subject = devnet.scenario(scenario).tx.to_string().parse()?;
-    let bundle: Bundle =
-        host::run(devnet, certify(&host::sources(nodes)?, subject), |_| {})?.output?;
-    Ok(serde_json::to_string_pretty(&bundle)? + "\n")
-}
+/// The scenarios whose text and HTML are kept too.
+const RENDERED: [&str; 5] = ["direct", "buy-order", "eth-flow", "markup-token", "wrapped-reverted"];
 
 /// Each fixture's path and content, from a devnet that nothing has been added to.
 pub fn record(devnet: &Devnet) -> Result<Vec<(PathBuf, String)>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace folder")?;
-    let mut files = Vec::new();
-    let mut add = |path: String, scenario: &str, nodes: &[&str]| -> Result<()> {
-        files.push((
-            root.join(path),
-            bundle(devnet, scenario, nodes).with_context(|| scenario.to_owned())?,
-        ));
-        Ok(())
+    Ok(certificates(devnet)?.into_iter().map(|(path, text)| (root.join(path), text)).collect())
+}
+
+fn certificates(devnet: &Devnet) -> Result<Vec<(String, String)>> {
+    let bundle = |scenario: &str, nodes: &[&str]| -> Result<Bundle> {
+        let session =
+            certify(&host::sources(nodes)?, devnet.scenario(scenario).tx.to_string().parse()?);
+        host::run(devnet, session, |_| {})?.output.with_context(|| scenario.to_owned())
     };
-    for scenario in devnet.scenarios() {
-        add(
-            format!("tests/fixtures/bundles/{}.json", scenario.name),
-            scenario.name,
-            &[NODE, SECOND_NODE],
-        )?;
+    let mut files = Vec::new();
+    for name in devnet.scenarios().iter().map(|scenario| scenario.name) {
+        let bundle = bundle(name, &[NODE, SECOND_NODE])?;
+        files.push((format!("tests/fixtures/bundles/{name}.json"), json(&bundle)?));
+        if RENDERED.contains(&name) {
+            let (path, certificate) =
+                (format!("tests/fixtures/renderings/{name}"), bundle.certificate());
+            files.push((format!("{path}.txt"), certificate.to_text(Default::default(), true)));
+            files.push((format!("{path}.html"), certificate.to_html_fragment()));
+        }
     }
-    for scenario in ALSO_TRACELESS {
-        add(
-            format!("tests/fixtures/bundles/{scenario}-traceless.json"),
-            scenario,
-            &[TRACELESS_NODE],
-        )?;
+    for name in ALSO_TRACELESS {
+        let path = format!("tests/fixtures/bundles/{name}-traceless.json");
+        files.push((path, json(&bundle(name, &[TRACELESS_NODE])?)?));
     }
     for (scenario, name) in DEMO {
-        add(format!("cli/demo/{name}.json"), scenario, &[NODE])?;
+        files.push((format!("cli/demo/{name}.json"), json(&bundle(scenario, &[NODE])?)?));
     }
     Ok(files)
+}
+
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
 }

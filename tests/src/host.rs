@@ -21,8 +21,8 @@ pub const API: &str = "http://127.0.0.1:8080";
 const STAGING_API: &str = "http://127.0.0.1:8081";
 const BUCKET: &str = "http://127.0.0.1:8082";
 
-/// 2026-09-01T12:00:00Z.
-const START: Millis = 1_788_264_000_000;
+/// 2026-09-21T15:00:00Z, a little after the devnet's last block.
+const START: Millis = 1_790_002_800_000;
 /// Every answer takes this long, unless a test says otherwise.
 pub const LATENCY: Millis = 10;
 const MAX_STEPS: usize = 100_000;

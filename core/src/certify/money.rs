@@ -7,7 +7,7 @@ use alloy_primitives::{Address, I256, U256};
 use serde::Serialize;
 
 use super::checks::Scores;
-use super::gather::{Case, Fill};
+use super::gather::{Case, Claim, Contest, Fill};
 use crate::competition::NotComputable;
 use crate::competition::policies::{Candidates, PolicySource};
 use crate::competition::scoring::Fees;
@@ -32,6 +32,8 @@ pub(crate) struct Money {
     pub(crate) policy_fees: Figure,
     /// It rests on the solver's own prices, which nothing checks.
     pub(crate) network_fee: Figure,
+    /// The price was worse than the winning bid's, and the network fee takes in the difference.
+    pub(crate) short_of_bid: bool,
     pub(crate) policy_source: PolicySource,
     /// The policies are derived, and the auction's score does not confirm them.
     pub(crate) fees_estimated: bool,
@@ -119,6 +121,8 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
     };
     const NO_SPLIT: &str =
         "without the order's app data, the protocol's and the partner's fees cannot be told apart";
+    let contest =
+        case.claims.iter().find(|claim| claim.parts.contains(&fill.part)).and_then(Claim::contest);
     Some(Money {
         surplus: figure(surplus.as_ref().copied().map_err(|reason| reason as &dyn Display)),
         protocol_fee: of_fees(&|fees| fees.protocol().ok_or(NO_SPLIT)),
@@ -133,6 +137,7 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
                 .network_fee(fees.total)
                 .map_err(|_| "the solver's own prices leave no room for it")
         }),
+        short_of_bid: contest.is_some_and(|contest| is_short(contest, fill, order.kind)),
         policy_source: candidates.source,
         fees_estimated: candidates.source == PolicySource::Derived && confirmed.is_none(),
         quote: fill.listed.found().and_then(|listed| {
@@ -142,7 +147,9 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
                 listed.quote.0?.0.net(order.kind).ok()?,
             )
         }),
-        rival_bids: rivals(case, fill, order.kind),
+        rival_bids: contest
+            .map(|contest| rivals(case, contest, fill, order.kind))
+            .unwrap_or_default(),
         token,
     })
 }
@@ -162,22 +169,23 @@ fn likeliest(candidates: &Candidates) -> Result<Policies, NotComputable> {
         .ok_or(NotComputable::NoPolicies)
 }
 
+fn offer(bid: &Solution, fill: &Fill<'_>, kind: Kind) -> Option<Comparison> {
+    let offered = bid.orders.iter().find(|order| order.uid == Some(fill.trade.uid))?.executed?;
+    Comparison::new(kind, fill.trade.executed, offered)
+}
+
+fn is_short(contest: &Contest<'_>, fill: &Fill<'_>, kind: Kind) -> bool {
+    let mut offers = contest.bids.iter().filter_map(|bid| offer(bid, fill, kind)?.advantage_bps);
+    offers.any(|advantage| advantage <= BasisPoints::whole(-1))
+}
+
 /// The best offer of each other solver for this order, best first.
-fn rivals(case: &Case<'_>, fill: &Fill<'_>, kind: Kind) -> Vec<Rival> {
-    let Some(contest) = case
-        .claims
-        .iter()
-        .find(|claim| claim.parts.contains(&fill.part))
-        .and_then(|claim| claim.contest())
-    else {
-        return Vec::new();
-    };
+fn rivals(case: &Case<'_>, contest: &Contest<'_>, fill: &Fill<'_>, kind: Kind) -> Vec<Rival> {
     let is_rival = |bid: &&Solution| {
         bid.tx_hash != Some(case.hash) && contest.bids.iter().all(|own| own.solver != bid.solver)
     };
     let rival = |bid: &Solution| {
-        let offered = bid.orders.iter().find(|order| order.uid == Some(fill.trade.uid))?.executed?;
-        let offer = Comparison::new(kind, fill.trade.executed, offered)?;
+        let offer = offer(bid, fill, kind)?;
         Some(Rival {
             solver: bid.solver,
             ranking: bid.ranking,

@@ -154,7 +154,10 @@ impl Money {
                 amount: atoms
                     .map(|atoms| self.token.amount(atoms))
                     .ok_or_else(|| figure.not_computable.clone().unwrap_or_default()),
-                native: figure.native.map(|wei| rough_native(wei.0, network)),
+                native: figure
+                    .native
+                    .filter(|wei| !wei.0.is_zero())
+                    .map(|wei| rough_native(wei.0, network)),
                 permille: permille
                     .and_then(|permille| permille.try_into().ok())
                     .unwrap_or_default(),
@@ -175,10 +178,12 @@ impl Money {
             }
             (PolicySource::None, _) => return String::new(),
         };
-        let network = if self.network_fee.atoms.is_some() {
-            " The network fee rests on the solver's own prices."
-        } else {
-            ""
+        let network = match (self.network_fee.atoms, self.short_of_bid) {
+            (None, _) => "",
+            (Some(_), false) => " The network fee rests on the solver's own prices.",
+            (Some(_), true) => {
+                " The network fee rests on the solver's own prices, and includes what it withheld from its bid."
+            }
         };
         format!("{fees}{network}")
     }
