@@ -1,0 +1,15 @@
+//! The certifier against the devnet, with one thing at a time changed on its way back.
+
+#![cfg(not(target_arch = "wasm32"))]
+
+mod bundles;
+mod calldata;
+mod lying_nodes;
+mod networks;
+mod orders;
+mod properties;
+mod records;
+mod reverts;
+mod scenarios;
+mod subjects;
+mod support;
