@@ -7,7 +7,10 @@ mod demo;
 mod endpoints;
 mod entry;
 mod input;
+mod list_file;
 mod output;
+mod penalty_cap;
+mod report_output;
 mod transport;
 mod verify;
 
@@ -31,6 +34,8 @@ enum Command {
     Verify(verify::Args),
     /// See what cowitness does on built-in examples, offline
     Demo(demo::Args),
+    /// Recompute the penalty caps (CIP-87) that an auction published
+    PenaltyCap(Box<penalty_cap::Args>),
 }
 
 /// Check that a CoW Protocol settlement did what its auction promised.
@@ -47,6 +52,7 @@ pub fn cowitness() -> ExitCode {
         Command::Certify(args) => certify::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Demo(args) => demo::run(&args),
+        Command::PenaltyCap(args) => penalty_cap::run(&args),
     })
 }
 

@@ -11,6 +11,7 @@
 pub mod report;
 
 pub mod certify;
+pub mod penalty_cap;
 
 mod competition;
 
@@ -24,6 +25,8 @@ mod protocol;
 
 mod text;
 
+#[cfg(test)]
+mod random;
 #[cfg(test)]
 mod reference;
 

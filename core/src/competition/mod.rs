@@ -4,6 +4,9 @@ pub(crate) mod policies;
 pub(crate) mod replay;
 pub(crate) mod scoring;
 
+#[cfg(test)]
+mod tests;
+
 use alloy_primitives::Address;
 
 use crate::protocol::math::MathError;

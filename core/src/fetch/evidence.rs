@@ -163,8 +163,12 @@ impl<'a> Evidence<'a> {
 
     /// The evidence list of a report.
     pub(crate) fn citations(&self) -> Vec<Citation> {
+        self.lazy_citations().iter().map(LazyCitation::hashed).collect()
+    }
+
+    pub(crate) fn lazy_citations(&self) -> Vec<LazyCitation> {
         let cite = |(query, answer): (&'a Query, &'a Answer)| {
-            answer.replies.iter().map(|r| Citation::new(query, r))
+            answer.replies.iter().map(|r| LazyCitation::new(query, r))
         };
         self.used().into_iter().flat_map(cite).collect()
     }
@@ -214,7 +218,21 @@ pub(crate) struct Citation {
     pub(crate) fetched_at: String,
 }
 
-impl Citation {
+/// A citation that is hashed only if it is shown, since its body may be megabytes long.
+#[derive(Clone)]
+pub(crate) struct LazyCitation {
+    pub(super) kind: String,
+    pub(super) reference: String,
+    pub(super) body: Bytes,
+    pub(super) fetched_at: String,
+}
+
+impl LazyCitation {
+    pub(crate) fn hashed(&self) -> Citation {
+        let Self { kind, reference, body, fetched_at } = self.clone();
+        Citation { kind, reference, sha256: sha256(&body), bytes: body.len(), fetched_at }
+    }
+
     fn new(query: &Query, reply: &Reply) -> Self {
         let reference = match query {
             Query::Rpc { params, .. } => {
@@ -222,7 +240,7 @@ impl Citation {
             }
             _ => format!("{}{}", reply.source, query.url_path()),
         };
-        let (sha256, bytes) = (sha256(&reply.body), reply.body.len());
-        Self { kind: query.kind(), reference, sha256, bytes, fetched_at: reply.fetched_at.clone() }
+        let (body, fetched_at) = (reply.body.clone(), reply.fetched_at.clone());
+        Self { kind: query.kind(), reference, body, fetched_at }
     }
 }

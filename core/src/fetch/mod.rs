@@ -16,6 +16,7 @@ mod http;
 pub(crate) mod need;
 pub(crate) mod orders;
 mod redact;
+pub(crate) mod saved;
 mod schedule;
 mod session;
 mod sources;

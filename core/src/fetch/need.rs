@@ -199,6 +199,19 @@ impl Orderbook {
         self.api(format!("v2/trades?orderUid={uid}&offset={offset}&limit={TRADES_PER_PAGE}"), None)
     }
 
+    /// The newest competition that the API shows.
+    pub(crate) fn latest_record(self) -> Need<Record> {
+        self.api("v2/solver_competition/latest".to_owned(), None)
+    }
+
+    /// The `/solve` request of an auction, parsed once on arrival.
+    pub(crate) fn auction_json<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        auction_id: u64,
+    ) -> Need<T> {
+        json_need(Query::Bucket { network: self.network, env: self.env, auction_id })
+    }
+
     /// The inflated `/solve` request of an auction, as bytes for the job to parse.
     pub(crate) fn auction_body(self, auction_id: u64) -> Need<Bytes> {
         Need::with_parser(

@@ -9,8 +9,12 @@ pub(crate) mod math;
 pub(crate) mod network;
 pub(crate) mod order;
 pub(crate) mod revert;
+pub(crate) mod penalty;
 pub(crate) mod reward;
 pub(crate) mod score;
 pub(crate) mod settle;
 pub(crate) mod signature;
 pub(crate) mod winners;
+
+#[cfg(test)]
+mod tests;

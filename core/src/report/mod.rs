@@ -1,7 +1,9 @@
 //! Text and HTML, derived from a job's result.
 
 mod certificate;
+mod closing;
 mod page;
+mod penalty_cap;
 mod terminal;
 
 pub use terminal::Terminal;

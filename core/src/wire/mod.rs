@@ -1,7 +1,9 @@
 //! The JSON of nodes and of the orderbook, parsed once into domain types. Unknown keys are ignored.
 
 pub(crate) mod app_data;
+pub(crate) mod cap_body;
 pub(crate) mod competition;
+pub(crate) mod decimal;
 pub(crate) mod lenient;
 pub(crate) mod logs;
 pub(crate) mod node;
