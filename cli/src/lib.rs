@@ -2,7 +2,9 @@
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
+mod auction;
 mod certify;
+mod cow_certify;
 mod demo;
 mod endpoints;
 mod entry;
@@ -34,16 +36,10 @@ enum Command {
     Verify(verify::Args),
     /// See what cowitness does on built-in examples, offline
     Demo(demo::Args),
+    /// Audit an auction: every bid's score, why it won or lost, and the rewards
+    Auction(auction::Args),
     /// Recompute the penalty caps (CIP-87) that an auction published
     PenaltyCap(Box<penalty_cap::Args>),
-}
-
-/// Check that a CoW Protocol settlement did what its auction promised.
-#[derive(Parser)]
-#[command(name = "cow-certify", version, infer_long_args = true, args_override_self = true)]
-struct CowCertify {
-    #[command(flatten)]
-    certify: certify::Args,
 }
 
 /// Runs `cowitness` on the arguments of this process.
@@ -52,11 +48,12 @@ pub fn cowitness() -> ExitCode {
         Command::Certify(args) => certify::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Demo(args) => demo::run(&args),
+        Command::Auction(args) => auction::run(&args),
         Command::PenaltyCap(args) => penalty_cap::run(&args),
     })
 }
 
 /// Runs `cow-certify` on the arguments of this process.
 pub fn cow_certify() -> ExitCode {
-    entry::run(|CowCertify { certify }| certify::run(&certify))
+    entry::run(cow_certify::run)
 }

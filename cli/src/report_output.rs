@@ -2,31 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context;
 use cowitness_core::report::Terminal;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 
+use crate::certify::OutputArgs;
 use crate::output;
-
-#[derive(clap::Args, Clone, Default)]
-#[command(next_help_heading = "Output")]
-pub(crate) struct OutputArgs {
-    /// Print the report as JSON
-    #[arg(long)]
-    pub(crate) json: bool,
-    /// Also write the JSON report to a file
-    #[arg(long, value_name = "FILE")]
-    pub(crate) out: Option<PathBuf>,
-    /// Also write the report as one HTML file
-    #[arg(long, value_name = "FILE")]
-    pub(crate) html: Option<PathBuf>,
-    /// Print no colours
-    #[arg(long)]
-    pub(crate) no_color: bool,
-}
 
 impl OutputArgs {
     /// Prints first, so that a file which cannot be written loses nothing.

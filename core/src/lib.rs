@@ -10,6 +10,7 @@
 
 pub mod report;
 
+pub mod auction;
 pub mod certify;
 pub mod penalty_cap;
 

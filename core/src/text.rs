@@ -92,8 +92,8 @@ pub(crate) fn significant(value: f64, digits: usize) -> String {
 }
 
 /// An amount that JSON holds as a decimal string.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Decimal<T>(pub(crate) T);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Decimal<T = U256>(pub(crate) T);
 
 impl<T: Display> Serialize for Decimal<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use cowitness_core::certify::{Bundle, certify};
 use cowitness_devnet::Devnet;
 
+use crate::auctions;
 use crate::host::{self, NODE, SECOND_NODE, TRACELESS_NODE};
 
 /// Scenarios that take another path through the code without a trace.
@@ -28,7 +29,8 @@ const RENDERED: [&str; 5] = ["direct", "buy-order", "eth-flow", "markup-token", 
 /// Each fixture's path and content, from a devnet that nothing has been added to.
 pub fn record(devnet: &Devnet) -> Result<Vec<(PathBuf, String)>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace folder")?;
-    Ok(certificates(devnet)?.into_iter().map(|(path, text)| (root.join(path), text)).collect())
+    let files = certificates(devnet)?.into_iter().chain(auctions::record(devnet)?);
+    Ok(files.map(|(path, text)| (root.join(path), text)).collect())
 }
 
 fn certificates(devnet: &Devnet) -> Result<Vec<(String, String)>> {
@@ -58,6 +60,6 @@ fn certificates(devnet: &Devnet) -> Result<Vec<(String, String)>> {
     Ok(files)
 }
 
-fn json(value: &impl serde::Serialize) -> Result<String> {
+pub(crate) fn json(value: &impl serde::Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(value)? + "\n")
 }

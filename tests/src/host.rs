@@ -22,7 +22,7 @@ const STAGING_API: &str = "http://127.0.0.1:8081";
 const BUCKET: &str = "http://127.0.0.1:8082";
 
 /// 2026-09-21T15:00:00Z, a little after the devnet's last block.
-const START: Millis = 1_790_002_800_000;
+pub(crate) const START: Millis = 1_790_002_800_000;
 /// Every answer takes this long, unless a test says otherwise.
 pub const LATENCY: Millis = 10;
 const MAX_STEPS: usize = 100_000;

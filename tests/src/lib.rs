@@ -2,5 +2,6 @@
 
 #![cfg(not(target_arch = "wasm32"))]
 
+mod auctions;
 pub mod fixtures;
 pub mod host;

@@ -2,7 +2,10 @@
 //! the very bytes that were recorded.
 
 use cowitness_core::certify::verify;
+use cowitness_core::fetch::{Endpoints, Poll, Response, Sources};
+use cowitness_core::{Network, auction, penalty_cap};
 use include_dir::{Dir, include_dir};
+use serde_json::Value;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
@@ -38,5 +41,71 @@ fn every_rendering_is_the_recorded_one() {
             _ => bundle.certificate().to_html_fragment(),
         };
         assert_eq!(rendered, recorded, "{name}");
+    }
+}
+
+/// Checks each input of a folder against its recorded JSON, text and HTML.
+fn assert_reports(folder: &str, render: fn(&'static str) -> [String; 3]) {
+    let input = |(name, text): (&'static str, _)| Some((name.strip_suffix(".input.json")?, text));
+    let inputs: Vec<_> = fixtures(folder).into_iter().filter_map(input).collect();
+    assert!(!inputs.is_empty());
+    for (name, input) in inputs {
+        for (form, rendered) in ["json", "txt", "html"].into_iter().zip(render(input)) {
+            let recorded =
+                FIXTURES.get_file(format!("{name}.{form}")).unwrap().contents_utf8().unwrap();
+            assert_eq!(rendered.trim_end(), recorded.trim_end(), "{name}.{form}");
+        }
+    }
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn every_body_gives_its_penalty_cap_report() {
+    assert_reports("penalty-caps", |body| {
+        let options = penalty_cap::Options::new(Network::Base);
+        let report = penalty_cap::replay_body(body, None, &options, 0).unwrap();
+        let json = serde_json::to_string_pretty(&report).unwrap();
+        [json, report.to_text(Default::default()), report.to_html_fragment()]
+    });
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn every_auction_gives_its_audit() {
+    assert_reports("auctions", |input| {
+        let report = audit(&serde_json::from_str(input).unwrap());
+        let json = serde_json::to_string_pretty(&report).unwrap();
+        [json, report.to_text(Default::default()), report.to_html_fragment()]
+    });
+}
+
+/// Runs an audit on recorded answers, which it must ask for in the recorded order.
+fn audit(input: &Value) -> auction::Report {
+    let mut endpoints = Endpoints::default();
+    endpoints.rpc_urls = vec!["http://127.0.0.1:8545".to_owned()];
+    endpoints.api_url = Some("http://127.0.0.1:8080".to_owned());
+    let [id, now] = ["auction_id", "now"].map(|key| input[key].as_u64().unwrap());
+    let mut session =
+        auction::audit(&Sources::new(&endpoints).unwrap(), id, Default::default(), now);
+    let mut answers = input["answers"].as_array().unwrap().iter();
+    let mut in_flight = std::collections::VecDeque::new();
+    loop {
+        match session.poll(now) {
+            Poll::Done(report) => return report.unwrap(),
+            Poll::Send(request) => {
+                let answer = answers.next().unwrap();
+                let call: Value =
+                    serde_json::from_str(request.body.as_deref().unwrap_or("null")).unwrap();
+                assert_eq!(
+                    (&answer["url"], &answer["params"]),
+                    (&request.url.into(), &call["params"])
+                );
+                let (status, body) =
+                    (answer["status"].as_u64().unwrap(), answer["body"].as_str().unwrap());
+                in_flight.push_back((request.id, Response::new(status as u16, body.to_owned())));
+            }
+            Poll::Wait(_) => {
+                let (id, response) = in_flight.pop_front().unwrap();
+                session.handle(id, Ok(response), now);
+            }
+        }
     }
 }

@@ -9,9 +9,9 @@ use anyhow::{Context, bail};
 use cowitness_core::penalty_cap::{self, Options, Report, Settings, Verdict};
 use cowitness_core::{Env, Network};
 
+use crate::certify::OutputArgs;
 use crate::endpoints::EndpointArgs;
 use crate::input;
-use crate::report_output::OutputArgs;
 use crate::transport::{self, Transport};
 
 /// Something did not match. That is never a violation, so there is no exit code 1.
@@ -20,6 +20,7 @@ const FINDING: u8 = 2;
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 #[command(after_help = "Exit code: 0 if every cap matches, 2 if not, 3 if there is no report.")]
+#[command(mut_arg("verbose", |flag| flag.hide(true)))]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -49,6 +50,7 @@ enum Command {
 
 /// Where one auction's body comes from.
 #[derive(clap::Args)]
+#[command(next_help_heading = "Penalty caps")]
 pub(crate) struct SourceArgs {
     /// The deployment that ran the auction: prod (the default) or staging
     #[arg(long)]
@@ -58,8 +60,15 @@ pub(crate) struct SourceArgs {
     body: Option<PathBuf>,
 }
 
+impl SourceArgs {
+    pub(crate) fn is_file(&self) -> bool {
+        self.body.is_some()
+    }
+}
+
 /// What a replay assumes.
 #[derive(clap::Args)]
+#[command(next_help_heading = "Penalty caps")]
 pub(crate) struct RuleArgs {
     /// Infer nothing: a cap that the stated configuration does not give is a difference
     #[arg(long)]
@@ -114,7 +123,7 @@ impl Replay<'_> {
             }
             (None, None) => bail!("give an auction id, or a file with --body"),
         };
-        self.output.emit(&report, Report::text, Report::html)?;
+        self.output.emit(&report, Report::to_text, Report::to_html)?;
         Ok(if report.overall() == Verdict::Match { 0 } else { FINDING })
     }
 }

@@ -42,7 +42,9 @@ pub(crate) enum Discrepancy {
     ReferenceScore { solver: Address, recorded: U256, replayed: U256 },
     #[error("solution #{rank} is filtered out, although it is fair")]
     ShouldBeFair { rank: u64 },
-    #[error("solution #{rank} is not filtered out, although single-pair bids give its pairs more")]
+    #[error(
+        "solution #{rank} is not filtered out, although a bid on one of its pairs alone does better"
+    )]
     ShouldBeFiltered { rank: u64 },
 }
 
@@ -52,7 +54,20 @@ pub(crate) struct Entry<'a> {
     /// As recorded.
     pub(crate) rank: u64,
     /// The pairs of orders that the auction is known to have held, which certainly score.
-    scoring_pairs: BTreeSet<Pair>,
+    pub(crate) scoring_pairs: BTreeSet<Pair>,
+    /// Whether the fairness filter must remove it, if the record alone decides that.
+    pub(crate) is_unfair: Option<bool>,
+}
+
+impl Entry<'_> {
+    /// The discrepancy, if the record filters this solution otherwise than it should.
+    pub(crate) fn misfiltered(&self, is_unfair: Option<bool>) -> Option<Discrepancy> {
+        match (self.solution.filtered_out, is_unfair?) {
+            (true, false) => Some(Discrepancy::ShouldBeFair { rank: self.rank }),
+            (false, true) => Some(Discrepancy::ShouldBeFiltered { rank: self.rank }),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) struct Replay<'a> {
@@ -86,6 +101,7 @@ fn read<'a>(record: &Record, solution: &'a Solution) -> Result<(Entry<'a>, Bid),
         solution,
         rank: solution.ranking.ok_or(Missing("ranking"))?,
         scoring_pairs: solution.orders.iter().filter(is_listed).filter_map(pair_of).collect(),
+        is_unfair: None,
     };
     Ok((
         entry,
@@ -166,19 +182,14 @@ impl Replay<'_> {
                 _ => {}
             }
         }
-        for (entry, bid) in self.entries.iter().zip(&self.bids) {
+        for (entry, bid) in self.entries.iter_mut().zip(&self.bids) {
             let floors = entry.scoring_pairs.iter().filter_map(|pair| baselines.get(*pair));
             let is_fair = bid.pairs.len() == 1 || bid.pairs.is_disjoint(&contested);
             let is_unfair = entry.scoring_pairs.len() > 1
                 && bid.score < total(floors.map(|baseline| baseline.score));
-            let rank = entry.rank;
-            match entry.solution.filtered_out {
-                true if is_fair => self.discrepancies.push(Discrepancy::ShouldBeFair { rank }),
-                false if is_unfair => {
-                    self.discrepancies.push(Discrepancy::ShouldBeFiltered { rank })
-                }
-                _ => self.unchecked_filters += usize::from(!is_fair && !is_unfair),
-            }
+            entry.is_unfair = (is_fair || is_unfair).then_some(is_unfair);
+            self.unchecked_filters += usize::from(entry.is_unfair.is_none());
+            self.discrepancies.extend(entry.misfiltered(entry.is_unfair));
         }
     }
 }

@@ -12,7 +12,7 @@ use super::Report;
 use super::order::{Figures, Finding, Regime, Replayed};
 use super::vector::Vector;
 use crate::protocol::penalty::{self, CORRELATED_PPM, REFERENCE_COMMIT};
-use crate::wire::decimal::Decimal;
+use crate::text::Decimal;
 
 pub(super) const KIND: &str = "penalty_cap_replay";
 const SCHEMA_VERSION: &str = "0.3.0";

@@ -15,8 +15,8 @@ use crate::fetch::Millis;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::order::Kind;
 use crate::protocol::penalty::{self, REFERENCE_COMMIT};
+use crate::text::Decimal;
 use crate::text::{excerpt, utc};
-use crate::wire::decimal::Decimal;
 use crate::wire::lenient::Maybe;
 use crate::{Env, Network};
 

@@ -1,5 +1,6 @@
 //! Text and HTML, derived from a job's result.
 
+mod auction;
 mod certificate;
 mod closing;
 mod page;

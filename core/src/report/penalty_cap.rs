@@ -90,7 +90,7 @@ impl Report {
     }
 
     /// The report for a terminal. It lists 40 orders, problems first.
-    pub fn text(&self, terminal: Terminal) -> String {
+    pub fn to_text(&self, terminal: Terminal) -> String {
         let mut screen = Screen::new(terminal);
         let overall = self.overall();
         screen.line(BOLD, &self.title());
@@ -134,12 +134,12 @@ impl Report {
     }
 
     /// The report as one HTML file that loads nothing. It lists 500 orders, problems first.
-    pub fn html(&self) -> String {
+    pub fn to_html(&self) -> String {
         document(&self.title(), &self.markup())
     }
 
-    /// The content of [`Self::html`], for a page that has the report stylesheet.
-    pub fn html_fragment(&self) -> String {
+    /// The content of [`Self::to_html`], for a page that has the report stylesheet.
+    pub fn to_html_fragment(&self) -> String {
         self.markup().into_string()
     }
 

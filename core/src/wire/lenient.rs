@@ -5,6 +5,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::text::Decimal;
+
 /// A field that is `None` when it is absent, null or of another shape. Use with `#[serde(default)]`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Maybe<T>(pub(crate) Option<T>);
@@ -52,6 +54,12 @@ impl<'de> Deserialize<'de> for Number {
         let raw = <&RawValue>::deserialize(deserializer)?.get();
         let text = raw.strip_prefix('"').and_then(|quoted| quoted.strip_suffix('"')).unwrap_or(raw);
         Self::parse(text).ok_or_else(|| D::Error::custom("expected an unsigned 256-bit integer"))
+    }
+}
+
+impl<'de> Deserialize<'de> for Decimal {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Number::deserialize(deserializer).map(|number| Self(number.0))
     }
 }
 

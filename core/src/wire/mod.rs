@@ -3,7 +3,6 @@
 pub(crate) mod app_data;
 pub(crate) mod cap_body;
 pub(crate) mod competition;
-pub(crate) mod decimal;
 pub(crate) mod lenient;
 pub(crate) mod logs;
 pub(crate) mod node;

@@ -226,9 +226,9 @@ fn outside_text_stays_text() {
     let mut body = body(&[whale(BOUND)]);
     body["tokens"][DAI.to_string()]["symbol"] = json!("<b>\u{1b}[2J");
     let report = replay_body(body.to_string(), None, &Options::new(Mainnet), 0).unwrap();
-    let fragment = report.html_fragment();
+    let fragment = report.to_html_fragment();
     assert!(fragment.contains("&lt;b&gt;") && !fragment.contains("style="));
-    assert!(!report.text(Default::default()).contains('\u{1b}'));
+    assert!(!report.to_text(Default::default()).contains('\u{1b}'));
 }
 
 proptest! {

@@ -1,0 +1,53 @@
+//! `cowitness auction`.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use cowitness_core::auction::{self, Options, Report, Verdict};
+use cowitness_core::{Env, Network};
+
+use crate::certify::OutputArgs;
+use crate::endpoints::EndpointArgs;
+use crate::input;
+use crate::transport::{self, Transport};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit code: 0 if the whole record was reproduced, 2 if not, 3 if there is no report."
+)]
+#[command(mut_arg("verbose", |flag| flag.hide(true)))]
+pub(crate) struct Args {
+    /// The auction to audit
+    #[arg(value_name = "AUCTION_ID", value_parser = input::auction_id, required_unless_present = "record")]
+    auction_id: Option<u64>,
+    /// The auction's chain, by name or id; without it, that of --rpc-url
+    #[arg(long)]
+    network: Option<Network>,
+    /// The deployment that ran the auction: prod or staging
+    #[arg(long, default_value_t)]
+    env: Env,
+    /// Read the competition record from this file, plain or gzipped
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    endpoints: EndpointArgs,
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
+    let transport = Transport::new(&args.endpoints)?;
+    let (sources, now) = (&transport.sources, transport.now());
+    let mut options = Options::default();
+    (options.network, options.env) = (args.network, args.env);
+    let session = match (&args.record, args.auction_id) {
+        (Some(path), id) => {
+            auction::audit_record(sources, input::saved_response(path)?, id, options, now)
+        }
+        (None, Some(id)) => auction::audit(sources, id, options, now),
+        (None, None) => bail!("give an auction id, or a file with --record"),
+    };
+    let report = transport::block_on(transport.run(session))??;
+    args.output.emit(&report, Report::to_text, Report::to_html)?;
+    Ok(if report.overall() == Verdict::Agrees { 0 } else { 2 })
+}
