@@ -29,6 +29,10 @@ pub(crate) struct EndpointArgs {
 
 impl EndpointArgs {
     pub(crate) fn sources(&self) -> anyhow::Result<Sources> {
+        Ok(Sources::new(&self.endpoints())?)
+    }
+
+    pub(crate) fn endpoints(&self) -> Endpoints {
         // An exported but empty variable means "not set".
         let is_set = |url: &String| !url.is_empty();
         let mut endpoints = Endpoints::default();
@@ -37,6 +41,6 @@ impl EndpointArgs {
         endpoints.staging_api_url = self.staging_api_url.clone().filter(is_set);
         endpoints.bucket_url = self.bucket_url.clone().filter(is_set);
         endpoints.public = !self.no_public_endpoints;
-        Ok(Sources::new(&endpoints)?)
+        endpoints
     }
 }

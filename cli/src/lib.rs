@@ -3,6 +3,8 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 mod auction;
+mod audit;
+mod batch;
 mod certify;
 mod cow_certify;
 mod demo;
@@ -11,8 +13,10 @@ mod entry;
 mod input;
 mod list_file;
 mod output;
+mod pacing;
 mod penalty_cap;
 mod report_output;
+mod store;
 mod transport;
 mod verify;
 
@@ -34,6 +38,10 @@ enum Command {
     Certify(certify::Args),
     /// Derive a saved certificate again from its bundle, offline
     Verify(verify::Args),
+    /// Certify every row of a list, into a folder
+    Batch(batch::Args),
+    /// Certify or watch all settlements of a wallet, a solver or a period
+    Audit(Box<audit::Args>),
     /// See what cowitness does on built-in examples, offline
     Demo(demo::Args),
     /// Audit an auction: every bid's score, why it won or lost, and the rewards
@@ -47,6 +55,8 @@ pub fn cowitness() -> ExitCode {
     entry::run_with(entry::Failures::of_subcommand(), |Cowitness { command }| match command {
         Command::Certify(args) => certify::run(&args),
         Command::Verify(args) => verify::run(&args),
+        Command::Batch(args) => batch::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Auction(args) => auction::run(&args),
         Command::PenaltyCap(args) => penalty_cap::run(&args),

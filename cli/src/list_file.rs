@@ -38,6 +38,22 @@ pub(crate) fn read<const N: usize>(
     path: &Path,
     columns: &[Column; N],
 ) -> anyhow::Result<Vec<Row<N>>> {
+    let (rows, titles) = read_quietly(path, columns)?;
+    note_titles(path, &titles);
+    Ok(rows)
+}
+
+pub(crate) fn note_titles(path: &Path, titles: &[usize]) {
+    for line in titles {
+        output::note(&format!("note: line {line} of {} is taken as a title", path.display()));
+    }
+}
+
+/// The same, with the lines that were taken as titles.
+pub(crate) fn read_quietly<const N: usize>(
+    path: &Path,
+    columns: &[Column; N],
+) -> anyhow::Result<(Vec<Row<N>>, Vec<usize>)> {
     let text = input::text(path, MAX_MIB)?;
     let (rows, titles) =
         parse(&text, columns).with_context(|| format!("cannot read {}", path.display()))?;
@@ -48,10 +64,7 @@ pub(crate) fn read<const N: usize>(
         path.display(),
         names.collect::<Vec<_>>().join(",")
     );
-    for line in titles {
-        output::note(&format!("note: line {line} of {} is taken as a title", path.display()));
-    }
-    Ok(rows)
+    Ok((rows, titles))
 }
 
 /// The rows, and the lines that were taken as titles.

@@ -33,7 +33,11 @@ impl OutputArgs {
     }
 }
 
-fn write_json(sink: impl Write, value: &impl Serialize, indent: &[u8]) -> io::Result<()> {
+pub(crate) fn write_json(
+    sink: impl Write,
+    value: &impl Serialize,
+    indent: &[u8],
+) -> io::Result<()> {
     let mut sink = BufWriter::with_capacity(1 << 18, sink);
     let formatter = PrettyFormatter::with_indent(indent);
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut sink, formatter))?;

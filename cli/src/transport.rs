@@ -48,7 +48,11 @@ pub(crate) struct Transport {
 
 impl Transport {
     pub(crate) fn new(args: &EndpointArgs) -> anyhow::Result<Self> {
-        let sources = args.sources()?;
+        Self::over(args.sources()?, args)
+    }
+
+    /// For a command that adds endpoints of its own to those of the flags.
+    pub(crate) fn over(sources: Sources, args: &EndpointArgs) -> anyhow::Result<Self> {
         let client = client().build().context("cannot set up HTTP")?;
         let time_limit = Millis::from(args.deadline) * 1000;
         Ok(Self { sources, client, time_limit, started: (SystemTime::now(), Instant::now()) })

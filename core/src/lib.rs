@@ -11,6 +11,8 @@
 pub mod report;
 
 pub mod auction;
+pub mod audit;
+
 pub mod certify;
 pub mod penalty_cap;
 

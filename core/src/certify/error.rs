@@ -20,7 +20,7 @@ pub enum Error {
     UnsupportedChain(u64),
     #[error("no node gave a usable answer ({0}); check the RPC URL, or try another node")]
     NodeUnreachable(String),
-    #[error("the CoW API gave no usable answer ({0}); try again, or give the transaction hash")]
+    #[error("the CoW API gave no usable answer ({0}); try again later")]
     ApiUnreachable(String),
     #[error("{0}; check the hash and the network, or try a node that keeps old transactions")]
     UnknownTransaction(String),

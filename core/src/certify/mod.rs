@@ -24,7 +24,7 @@ pub use finding::Verdict;
 pub use subject::Subject;
 pub(crate) use subject::Target;
 
-use crate::fetch::evidence::{Evidence, Pending};
+use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources};
 use crate::protocol::network::Network;
@@ -53,15 +53,37 @@ impl Request {
 
 /// Starts certifying `subject`. From a hash it takes two round trips, and from an order three.
 pub fn certify(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Error>> {
-    let (pools, own_node, target) = (sources.clone(), sources.has_given_nodes(), subject.target);
-    let job = move |evidence: &Evidence<'_>| {
-        let network =
-            subject.network.map_or_else(|| gather::find_network(evidence, target, own_node), Ok)?;
-        let public_witnesses = pools.has_witnesses(network);
+    let pools = sources.clone();
+    Session::new(sources, move |evidence| job(evidence, &pools, subject))
+}
+
+pub(crate) fn job(
+    evidence: &Evidence<'_>,
+    sources: &Sources,
+    subject: Subject,
+) -> Result<Result<Bundle, Error>, Pending> {
+    let (own_node, target) = (sources.has_given_nodes(), subject.target);
+    let network =
+        subject.network.map_or_else(|| gather::find_network(evidence, target, own_node), Ok);
+    unless_pending(network.and_then(|network| {
+        let public_witnesses = sources.has_witnesses(network);
         let request = Request { network, target, own_node, public_witnesses };
         Ok(Bundle::new(request, request.certificate(evidence)?, evidence))
-    };
-    Session::new(sources, move |evidence| unless_pending(job(evidence)))
+    }))
+}
+
+/// Starts asking the nodes that were given without a chain which one they serve.
+pub fn served_network(sources: &Sources) -> Session<Result<Network, Error>> {
+    Session::new(sources, |evidence| {
+        Ok(match evidence.ask(&Nodes::Given.chain_id())? {
+            Outcome::Found(id) => {
+                let id = id.small().unwrap_or(u64::MAX);
+                Network::from_chain_id(id).ok_or(Error::UnsupportedChain(id))
+            }
+            Outcome::Absent => Err(Error::NodeUnreachable("its chain id is null".to_owned())),
+            Outcome::Unavailable(cause) => Err(Error::NodeUnreachable(cause.to_owned())),
+        })
+    })
 }
 
 fn unless_pending<T>(step: Result<T, Stop>) -> Result<Result<T, Error>, Pending> {

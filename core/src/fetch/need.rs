@@ -212,6 +212,15 @@ impl Orderbook {
         json_need(Query::Bucket { network: self.network, env: self.env, auction_id })
     }
 
+    /// One page of a wallet's fills, newest first.
+    pub(crate) fn trades_of(self, owner: Address, page: usize) -> Need<Vec<ApiTrade>> {
+        let offset = page * TRADES_PER_PAGE;
+        self.api(
+            format!("v2/trades?owner={owner:#x}&offset={offset}&limit={TRADES_PER_PAGE}"),
+            None,
+        )
+    }
+
     /// The inflated `/solve` request of an auction, as bytes for the job to parse.
     pub(crate) fn auction_body(self, auction_id: u64) -> Need<Bytes> {
         Need::with_parser(

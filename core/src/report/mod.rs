@@ -1,6 +1,7 @@
 //! Text and HTML, derived from a job's result.
 
 mod auction;
+mod audit;
 mod certificate;
 mod closing;
 mod page;

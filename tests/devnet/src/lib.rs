@@ -46,13 +46,14 @@ mod node;
 mod order;
 mod orderbook;
 mod placing;
+mod plain;
 mod ranking;
 mod scenarios;
 mod transaction;
 mod wire;
 
 use std::sync::atomic::AtomicU32;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use alloy_primitives::Address;
@@ -108,6 +109,7 @@ pub struct Devnet {
     books: Arc<Books>,
     front: Arc<Front>,
     orders_signed: AtomicU32,
+    regulars: OnceLock<(Account, Account)>,
     _server: Server,
     _anvil: Anvil,
 }
@@ -150,6 +152,7 @@ impl Devnet {
             books,
             front,
             orders_signed: AtomicU32::new(0),
+            regulars: OnceLock::new(),
             _server: server,
             _anvil: anvil,
         })

@@ -1,5 +1,6 @@
 //! Starts a devnet, prints its URLs and scenarios as one line of JSON, and serves until stdin
-//! closes. The one optional argument is a latency in milliseconds for every request.
+//! closes. The optional arguments are a latency in milliseconds for every request, and a number
+//! of plain settlements to add.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -9,10 +10,14 @@ use cowitness_devnet::Devnet;
 use serde_json::json;
 
 fn main() -> Result<()> {
-    let latency = std::env::args().nth(1).map_or(Ok(0), |argument| argument.parse());
-    let latency = Duration::from_millis(latency.context("usage: devnet [LATENCY_MS]")?);
+    let number = |position| {
+        let number = std::env::args().nth(position).map_or(Ok(0), |argument| argument.parse());
+        number.context("usage: devnet [LATENCY_MS [SETTLEMENTS]]")
+    };
+    let (latency, count): (u64, u64) = (number(1)?, number(2)?);
     let devnet = Devnet::start()?;
-    devnet.set_latency(latency);
+    let plain = (0..count).map(|_| devnet.settle_plain(0)).collect::<Result<Vec<_>>>()?;
+    devnet.set_latency(Duration::from_millis(latency));
     let summary = json!({
         "rpc_url": devnet.rpc_url,
         "second_rpc_url": devnet.second_rpc_url,
@@ -22,6 +27,7 @@ fn main() -> Result<()> {
         "bucket_url": devnet.bucket_url,
         "node_url": devnet.node_url,
         "scenarios": devnet.scenarios(),
+        "settlements": plain,
     });
     writeln!(io::stdout(), "{summary}")?;
     io::copy(&mut io::stdin(), &mut io::sink())?;

@@ -10,7 +10,7 @@ use crate::certify::{Certificate, Verdict};
 use crate::protocol::network::Env;
 
 impl Verdict {
-    fn glyph(self) -> &'static str {
+    pub(crate) fn glyph(self) -> &'static str {
         match self {
             Self::Pass => "✓",
             Self::Violation => "✗",

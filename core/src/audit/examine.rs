@@ -1,0 +1,103 @@
+//! One transaction of an audit.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::{Address, B256};
+use serde::Serialize;
+
+use super::{Row, Scope};
+use crate::certify::{self, Subject, Target};
+use crate::fetch::evidence::{Evidence, Pending};
+use crate::fetch::need::{Nodes, Orderbook};
+use crate::fetch::{Session, Sources};
+use crate::protocol::events::settlements;
+use crate::protocol::network::{Env, Network};
+use crate::protocol::order::OrderUid;
+use crate::scan::Sighting;
+use crate::wire::competition::{Record, Solution};
+
+/// What one transaction adds to an audit.
+#[derive(Clone, Debug, Default)]
+pub struct Examined {
+    /// `None` for another solver's settlement.
+    pub(super) row: Option<Row>,
+    pub(super) auction_id: Option<u64>,
+    pub(super) unlinked_wins: Vec<Win>,
+    pub(super) is_record_unread: bool,
+}
+
+/// A winning bid for which the record names no transaction.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Win {
+    pub(crate) auction_id: u64,
+    pub(crate) deadline_block: u64,
+    pub(crate) orders: BTreeSet<OrderUid>,
+}
+
+impl Examined {
+    /// Its row, unless it turned out to be another solver's settlement.
+    pub fn row(&self) -> Option<&Row> {
+        self.row.as_ref()
+    }
+}
+
+/// Certifies a transaction, if it falls within `scope`.
+pub fn examine(
+    sources: &Sources,
+    network: Network,
+    env: Env,
+    scope: Scope,
+    seen: Sighting,
+) -> Session<Examined> {
+    let pools = sources.clone();
+    Session::new(sources, move |evidence| {
+        let mut examined = Examined::default();
+        if let Scope::Solver(solver) = scope {
+            let nodes = if pools.has_given_nodes() { Nodes::Given } else { Nodes::Of(network) };
+            let is_sender = is_sender(evidence, nodes, seen.tx, solver);
+            let record = evidence.peek(&Orderbook { network, env }.record_by_tx(seen.tx))?.found();
+            let wins = || {
+                record
+                    .into_iter()
+                    .flat_map(Record::winners)
+                    .filter(|bid| bid.solver == Some(solver))
+            };
+            examined.auction_id = record.and_then(|record| record.auction_id);
+            examined.unlinked_wins = wins().filter_map(|bid| unlinked(record?, bid)).collect();
+            examined.is_record_unread = record.is_none();
+            if !is_sender? && wins().all(|bid| bid.tx_hash != Some(seen.tx)) {
+                return Ok(examined);
+            }
+        }
+        let subject =
+            Subject { network: Some(network), target: Target::Transaction { tx: seen.tx } };
+        let row = match certify::job(evidence, &pools, subject)? {
+            Ok(bundle) => Row::new(bundle.certificate(), scope),
+            Err(error) => Row::failed(Some(subject), error.to_string()),
+        };
+        examined.row = Some(Row { block_number: row.block_number.or(Some(seen.block)), ..row });
+        Ok(examined)
+    })
+}
+
+/// Without a receipt nothing rules the solver out, so the settlement is kept.
+fn is_sender(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    hash: B256,
+    solver: Address,
+) -> Result<bool, Pending> {
+    Ok(evidence.peek(&nodes.receipt(hash))?.found().is_none_or(|receipt| {
+        let callers = settlements(&receipt.logs).into_iter().map(|logged| logged.caller);
+        [receipt.from, receipt.to].into_iter().chain(callers).any(|party| party == Some(solver))
+    }))
+}
+
+fn unlinked(record: &Record, bid: &Solution) -> Option<Win> {
+    let win = Win {
+        auction_id: record.auction_id?,
+        deadline_block: record.deadline_block?,
+        orders: bid.uids()?,
+    };
+    bid.tx_hash.is_none().then_some(win)
+}

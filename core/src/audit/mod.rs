@@ -1,0 +1,274 @@
+//! Certifying many settlements: a wallet's, a solver's, or all in a range of blocks.
+//!
+//! A host finds the transactions with [`crate::scan`] and [`wallet_trades`], runs [`examine`] on
+//! each, and adds the results to an [`Audit`]. To follow the chain, it keeps a [`Watch`].
+
+mod examine;
+pub(crate) mod row;
+pub(crate) mod tally;
+mod wallet;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::Address;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::examine::Win;
+pub use self::examine::{Examined, examine};
+pub use self::row::Row;
+pub use self::tally::Tally;
+pub use self::wallet::{WalletTrades, wallet_trades};
+pub(crate) use self::watch::Kind as EventKind;
+pub use self::watch::{Event, Sweep, Watch};
+use crate::protocol::network::{Env, Network};
+use crate::scan::{Blocks, Filter, Scanned};
+use crate::text::{count, is_deceptive};
+
+/// That of rows and summaries.
+const FORMAT_VERSION: u32 = 1;
+
+/// A win without a transaction counts as unsettled this many blocks after its deadline.
+const INDEXING_BLOCKS: u64 = 32;
+
+/// Whose settlements to look at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scope {
+    /// Every settlement.
+    Everything,
+    /// Those that filled an order of this wallet. Only its own trades are added up.
+    Owner(Address),
+    /// Those that this solver won or sent.
+    Solver(Address),
+}
+
+/// Text that is no address.
+#[derive(Debug, thiserror::Error)]
+#[error("an address is 0x and 40 hex digits; ENS names are not resolved")]
+#[non_exhaustive]
+pub struct AddressError;
+
+fn address(text: &str) -> Result<Address, AddressError> {
+    let visible: String = text.chars().filter(|c| !is_deceptive(*c)).collect();
+    visible.trim().to_ascii_lowercase().parse().map_err(|_| AddressError)
+}
+
+impl Scope {
+    /// A wallet, from its address in any letter case.
+    pub fn owner(text: &str) -> Result<Self, AddressError> {
+        address(text).map(Self::Owner)
+    }
+
+    /// A solver, from its address in any letter case.
+    pub fn solver(text: &str) -> Result<Self, AddressError> {
+        address(text).map(Self::Solver)
+    }
+
+    /// The logs to scan for. A solver behind a wrapper is named in none, so its scan takes all.
+    pub fn filter(self, env: Env) -> Filter {
+        match self {
+            Self::Owner(owner) => Filter::trades(env, Some(owner)),
+            _ => Filter::settlements(env, None),
+        }
+    }
+}
+
+/// The findings on many settlements. It serializes as the summary, without the rows.
+#[derive(Clone, Debug)]
+pub struct Audit {
+    pub(crate) network: Network,
+    pub(crate) scope: Scope,
+    pub(crate) blocks: Option<Blocks>,
+    /// By block and hash.
+    rows: BTreeMap<(Option<u64>, String), Row>,
+    pub(crate) tally: Tally,
+    auctions: BTreeSet<u64>,
+    wins: BTreeSet<Win>,
+    unread_records: usize,
+    gaps: Vec<String>,
+    limit: Option<usize>,
+}
+
+impl Audit {
+    /// An empty audit of `blocks`, or of a wallet's whole history.
+    pub fn new(network: Network, scope: Scope, blocks: Option<Blocks>) -> Self {
+        let (rows, tally, auctions, wins) = Default::default();
+        Self {
+            network,
+            scope,
+            blocks,
+            rows,
+            tally,
+            auctions,
+            wins,
+            unread_records: 0,
+            gaps: Vec::new(),
+            limit: None,
+        }
+    }
+
+    /// Takes in one transaction.
+    pub fn add(&mut self, examined: Examined) {
+        self.auctions.extend(examined.auction_id);
+        self.wins.extend(examined.unlinked_wins);
+        self.unread_records += usize::from(examined.is_record_unread);
+        if let Some(row) = examined.row {
+            self.tally.add(&row);
+            self.rows.insert((row.block_number, row.tx_hash().unwrap_or_default()), row);
+        }
+    }
+
+    /// Notes the blocks that a scan could not read.
+    pub fn add_gaps(&mut self, scanned: &Scanned) {
+        if !scanned.gaps.is_empty() {
+            let ranges: Vec<_> =
+                scanned.gaps.iter().map(|gap| format!("{} to {}", gap.0, gap.1)).collect();
+            let cause = scanned.cause.as_deref().unwrap_or("the scan was stopped");
+            self.add_gap(format!("Blocks {} could not be scanned ({cause}).", ranges.join(", ")));
+        }
+    }
+
+    /// Notes anything else that was meant to be covered and was not, as a sentence.
+    pub fn add_gap(&mut self, sentence: String) {
+        self.gaps.push(sentence);
+    }
+
+    /// Notes that all but the newest `limit` settlements were left out on purpose.
+    pub fn set_limit(&mut self, limit: usize) {
+        self.limit = Some(limit);
+    }
+
+    /// Each settlement, oldest first.
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = &Row> {
+        self.rows.values()
+    }
+
+    /// The counts and totals.
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    /// Whether all that was asked for could be looked at.
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty() && self.tally.errors() == 0
+    }
+
+    /// The solver's wins that no transaction is known to have settled.
+    pub(crate) fn unsettled_wins(&self) -> Vec<&Win> {
+        let is_due = |win: &&Win| {
+            self.blocks.is_some_and(|blocks| {
+                win.deadline_block.saturating_add(INDEXING_BLOCKS) <= blocks.1
+            })
+        };
+        self.open_wins().filter(is_due).collect()
+    }
+
+    /// The API may lag behind a settlement that the audit has seen for itself.
+    fn open_wins(&self) -> impl Iterator<Item = &Win> {
+        let settled: BTreeSet<_> = self
+            .rows()
+            .flat_map(|row| row.trades.iter().map(|trade| (row.auction_id, trade.uid)))
+            .collect();
+        self.wins.iter().filter(move |win| {
+            !win.orders.iter().any(|uid| settled.contains(&(Some(win.auction_id), *uid)))
+        })
+    }
+
+    pub(crate) fn auctions_seen(&self) -> usize {
+        self.auctions.len()
+    }
+
+    pub(crate) fn late_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows().filter(|row| row.late_by_blocks.is_some())
+    }
+
+    pub(crate) fn not_covered(&self) -> Vec<String> {
+        let mut notes = self.gaps.clone();
+        notes.extend(self.limit.map(|limit| format!("Settlements before the newest {limit}.")));
+        let mut note = |number: usize, noun: &str, rest: &str| {
+            notes.extend((number > 0).then(|| format!("{} {rest}", count(number, noun))));
+        };
+        note(self.tally.errors(), "settlement", "could not be fully certified; each says why.");
+        note(
+            self.tally.incomplete_trades,
+            "trade",
+            "with a fee or price that is not known, which the totals leave out.",
+        );
+        note(
+            self.tally.estimated_trades,
+            "trade",
+            "with fees that are estimates from the published schedule.",
+        );
+        note(
+            self.unread_records,
+            "settlement",
+            "without a readable auction record, in which no win could be seen.",
+        );
+        note(
+            self.open_wins().count() - self.unsettled_wins().len(),
+            "win",
+            "too close to the last block to call unsettled.",
+        );
+        notes.push(
+            "Settlements that reverted, since they leave no logs to find them by.".to_owned(),
+        );
+        match self.scope {
+            Scope::Solver(_) => {
+                notes.push("Auctions of which no winner settled anything.".to_owned())
+            }
+            Scope::Owner(_) if self.blocks.is_none() => {
+                notes.push("Trades that the API does not list for this wallet.".to_owned())
+            }
+            _ => {}
+        }
+        notes
+    }
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    kind: &'static str,
+    audit_version: u32,
+    tool_version: &'static str,
+    network: Network,
+    scope: Scope,
+    blocks: Option<Blocks>,
+    complete: bool,
+    #[serde(flatten)]
+    tally: &'a Tally,
+    #[serde(flatten)]
+    wins: Option<Wins<'a>>,
+    not_covered: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Wins<'a> {
+    auctions_seen: usize,
+    late_wins: Vec<Option<String>>,
+    unsettled_wins: Vec<&'a Win>,
+}
+
+impl Serialize for Audit {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let wins = matches!(self.scope, Scope::Solver(_)).then(|| Wins {
+            auctions_seen: self.auctions_seen(),
+            late_wins: self.late_rows().map(Row::tx_hash).collect(),
+            unsettled_wins: self.unsettled_wins(),
+        });
+        let summary = Summary {
+            kind: "summary",
+            audit_version: FORMAT_VERSION,
+            tool_version: crate::VERSION,
+            network: self.network,
+            scope: self.scope,
+            blocks: self.blocks,
+            complete: self.is_complete(),
+            tally: &self.tally,
+            wins,
+            not_covered: self.not_covered(),
+        };
+        summary.serialize(serializer)
+    }
+}

@@ -1,0 +1,261 @@
+//! One settlement in a list: its certificate in brief, or why there is none.
+
+use alloy_primitives::{Address, B256, U256};
+use serde::{Deserialize, Serialize};
+
+use super::Scope;
+use crate::certify::finding::Check;
+use crate::certify::ledger::Entry;
+use crate::certify::money::Figure;
+use crate::certify::{Certificate, Subject, Target, Verdict};
+use crate::fetch::tokens::Token;
+use crate::protocol::network::Network;
+use crate::protocol::order::OrderUid;
+use crate::protocol::score::total;
+use crate::text::{Decimal, units};
+
+/// A certificate in brief.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Row {
+    pub(crate) network: Option<Network>,
+    pub(crate) tx_hash: Option<B256>,
+    pub(crate) order_uid: Option<OrderUid>,
+    pub(crate) block_number: Option<u64>,
+    pub(crate) block_time: Option<String>,
+    pub(crate) auction_id: Option<u64>,
+    pub(crate) solver: Option<Address>,
+    /// `None` without a certificate.
+    pub(crate) verdict: Option<Verdict>,
+    /// Why the certificate is missing or incomplete.
+    pub(crate) error: Option<String>,
+    pub(crate) summary: Option<String>,
+    pub(crate) flagged: Vec<Flag>,
+    pub(crate) late_by_blocks: Option<u64>,
+    pub(crate) trades: Vec<TradeRow>,
+}
+
+/// A check that is a violation or uncertain.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Flag {
+    pub(crate) check: String,
+    pub(crate) verdict: Verdict,
+    pub(crate) detail: String,
+}
+
+/// A trader's order. A solver's own liquidity is left out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TradeRow {
+    pub(crate) uid: OrderUid,
+    trader: Option<Address>,
+    pub(crate) sell_token: Token,
+    pub(crate) buy_token: Token,
+    pub(crate) executed_sell: Decimal<U256>,
+    pub(crate) executed_buy: Decimal<U256>,
+    /// The address of the token that `atoms` are in.
+    surplus_token: Option<Address>,
+    pub(crate) atoms: Split<Option<Decimal<U256>>>,
+    /// In wei, at the auction's prices.
+    pub(crate) native: Split<Option<Decimal<U256>>>,
+    pub(crate) fees_estimated: bool,
+}
+
+/// Where the value of trades went.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Split<T> {
+    surplus: T,
+    protocol_fee: T,
+    partner_fee: T,
+    network_fee: T,
+}
+
+impl<T> Split<T> {
+    pub(crate) const LABELS: [&'static str; 4] =
+        ["Surplus kept", "Protocol fees", "Partner fees", "Network fees"];
+
+    pub(crate) fn parts(self) -> [T; 4] {
+        [self.surplus, self.protocol_fee, self.partner_fee, self.network_fee]
+    }
+
+    pub(crate) fn of([surplus, protocol_fee, partner_fee, network_fee]: [T; 4]) -> Self {
+        Self { surplus, protocol_fee, partner_fee, network_fee }
+    }
+}
+
+impl TradeRow {
+    fn new(entry: &Entry) -> Self {
+        let money = entry.money.as_ref();
+        let split = |amount: fn(&Figure) -> Option<Decimal<U256>>| {
+            let figures = money.map(|money| {
+                [&money.surplus, &money.protocol_fee, &money.partner_fee, &money.network_fee]
+            });
+            figures.map(|figures| Split::of(figures.map(amount))).unwrap_or_default()
+        };
+        Self {
+            uid: entry.uid,
+            trader: entry.trader,
+            sell_token: entry.sell_token.clone(),
+            buy_token: entry.buy_token.clone(),
+            executed_sell: entry.executed_sell,
+            executed_buy: entry.executed_buy,
+            surplus_token: money.map(|money| money.token.address),
+            atoms: split(|figure| figure.atoms),
+            native: split(|figure| figure.native),
+            fees_estimated: money.is_some_and(|money| money.fees_estimated),
+        }
+    }
+
+    pub(crate) fn surplus_token(&self) -> Option<&Token> {
+        [&self.buy_token, &self.sell_token]
+            .into_iter()
+            .find(|token| Some(token.address) == self.surplus_token)
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        format!(
+            "{} for {}",
+            self.sell_token.amount(self.executed_sell.0),
+            self.buy_token.amount(self.executed_buy.0)
+        )
+    }
+}
+
+impl Row {
+    /// The names of [`Row::cells`]. Amounts are in the chain's own coin.
+    pub const COLUMNS: [&'static str; 15] = [
+        "network",
+        "tx_hash",
+        "order_uid",
+        "block_number",
+        "block_time",
+        "auction_id",
+        "solver",
+        "verdict",
+        "flagged",
+        "error",
+        "trades",
+        "surplus_native",
+        "protocol_fee_native",
+        "partner_fee_native",
+        "network_fee_native",
+    ];
+
+    /// A certificate's row, with the trades that `scope` takes in.
+    pub fn new(certificate: &Certificate, scope: Scope) -> Self {
+        let subject = &certificate.subject;
+        let is_counted = |entry: &&Entry| match scope {
+            Scope::Owner(wallet) => entry.owner == wallet || entry.trader == Some(wallet),
+            _ => !entry.liquidity,
+        };
+        let flagged =
+            certificate.checks.iter().filter(|finding| finding.verdict >= Verdict::Uncertain);
+        let lateness = certificate
+            .finding(Check::Timeliness)
+            .and_then(|finding| finding.extras.get("late_by_blocks"));
+        Self {
+            network: Some(subject.network),
+            tx_hash: Some(subject.tx_hash),
+            order_uid: subject.order_uid,
+            block_number: subject.block_number,
+            block_time: subject.block_time.clone(),
+            auction_id: subject.auction_id.flatten(),
+            solver: subject.solver,
+            verdict: Some(certificate.overall),
+            error: certificate
+                .api_error()
+                .map(|cause| format!("the CoW API gave no usable answer ({cause})")),
+            summary: Some(certificate.summary.clone()),
+            flagged: flagged
+                .map(|finding| Flag {
+                    check: finding.check.id().to_owned(),
+                    verdict: finding.verdict,
+                    detail: finding.detail.clone(),
+                })
+                .collect(),
+            late_by_blocks: lateness.and_then(serde_json::Value::as_u64),
+            trades: certificate.ledger.iter().filter(is_counted).map(TradeRow::new).collect(),
+        }
+    }
+
+    /// The row of a subject that has no certificate, or that could not even be read.
+    pub fn failed(subject: Option<Subject>, error: String) -> Self {
+        let tx_hash = subject.and_then(|subject| match subject.target {
+            Target::Transaction { tx } | Target::Fill { tx, .. } => Some(tx),
+            Target::Order { .. } => None,
+        });
+        let (network, order_uid) =
+            (subject.and_then(|s| s.network), subject.and_then(|s| s.target.order()));
+        Self { network, tx_hash, order_uid, error: Some(error), ..Self::default() }
+    }
+
+    /// The overall verdict, if there is a certificate.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict
+    }
+
+    /// Why the certificate is missing or incomplete.
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_deref()
+    }
+
+    /// The transaction's hash, in lower case with `0x`.
+    pub fn tx_hash(&self) -> Option<String> {
+        self.tx_hash.map(|hash| hash.to_string())
+    }
+
+    /// The sums over its trades in wei. A sum that lacks a trade is `None`.
+    pub(crate) fn native(&self) -> [Option<U256>; 4] {
+        std::array::from_fn(|index| {
+            let amounts =
+                self.trades.iter().map(|trade| Some((*trade.native.parts().get(index)?)?.0));
+            amounts.collect::<Option<Vec<_>>>().filter(|amounts| !amounts.is_empty()).map(total)
+        })
+    }
+
+    /// The row for a spreadsheet, in which no cell can be taken for a formula.
+    pub fn cells(&self) -> [String; 15] {
+        fn text(value: Option<impl ToString>) -> String {
+            value.map(|value| value.to_string()).unwrap_or_default()
+        }
+        let flagged: Vec<_> =
+            self.flagged.iter().map(|flag| format!("{}:{}", flag.check, flag.verdict)).collect();
+        let trades: Vec<_> = self.trades.iter().map(TradeRow::describe).collect();
+        let [surplus, protocol, partner, network] =
+            self.native().map(|wei| text(wei.map(|wei| units(wei, 18))));
+        let cells = [
+            text(self.network),
+            text(self.tx_hash),
+            text(self.order_uid),
+            text(self.block_number),
+            text(self.block_time.as_ref()),
+            text(self.auction_id),
+            text(self.solver.map(|solver| format!("{solver:#x}"))),
+            text(self.verdict),
+            flagged.join(" "),
+            text(self.error.as_ref()),
+            trades.join(" and "),
+            surplus,
+            protocol,
+            partner,
+            network,
+        ];
+        cells.map(|cell| inert(&cell))
+    }
+}
+
+/// A spreadsheet that splits on another separator starts a new cell at each semicolon or tab.
+fn inert(cell: &str) -> String {
+    let plain = cell.replace([';', '\t'], " ");
+    if plain.starts_with(['=', '+', '-', '@']) { format!("'{plain}") } else { plain }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outside_text_is_never_a_formula() {
+        let error = |text: &str| Row::failed(None, text.to_owned()).cells()[9].clone();
+        assert_eq!(error("=HYPERLINK(1)"), "'=HYPERLINK(1)");
+        assert_eq!(error("bad;=1+1"), "bad =1+1");
+    }
+}

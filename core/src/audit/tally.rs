@@ -1,0 +1,126 @@
+//! Counts and totals over rows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::{Address, B256, U256};
+use serde::{Serialize, Serializer};
+
+use super::row::{Row, Split};
+use crate::certify::Verdict;
+use crate::fetch::tokens::Token;
+use crate::protocol::network::Network;
+use crate::text::Decimal;
+
+/// Counts and totals over rows.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Tally {
+    pub(crate) certified: usize,
+    errors: usize,
+    pub(crate) verdicts: Verdicts,
+    /// By `<check id>:<verdict>`.
+    pub(crate) flagged: BTreeMap<String, usize>,
+    pub(crate) trades: usize,
+    /// Trades of which some figure is unknown, and so is missing from the totals.
+    pub(crate) incomplete_trades: usize,
+    pub(crate) estimated_trades: usize,
+    pub(crate) totals: BTreeMap<Network, Totals>,
+    /// Two orders of one settlement are two rows, but its money counts once.
+    #[serde(skip)]
+    counted: BTreeSet<B256>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) struct Verdicts {
+    pub(crate) pass: usize,
+    pub(crate) uncertain: usize,
+    pub(crate) violation: usize,
+}
+
+/// A sum that has overflowed is `None`.
+type Sums = Split<Option<Decimal<U256>>>;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Totals {
+    /// In wei, each trade at its own auction's prices.
+    pub(crate) native: Sums,
+    #[serde(serialize_with = "values")]
+    pub(crate) by_token: BTreeMap<Address, TokenTotals>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct TokenTotals {
+    pub(crate) token: Token,
+    pub(crate) atoms: Sums,
+}
+
+fn values<S: Serializer>(
+    map: &BTreeMap<Address, TokenTotals>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(map.values())
+}
+
+fn zeros() -> Sums {
+    Split::of([Some(Decimal(U256::ZERO)); 4])
+}
+
+fn add(sums: &mut Sums, amounts: Sums) {
+    let mut parts = sums.parts();
+    for (sum, amount) in parts.iter_mut().zip(amounts.parts()) {
+        *sum = sum.and_then(|sum| sum.0.checked_add(amount.unwrap_or_default().0)).map(Decimal);
+    }
+    *sums = Split::of(parts);
+}
+
+impl Tally {
+    /// Counts one row.
+    pub fn add(&mut self, row: &Row) {
+        self.errors += usize::from(row.error.is_some());
+        let (Some(verdict), Some(network), Some(hash)) = (row.verdict, row.network, row.tx_hash)
+        else {
+            return;
+        };
+        self.certified += 1;
+        *match verdict {
+            Verdict::Violation => &mut self.verdicts.violation,
+            Verdict::Pass => &mut self.verdicts.pass,
+            _ => &mut self.verdicts.uncertain,
+        } += 1;
+        for flag in &row.flagged {
+            *self.flagged.entry(format!("{}:{}", flag.check, flag.verdict)).or_default() += 1;
+        }
+        for trade in self.counted.insert(hash).then_some(&row.trades).into_iter().flatten() {
+            self.trades += 1;
+            self.incomplete_trades += usize::from(trade.native.parts().contains(&None));
+            self.estimated_trades += usize::from(trade.fees_estimated);
+            let totals = self
+                .totals
+                .entry(network)
+                .or_insert_with(|| Totals { native: zeros(), by_token: BTreeMap::new() });
+            add(&mut totals.native, trade.native);
+            if let Some(token) = trade.surplus_token() {
+                let fresh = || TokenTotals { token: token.clone(), atoms: zeros() };
+                add(
+                    &mut totals.by_token.entry(token.address).or_insert_with(fresh).atoms,
+                    trade.atoms,
+                );
+            }
+        }
+    }
+
+    /// The rows whose certificate is missing or incomplete.
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// The rows with this overall verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        match verdict {
+            Verdict::Pass => self.verdicts.pass,
+            Verdict::Info => 0,
+            Verdict::Uncertain => self.verdicts.uncertain,
+            Verdict::Violation => self.verdicts.violation,
+        }
+    }
+}

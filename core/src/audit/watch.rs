@@ -1,0 +1,327 @@
+//! Following a chain: what has been seen, what is still to be told, and what a reorganisation undid.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use alloy_primitives::B256;
+use serde::{Deserialize, Serialize};
+
+use super::{Examined, FORMAT_VERSION, Row, Scope};
+use crate::certify::Verdict;
+use crate::certify::finding::Check;
+use crate::fetch::evidence::{Evidence, Outcome, Pending};
+use crate::fetch::need::Nodes;
+use crate::fetch::{Millis, Session, Sources};
+use crate::protocol::network::{Env, Network};
+use crate::scan::{Blocks, NodeError, Sighting};
+
+const STATE_VERSION: u32 = 1;
+const CHECKPOINTS: usize = 64;
+/// If every checkpoint was reorganised away, the scan starts this far before the oldest.
+const DEEPEST_REORG: u64 = 256;
+/// A long absence is caught up on in steps, each of which is saved.
+const LONGEST_SWEEP: u64 = 5_000;
+const FIRST_RETRY: Millis = 1_000;
+
+/// The state of a watch. Save it as JSON after every change, and it carries on where it was.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    #[serde(deserialize_with = "known_version")]
+    watch_version: u32,
+    network: Network,
+    env: Env,
+    scope: Scope,
+    /// Nothing before it is scanned again, since what was seen there is forgotten.
+    first_block: u64,
+    /// The last block of each recent sweep, with its hash, oldest first.
+    checkpoints: VecDeque<(u64, B256)>,
+    seen: BTreeMap<B256, Seen>,
+    /// The number of events so far.
+    events: u64,
+}
+
+fn known_version<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    let version = u32::deserialize(deserializer)?;
+    let newer = || {
+        serde::de::Error::custom(format!("its format version {version} needs a newer cowitness"))
+    };
+    (version == STATE_VERSION).then_some(version).ok_or_else(newer)
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Seen {
+    block: u64,
+    /// Found in the node's logs, and not only in the API's list.
+    is_logged: bool,
+    /// It was in a block that is no longer part of the chain.
+    is_dropped: bool,
+    /// Since when it has waited for a verdict that will last, and when to look next.
+    waiting: Option<(Millis, Millis)>,
+    is_reported: bool,
+    verdict: Option<Verdict>,
+}
+
+/// The blocks to scan next.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    blocks: Blocks,
+    last_hash: B256,
+    /// How many checkpoints are still on the chain.
+    surviving: usize,
+}
+
+impl Sweep {
+    /// They overlap the last sweep, in case a node was behind.
+    pub fn blocks(&self) -> Blocks {
+        self.blocks
+    }
+}
+
+/// One line of an audit's or a watch's JSON Lines.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub(crate) kind: Kind,
+    audit_version: u32,
+    /// In a watch it counts from 1, and so tells a repeated delivery from a new event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sequence: Option<u64>,
+    alert: bool,
+    #[serde(flatten)]
+    pub(crate) row: Row,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Settlement,
+    /// A reorganisation took a reported settlement off the chain.
+    Dropped,
+    /// A reorganisation put a reported settlement into another block.
+    Moved,
+}
+
+impl Event {
+    /// A settlement as an audit reports it.
+    pub fn settlement(row: Row) -> Self {
+        let alert = row.verdict != Some(Verdict::Pass);
+        Self { kind: Kind::Settlement, audit_version: FORMAT_VERSION, sequence: None, alert, row }
+    }
+
+    /// One sentence for a chat, with no outside text in it.
+    pub fn headline(&self) -> String {
+        let Row { network, verdict, summary, .. } = &self.row;
+        let news = match (self.kind, verdict) {
+            (Kind::Dropped, _) => "A reorganisation took this settlement off the chain.".to_owned(),
+            (_, Some(verdict)) => format!("{verdict}. {}", summary.as_deref().unwrap_or_default()),
+            (_, None) => "This settlement could not be certified.".to_owned(),
+        };
+        format!(
+            "{news} {} {}",
+            network.map_or("", Network::title),
+            self.row.tx_hash().unwrap_or_default()
+        )
+    }
+
+    /// Whether it is news of a violation or a lasting uncertainty, or takes such news back.
+    pub fn is_alert(&self) -> bool {
+        self.alert
+    }
+}
+
+impl Watch {
+    /// A watch that starts at `first_block`.
+    pub fn new(network: Network, env: Env, scope: Scope, first_block: u64) -> Self {
+        let (checkpoints, seen) = Default::default();
+        Self {
+            watch_version: STATE_VERSION,
+            network,
+            env,
+            scope,
+            first_block,
+            checkpoints,
+            seen,
+            events: 0,
+        }
+    }
+
+    /// Whether a saved watch is the one that is being asked for.
+    pub fn is_of(&self, network: Network, env: Env, scope: Scope) -> bool {
+        (self.network, self.env, self.scope) == (network, env, scope)
+    }
+
+    /// The first block that has not been scanned.
+    pub fn next_block(&self) -> u64 {
+        self.checkpoints.back().map_or(self.first_block, |(block, _)| block.saturating_add(1))
+    }
+
+    /// Works out what to scan, up to block `last`. It is `None` while there is nothing new.
+    pub fn plan(&self, sources: &Sources, last: u64) -> Session<Result<Option<Sweep>, NodeError>> {
+        let (nodes, checkpoints) = (Nodes::Of(self.network), self.checkpoints.clone());
+        let (first_block, next, horizon) = (self.first_block, self.next_block(), self.horizon());
+        let last = last.min(next.saturating_add(LONGEST_SWEEP));
+        Session::new(sources, move |evidence| {
+            // A node that is behind cannot tell a reorganisation from its own lag.
+            if last.saturating_add(1) < next || last < first_block {
+                return Ok(Ok(None));
+            }
+            // Read before the logs, so that a reorganisation during the scan shows next time.
+            let last_hash = hash_at(evidence, nodes, last);
+            let mut surviving = checkpoints.len();
+            for (block, hash) in checkpoints.iter().rev() {
+                match hash_at(evidence, nodes, *block)? {
+                    Err(error) => return Ok(Err(error)),
+                    Ok(current) if current == *hash => break,
+                    Ok(_) => surviving -= 1,
+                }
+            }
+            if surviving == checkpoints.len() && last < next {
+                return Ok(Ok(None));
+            }
+            let before_last = surviving.checked_sub(2).and_then(|index| checkpoints.get(index));
+            let first = before_last.map_or(horizon, |(block, _)| block.saturating_add(1));
+            Ok(last_hash?
+                .map(|last_hash| Some(Sweep { blocks: Blocks(first, last), last_hash, surviving })))
+        })
+    }
+
+    /// The first block of which every settlement is still remembered.
+    fn horizon(&self) -> u64 {
+        let oldest = self.checkpoints.front().map_or(0, |(block, _)| *block);
+        oldest.saturating_sub(DEEPEST_REORG).max(self.first_block)
+    }
+
+    /// The blocks in which a settlement that the API lists late can still be taken in.
+    pub fn remembered(&self, sweep: Sweep) -> Blocks {
+        Blocks(self.horizon(), sweep.blocks.1)
+    }
+
+    /// Takes in all that a whole sweep found and what the API lists, and tells which reported
+    /// settlements are gone.
+    pub fn advance(
+        &mut self,
+        sweep: Sweep,
+        found: &BTreeSet<Sighting>,
+        listed: &[Sighting],
+        now: Millis,
+    ) -> Vec<Event> {
+        let is_reorg = sweep.surviving < self.checkpoints.len();
+        self.checkpoints.truncate(sweep.surviving);
+        let first_undone = if sweep.surviving == 0 { sweep.blocks.0 } else { self.next_block() };
+        let mut blocks: BTreeMap<B256, u64> =
+            found.iter().map(|seen| (seen.tx, seen.block)).collect();
+        // The API lags behind a reorganisation, so it only adds what no log has shown.
+        let is_unlogged = |tx: &B256| {
+            !found.iter().any(|seen| seen.tx == *tx)
+                && self.seen.get(tx).is_none_or(|seen| !seen.is_logged)
+        };
+        blocks.extend(
+            listed.iter().filter(|seen| is_unlogged(&seen.tx)).map(|seen| (seen.tx, seen.block)),
+        );
+
+        let mut dropped = Vec::new();
+        for (tx, seen) in self.seen.iter_mut().filter(|_| is_reorg) {
+            if !seen.is_dropped && seen.block >= first_undone && !blocks.contains_key(tx) {
+                (seen.is_dropped, seen.waiting) = (true, None);
+                let row = Row {
+                    network: Some(self.network),
+                    tx_hash: Some(*tx),
+                    block_number: Some(seen.block),
+                    ..Row::default()
+                };
+                let was_alarming = seen.verdict.replace(Verdict::Pass) != Some(Verdict::Pass);
+                dropped.extend(seen.is_reported.then_some((was_alarming, row)));
+            }
+        }
+        for (tx, block) in blocks {
+            let is_logged = found.contains(&Sighting { block, tx });
+            let fresh = Seen {
+                block,
+                is_logged,
+                is_dropped: false,
+                waiting: Some((now, now)),
+                is_reported: false,
+                verdict: None,
+            };
+            let seen = self.seen.entry(tx).or_insert(fresh.clone());
+            if seen.is_dropped || seen.block != block {
+                *seen = Seen { is_reported: seen.is_reported, verdict: seen.verdict, ..fresh };
+            }
+        }
+        self.checkpoints.push_back((sweep.blocks.1, sweep.last_hash));
+        let is_stale =
+            |(block, _): &(u64, B256)| block.saturating_add(LONGEST_SWEEP) < sweep.blocks.1;
+        while self.checkpoints.len() > CHECKPOINTS
+            || (self.checkpoints.len() > 2 && self.checkpoints.front().is_some_and(is_stale))
+        {
+            self.checkpoints.pop_front();
+        }
+        let horizon = self.horizon();
+        self.first_block = horizon;
+        self.seen.retain(|_, seen| seen.block >= horizon || seen.waiting.is_some());
+        dropped.into_iter().map(|(alert, row)| self.event(Kind::Dropped, alert, row)).collect()
+    }
+
+    /// The transactions to examine now, oldest first.
+    pub fn due(&self, now: Millis) -> BTreeSet<Sighting> {
+        let is_due = |(_, seen): &(&B256, &Seen)| seen.waiting.is_some_and(|(_, next)| next <= now);
+        self.seen
+            .iter()
+            .filter(is_due)
+            .map(|(tx, seen)| Sighting { block: seen.block, tx: *tx })
+            .collect()
+    }
+
+    /// Takes in a result. A doubt is held back, and looked at again, until it is `patience` old.
+    pub fn conclude(
+        &mut self,
+        sighting: Sighting,
+        examined: Examined,
+        now: Millis,
+        patience: Millis,
+    ) -> Option<Event> {
+        let seen = self.seen.get_mut(&sighting.tx)?;
+        let (since, _) = seen.waiting.take()?;
+        let row = examined.row?;
+        let age = now.saturating_sub(since);
+        if may_change(&row) && age < patience {
+            seen.waiting =
+                Some((since, now.saturating_add(age.max(FIRST_RETRY).min(patience - age))));
+            return None;
+        }
+        let is_known = std::mem::replace(&mut seen.is_reported, true);
+        let earlier = std::mem::replace(&mut seen.verdict, row.verdict);
+        Some(match is_known {
+            true => self.event(Kind::Moved, row.verdict != earlier, row),
+            false => self.event(Kind::Settlement, row.verdict != Some(Verdict::Pass), row),
+        })
+    }
+
+    fn event(&mut self, kind: Kind, alert: bool, row: Row) -> Event {
+        self.events = self.events.saturating_add(1);
+        Event { kind, alert, sequence: Some(self.events), ..Event::settlement(row) }
+    }
+}
+
+/// Lateness is the one doubt that no later look can lift.
+fn may_change(row: &Row) -> bool {
+    match row.verdict {
+        Some(Verdict::Uncertain) => {
+            row.late_by_blocks.is_none()
+                || row.flagged.iter().any(|flag| flag.check != Check::Timeliness.id())
+        }
+        verdict => verdict.is_none(),
+    }
+}
+
+fn hash_at(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    block: u64,
+) -> Result<Result<B256, NodeError>, Pending> {
+    let silent =
+        |cause: &str| NodeError::Silent { method: "eth_getBlockByNumber", cause: cause.to_owned() };
+    Ok(match evidence.peek(&nodes.header(&format!("{block:#x}")))? {
+        Outcome::Found(header) => Ok(header.hash),
+        Outcome::Absent => Err(silent("it lacks a block that it has announced")),
+        Outcome::Unavailable(cause) => Err(silent(cause)),
+    })
+}
