@@ -100,7 +100,7 @@ def compare(title: str, ppm: int, flags: list[str], rounds: int) -> bool:
         }
         code = 0 if ppm == 400 else 2
         timed = {name: partial(harness.measure, c, codes=[code]) for name, c in commands.items()}
-        runs = harness.race(timed, rounds=rounds)
+        runs = harness.race(timed, rounds=rounds, warm_up=rounds > 1)
     harness.print_table(title, runs)
     theirs, ours = runs.values()
     if "--json" in flags:
@@ -120,7 +120,8 @@ def main() -> int:
     met = [
         compare("Every cap matches, as text", 400, [], rounds),
         compare("Every cap matches, as JSON", 400, ["--json"], rounds),
-        compare("The factor is retuned to 5 bps, as JSON", 500, ["--json"], min(rounds, 3)),
+        # This one takes cow-certify many seconds.
+        compare("The factor is retuned to 5 bps, as JSON (one run)", 500, ["--json"], 1),
     ]
     return 0 if all(met) else 1
 

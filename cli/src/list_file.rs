@@ -149,7 +149,9 @@ fn tidy(cell: &str) -> &str {
     let is_padding =
         |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}' | '\u{1a}');
     let cell = cell.trim_matches(is_padding);
-    cell.split_once(" #").map_or(cell, |(value, _)| value.trim_matches(is_padding))
+    let cell = cell.split_once(" #").map_or(cell, |(value, _)| value.trim_matches(is_padding));
+    // Data frames write a column of whole numbers this way once it has a gap.
+    cell.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()).unwrap_or(cell)
 }
 
 #[cfg(test)]
@@ -170,6 +172,7 @@ mod tests {
         for text in [
             "base,1\nbnb,2\n",
             "base;1\r\nbnb;2",
+            "base,1.0\nbnb,2.0\n",
             "base\t1\rbnb\t2\r",
             "base   1\n  bnb 2 # the second\n",
             "sep=;\nbase;1;a, b, c\n;;\nbnb;2;d, e\n",

@@ -60,7 +60,8 @@ struct Runner<'a> {
 impl Runner<'_> {
     async fn replay(&mut self, [network, env, id]: &[String; 3]) -> anyhow::Result<()> {
         let (network, env) = (network.parse()?, env.parse()?);
-        let id = input::auction_id(id).map_err(|rule| anyhow!("{rule}, not {id:.30?}"))?;
+        let id = input::auction_id(id)
+            .map_err(|rule| anyhow!("{rule}, not {:?}", format!("{id:.30}")))?;
         if !self.seen.insert((network, env, id)) {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Verdict;
-use super::order::{Finding, Flag, Regime, Replayed};
+use super::order::{Flag, Regime, Replayed};
 use super::reference::Reference;
 use crate::wire::cap_body::Tokens;
 
@@ -36,18 +36,14 @@ pub(super) fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, u
 impl Summary {
     pub(super) fn of(orders: &[Replayed], tokens: &Tokens, reference: &Reference) -> Self {
         let all = || orders.iter();
-        let is_by_factor =
-            |order: &&Replayed| matches!(order.finding, Finding::Stated | Finding::Correlated);
+        let matches = all().filter(|order| order.verdict() == Verdict::Match).count();
         Self {
             orders: orders.len(),
             distinct_orders: all().filter_map(Replayed::uid).collect::<BTreeSet<_>>().len(),
             verdicts: tally(all().map(Replayed::verdict)),
             regimes: tally(all().filter_map(Replayed::regime)),
             inferred_matches: all().filter(|order| order.is_inferred()).count(),
-            matches_with_unknown_bound: all()
-                .filter(is_by_factor)
-                .filter(|_| reference.bound.is_none())
-                .count(),
+            matches_with_unknown_bound: if reference.bound.is_none() { matches } else { 0 },
             reference_price_in_body: reference.price.is_some(),
             reference_price_retained: reference.retained.is_some(),
             prices: tokens.0.values().filter_map(|token| token.reference_price.value()).count(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, U256};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use super::dollars::DollarToken;
@@ -54,8 +54,15 @@ struct CaseOrder {
     kind: Kind,
     sell_token: Address,
     buy_token: Address,
+    #[serde(deserialize_with = "if_readable")]
     sell_amount: Option<Decimal>,
+    #[serde(deserialize_with = "if_readable")]
     buy_amount: Option<Decimal>,
+}
+
+/// Only one side's amount is needed, and cow-certify writes `"None"` for a missing one.
+fn if_readable<'de, D: Deserializer<'de>>(amount: D) -> Result<Option<Decimal>, D::Error> {
+    Maybe::deserialize(amount).map(|amount| amount.0)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -250,8 +257,7 @@ impl Vectors {
     pub fn document(&self, now: Millis) -> impl Serialize {
         let each = |key| self.vectors.iter().map(move |vector| text(vector, key));
         let commits: Vec<&str> = tally(each("reference_commit")).into_keys().collect();
-        let sources =
-            each("usd_reference_price_source").filter_map(|source| source.split(':').next());
+
         let is_inferred = |vector: &&Value| vector.get("inferred") == Some(&Value::Bool(true));
         json!({
             "schema": SCHEMA,
@@ -261,7 +267,7 @@ impl Vectors {
             "count": self.count(),
             "regimes": tally(each("regime")),
             "inferred": self.vectors.iter().filter(is_inferred).count(),
-            "reference_prices": tally(sources),
+            "reference_prices": tally(each("usd_reference_price_source")),
             "vectors": self.vectors,
         })
     }
