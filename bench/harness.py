@@ -178,6 +178,11 @@ def static_server(files: Mapping[str, bytes], *, latency: float = 0) -> Iterator
     class Server(ThreadingHTTPServer):
         request_queue_size = 128
 
+        def handle_error(self, request: Any, client_address: Any) -> None:
+            # A client may hang up on an answer that it no longer needs.
+            if not isinstance(sys.exc_info()[1], ConnectionError):
+                super().handle_error(request, client_address)
+
     with Server(("127.0.0.1", 0), Handler) as listener:
         threading.Thread(target=listener.serve_forever, daemon=True).start()
         try:
