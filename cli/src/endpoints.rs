@@ -28,6 +28,24 @@ pub(crate) struct EndpointArgs {
 }
 
 impl EndpointArgs {
+    /// These flags again, without their keys, for a command that repeats a run.
+    pub(crate) fn repeated(&self) -> Vec<String> {
+        let nodes = self.rpc_url.iter().map(|url| ("--rpc-url", Some(url)));
+        let services = [
+            ("--api-url", self.api_url.as_ref()),
+            ("--staging-api-url", self.staging_api_url.as_ref()),
+            ("--bucket-url", self.bucket_url.as_ref()),
+        ];
+        let given = nodes.chain(services).filter_map(|(flag, url)| {
+            Some([
+                flag.to_owned(),
+                cowitness_core::fetch::masked(url.filter(|url| !url.is_empty())?),
+            ])
+        });
+        let switch = self.no_public_endpoints.then(|| "--no-public-endpoints".to_owned());
+        given.flatten().chain(switch).collect()
+    }
+
     pub(crate) fn sources(&self) -> anyhow::Result<Sources> {
         Ok(Sources::new(&self.endpoints())?)
     }

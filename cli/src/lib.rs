@@ -5,6 +5,7 @@
 mod auction;
 mod audit;
 mod batch;
+mod backtest;
 mod certify;
 mod cow_certify;
 mod demo;
@@ -42,6 +43,14 @@ enum Command {
     Batch(batch::Args),
     /// Certify or watch all settlements of a wallet, a solver or a period
     Audit(Box<audit::Args>),
+    /// Replay past auctions to your solver, and see what it would have won
+    Backtest(Box<backtest::Args>),
+    /// Merge and render saved backtests
+    Report(backtest::report::Args),
+    /// Tell whether one saved backtest is better than another
+    Compare(backtest::compare::Args),
+    /// Serve a stand-in solver, with which to try a backtest
+    MockSolver(backtest::mock::Args),
     /// See what cowitness does on built-in examples, offline
     Demo(demo::Args),
     /// Audit an auction: every bid's score, why it won or lost, and the rewards
@@ -57,6 +66,10 @@ pub fn cowitness() -> ExitCode {
         Command::Verify(args) => verify::run(&args),
         Command::Batch(args) => batch::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Backtest(args) => backtest::run(&args),
+        Command::Report(args) => backtest::report::run(&args),
+        Command::Compare(args) => backtest::compare::run(&args),
+        Command::MockSolver(args) => backtest::mock::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Auction(args) => auction::run(&args),
         Command::PenaltyCap(args) => penalty_cap::run(&args),
@@ -66,4 +79,9 @@ pub fn cowitness() -> ExitCode {
 /// Runs `cow-certify` on the arguments of this process.
 pub fn cow_certify() -> ExitCode {
     entry::run(cow_certify::run)
+}
+
+/// Runs `cow-backtester` on the arguments of this process.
+pub fn cow_backtester() -> ExitCode {
+    entry::run_with(entry::Failures::BACKTESTING, |backtest::DropIn { args }| backtest::run(&args))
 }

@@ -12,6 +12,7 @@ pub mod report;
 
 pub mod auction;
 pub mod audit;
+pub mod backtest;
 
 pub mod certify;
 pub mod penalty_cap;

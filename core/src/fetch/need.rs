@@ -190,6 +190,13 @@ impl Orderbook {
     }
 
     pub(crate) fn orders(self, uids: &[OrderUid]) -> Need<Vec<OrderEntry>> {
+        self.orders_as(uids)
+    }
+
+    pub(crate) fn orders_as<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        uids: &[OrderUid],
+    ) -> Need<T> {
         self.api("v1/orders/by_uids".to_owned(), Some(json!(uids).to_string()))
     }
 

@@ -85,6 +85,14 @@ impl Secrets {
     }
 }
 
+/// A URL with `***` in place of whatever may be a key, for a command that is printed.
+pub fn masked(url: &str) -> String {
+    let Ok(uri) = url.trim().parse::<Uri>() else { return "***".to_owned() };
+    let (name, secrets) = Secrets::split(&uri);
+    let query = uri.query().map_or("", |_| "?***");
+    format!("{name}{}{query}", secrets.scrub(uri.path()).trim_end_matches('/'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

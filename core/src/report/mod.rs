@@ -2,6 +2,7 @@
 
 mod auction;
 mod audit;
+mod backtest;
 mod certificate;
 mod closing;
 mod page;

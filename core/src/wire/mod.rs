@@ -1,6 +1,7 @@
 //! The JSON of nodes and of the orderbook, parsed once into domain types. Unknown keys are ignored.
 
 pub(crate) mod app_data;
+mod canonical;
 pub(crate) mod cap_body;
 pub(crate) mod competition;
 pub(crate) mod lenient;
@@ -8,4 +9,6 @@ pub(crate) mod logs;
 pub(crate) mod node;
 pub(crate) mod orderbook;
 pub(crate) mod policy;
+pub(crate) mod solve_request;
+pub(crate) mod solve_response;
 pub(crate) mod transaction;

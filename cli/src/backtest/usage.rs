@@ -1,0 +1,200 @@
+//! From flags to settings, and back to a command that repeats the run.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use cowitness_core::Network;
+use cowitness_core::backtest::Limits;
+use cowitness_core::backtest::engine::{Budget, BudgetSource, Selection, Settings};
+use cowitness_core::fetch::masked;
+use cowitness_core::scan::Blocks;
+
+use super::Args;
+
+impl Args {
+    pub(super) fn fork_rpc(&self) -> Option<&String> {
+        self.solvers.fork_rpc.as_ref().filter(|url| !url.is_empty())
+    }
+
+    /// The settings, or what is wrong with the flags.
+    pub(super) fn settings(&self) -> Result<Settings, &'static str> {
+        let Self { window, solvers, rules, view, .. } = self;
+        let name =
+            |at: usize| solvers.solver_name.get(at).cloned().unwrap_or(format!("solver{}", at + 1));
+        let compete =
+            rules.compete || view.reward_ev || rules.simulate || self.fork_rpc().is_some();
+        let mut limits = Limits::default();
+        limits.max_solutions_to_propose = rules.max_solutions_to_propose.get();
+        limits.max_solutions_per_solver = rules.max_solutions_per_solver.get();
+        limits.max_winners = rules.max_winners.get();
+        limits.max_response_bytes = rules.max_response_bytes.get();
+        let settings = Settings {
+            network: window.chain,
+            env: window.env,
+            solvers: (0..solvers.solver_url.len()).map(name).collect(),
+            budget: Budget::new(window.chain, solvers.solve_timeout),
+            records: compete || self.files.archive_dir.is_some(),
+            compete,
+            verify_api: rules.verify_api,
+            clamp_valid_to: solvers.clamp_validto,
+            simulate: rules.simulate,
+            fork: self.fork_rpc().is_some(),
+            self_address: rules.self_address,
+            limits,
+            selection: Selection {
+                ids: window.auction_id.clone(),
+                pairs: window.pair.clone(),
+                min_usd: window.min_usd,
+                max_usd: window.max_usd,
+            },
+        };
+        self.contradiction(&settings).map_or(Ok(settings), Err)
+    }
+
+    fn contradiction(&self, settings: &Settings) -> Option<&'static str> {
+        let Self { window, solvers, view, .. } = self;
+        let (count, ends) = (settings.solvers.len(), window.from_block.zip(window.to_block));
+        let is_unbudgeted = settings.budget.source == BudgetSource::Assumed;
+        let is_upstream = |fork: &String| {
+            self.endpoints
+                .rpc_url
+                .iter()
+                .any(|url| url.trim_end_matches('/') == fork.trim_end_matches('/'))
+        };
+        let faults = [
+            (
+                window.chain == Network::Sepolia,
+                "Sepolia's auctions are not archived; choose another --chain",
+            ),
+            (ends.is_some_and(|(from, to)| from > to), "--from-block is above --to-block"),
+            (
+                window.watch > 0 && window.from_block.is_some(),
+                "--watch follows the head; drop --from-block",
+            ),
+            (
+                ends.zip(window.shard)
+                    .is_some_and(|((from, to), (_, of))| of > Blocks(from, to).count()),
+                "--shard asks for more parts than there are blocks",
+            ),
+            (
+                window.max_usd.is_some() && window.min_usd > window.max_usd,
+                "--min-usd is above --max-usd",
+            ),
+            (
+                solvers.solver_name.len() > count,
+                "there are more of --solver-name than of --solver-url",
+            ),
+            (
+                settings.solvers.iter().collect::<BTreeSet<_>>().len() < count,
+                "two solvers have the same name; give each its own --solver-name",
+            ),
+            (
+                view.readiness && count > 0 && is_unbudgeted,
+                "this chain has no observed budget, so --readiness needs --solve-timeout",
+            ),
+            (view.fail_on.is_some() && count == 0, "--fail-on needs a --solver-url"),
+            (
+                view.fail_on_regression && count != 2,
+                "--fail-on-regression needs two of --solver-url: the baseline, then the candidate",
+            ),
+            (
+                (settings.simulate || settings.fork) && count == 0,
+                "--simulate and --fork-rpc need a --solver-url",
+            ),
+            (
+                settings.fork && solvers.concurrency > 1,
+                "a fork is at one block at a time; drop --concurrency",
+            ),
+            (
+                self.fork_rpc().is_some_and(is_upstream),
+                "--fork-rpc is reset for every auction, so it cannot be the --rpc-url too",
+            ),
+        ];
+        faults.into_iter().find(|(applies, _)| *applies).map(|(_, fault)| fault)
+    }
+
+    /// With absolute blocks and without secrets. `archive` is where the run can be replayed from.
+    pub(super) fn repeated(
+        &self,
+        settings: &Settings,
+        blocks: Blocks,
+        archive: Option<&Path>,
+    ) -> String {
+        let Self { window, solvers, rules, view, files, .. } = self;
+        let mut line = CommandLine(vec!["cowitness".to_owned(), "backtest".to_owned()]);
+        line.values("--chain", [settings.chain()]);
+        line.values("--env", [window.env]);
+        line.values("--from-block", [blocks.0]);
+        line.values("--to-block", [blocks.1]);
+        line.values("--shard", window.shard.map(|(share, of)| format!("{share}/{of}")));
+        line.values("--max-auctions", Some(window.max_auctions).filter(|most| *most > 0));
+        line.values(
+            "--auction-id",
+            window.auction_id.iter().map(|ids| format!("{}-{}", ids.start(), ids.end())),
+        );
+        line.values("--pair", &window.pair);
+        line.values("--min-usd", window.min_usd);
+        line.values("--max-usd", window.max_usd);
+        for (url, name) in solvers.solver_url.iter().zip(&settings.solvers) {
+            line.values("--solver-url", [masked(url)]);
+            line.values("--solver-name", [name]);
+        }
+        let headers = solvers.solver_header.iter().filter_map(|header| header.split_once(':'));
+        line.values("--solver-header", headers.map(|(name, _)| format!("{name}: ***")));
+        line.values("--solve-timeout", solvers.solve_timeout);
+        line.values("--concurrency", Some(solvers.concurrency).filter(|several| *several > 1));
+        line.values("--fork-rpc", self.fork_rpc().map(|url| masked(url)));
+        line.values("--self-address", rules.self_address);
+        let (own, usual) = (settings.limits, Limits::OFFICIAL);
+        for (flag, own, usual) in [
+            (
+                "--max-solutions-to-propose",
+                own.max_solutions_to_propose,
+                usual.max_solutions_to_propose,
+            ),
+            (
+                "--max-solutions-per-solver",
+                own.max_solutions_per_solver,
+                usual.max_solutions_per_solver,
+            ),
+            ("--max-winners", own.max_winners, usual.max_winners),
+            ("--max-response-bytes", own.max_response_bytes, usual.max_response_bytes),
+        ] {
+            line.values(flag, (own != usual).then_some(own));
+        }
+        line.values("--min-evidence", view.min_evidence);
+        line.values("--consistency-budget", view.consistency_budget);
+        line.values("--bodies-dir", archive.map(Path::display));
+        line.values("--archive-dir", files.archive_dir.as_deref().map(Path::display));
+        let switches = [
+            ("--clamp-validto", solvers.clamp_validto),
+            ("--compete", rules.compete),
+            ("--simulate", rules.simulate),
+            ("--verify-api", rules.verify_api),
+            ("--reward-ev", view.reward_ev),
+            ("--readiness", view.readiness),
+        ];
+        line.0.extend(
+            switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()),
+        );
+        line.0.extend(self.endpoints.repeated());
+        line.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+struct CommandLine(Vec<String>);
+
+impl CommandLine {
+    fn values(&mut self, flag: &str, values: impl IntoIterator<Item = impl ToString>) {
+        self.0.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value.to_string()]));
+    }
+}
+
+fn quoted(word: &str) -> String {
+    match !word.is_empty()
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:,".contains(c))
+    {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}

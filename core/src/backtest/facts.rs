@@ -1,0 +1,314 @@
+//! What a backtest fetches. Each session gives one fact, in a form that a host can store.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use alloy_primitives::{Address, B256};
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::settings::Settings;
+use super::settled::{Attribution, lacks_call};
+use crate::fetch::evidence::{Outcome, together};
+use crate::fetch::need::{FromServed, Need, Nodes, Orderbook};
+use crate::fetch::{Session, Sources, inflate};
+use crate::protocol::events::Log;
+use crate::protocol::order::OrderUid;
+use crate::protocol::settle::SELECTOR;
+use crate::scan::Blocks;
+use crate::wire::competition::Record;
+use crate::wire::lenient::{Maybe, Number};
+use crate::wire::node::Frame;
+use crate::wire::orderbook::ApiOrder;
+
+/// The orderbook's limit on one request.
+const UIDS_PER_REQUEST: usize = 128;
+
+/// How the fetch of a document ended.
+#[derive(Clone, Debug)]
+pub enum Fetched<T> {
+    /// Here it is.
+    Found(T),
+    /// The service says that there is none.
+    Absent,
+    /// The service did not answer, for this reason.
+    Unavailable(String),
+}
+
+/// A mined transaction with its logs, under the keys of cow-backtester's cache.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mined {
+    pub(super) calldata: alloy_primitives::Bytes,
+    pub(super) from: Address,
+    pub(super) to: Option<Address>,
+    pub(super) block: u64,
+    gas_used: Option<u64>,
+    eff_gas_price: Option<u64>,
+    pub(super) status: String,
+    logs: Box<RawValue>,
+    /// The `settle()` calls that a trace showed, where the calldata hides them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) inner_calls: Vec<alloy_primitives::Bytes>,
+}
+
+impl Mined {
+    /// Its block.
+    pub fn block(&self) -> u64 {
+        self.block
+    }
+
+    /// Whether its logs can be read, which in a stored copy they may not.
+    pub fn is_sound(&self) -> bool {
+        self.logs().is_some()
+    }
+
+    pub(super) fn logs(&self) -> Option<Vec<Log>> {
+        serde_json::from_str(self.logs.get()).ok()
+    }
+}
+
+#[derive(Deserialize)]
+struct Call {
+    from: Address,
+    to: Option<Address>,
+    input: alloy_primitives::Bytes,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Effects {
+    block_number: Number,
+    status: Number,
+    #[serde(default)]
+    gas_used: Maybe<Number>,
+    #[serde(default)]
+    effective_gas_price: Maybe<Number>,
+    logs: Box<RawValue>,
+}
+
+/// A competition record, and the bytes that it was read from.
+#[derive(Clone)]
+pub struct Competition {
+    /// As served, so perhaps gzipped.
+    pub served: Bytes,
+    pub(super) record: Arc<Record>,
+}
+
+impl FromServed for Competition {
+    fn from_served(served: &Bytes) -> Result<Self, String> {
+        let json = inflate(served.clone()).map_err(|_| "damaged or too large".to_owned())?;
+        let json = str::from_utf8(&json).map_err(|_| "not JSON".to_owned())?;
+        let record = serde_json::from_str(json).map_err(|error| format!("no record ({error})"))?;
+        Ok(Self { served: served.clone(), record: Arc::new(record) })
+    }
+}
+
+impl Competition {
+    /// Reads a stored record, if it is that of auction `id`.
+    pub fn read(stored: Bytes, id: u64) -> Option<Self> {
+        Self::from_served(&stored).ok().filter(|found| found.record.auction_id == Some(id))
+    }
+
+    /// The transactions that it ties to the auction.
+    pub fn settlements(&self) -> Vec<B256> {
+        crate::competition::policies::settlements(&self.record)
+    }
+
+    /// Whether every winner has its transaction, so that nothing more can be added.
+    pub fn is_complete(&self) -> bool {
+        self.record.winners().all(|winner| winner.tx_hash.is_some())
+    }
+
+    /// The block at which the auction was cut.
+    pub fn start_block(&self) -> Option<u64> {
+        self.record.start_block
+    }
+
+    /// From the block at which the auction was cut to its deadline.
+    pub fn blocks(&self) -> Option<Blocks> {
+        let start = self.record.start_block?;
+        Some(Blocks(start, self.record.deadline_block.unwrap_or(start)))
+    }
+
+    /// The auction, and the solver that won with `tx`.
+    pub fn attribution(&self, tx: B256) -> Option<Attribution> {
+        let winner = self.record.winners().find(|winner| winner.tx_hash == Some(tx));
+        Some(Attribution { aid: self.record.auction_id?, solver: winner.and_then(|w| w.solver) })
+    }
+}
+
+/// A body is judged only once it is read, where a bad one costs its auction and no retries.
+#[derive(Clone)]
+struct Served(Bytes);
+
+impl FromServed for Served {
+    fn from_served(served: &Bytes) -> Result<Self, String> {
+        Ok(Self(served.clone()))
+    }
+}
+
+/// An order as the orderbook lists it, with the quote and app data from which its fees follow.
+/// `null` stands for an order that the orderbook does not know.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listing(Option<Box<RawValue>>);
+
+impl Listing {
+    /// Whether the orderbook knew the order.
+    pub fn is_known(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub(super) fn order(&self) -> Option<ApiOrder> {
+        serde_json::from_str(self.0.as_ref()?.get()).ok()
+    }
+}
+
+/// Listings by uid.
+pub type Listings = BTreeMap<OrderUid, Listing>;
+
+#[derive(Deserialize)]
+struct ListingEntry {
+    order: Option<Box<RawValue>>,
+}
+
+/// The nodes, API and bucket of one chain and environment.
+#[derive(Clone)]
+pub struct Services {
+    sources: Sources,
+    nodes: Nodes,
+    book: Orderbook,
+}
+
+impl Services {
+    /// Those of a run.
+    pub fn new(sources: &Sources, settings: &Settings) -> Self {
+        let book = Orderbook { network: settings.network, env: settings.env };
+        Self { sources: sources.clone(), nodes: Nodes::Of(settings.network), book }
+    }
+
+    fn fetch<T: 'static, U>(
+        &self,
+        need: Need<T>,
+        keep: impl Fn(&T) -> U + Send + 'static,
+    ) -> Session<Fetched<U>>
+    where
+        Need<T>: Send,
+    {
+        Session::new(&self.sources, move |evidence| {
+            Ok(match evidence.ask(&need)? {
+                Outcome::Found(fact) => Fetched::Found(keep(fact)),
+                Outcome::Absent => Fetched::Absent,
+                Outcome::Unavailable(cause) => Fetched::Unavailable(cause.to_owned()),
+            })
+        })
+    }
+
+    /// A transaction and its receipt. A trace is asked for only where the calldata hides the call.
+    pub fn mined(&self, tx: B256) -> Session<Option<Mined>> {
+        let (nodes, book) = (self.nodes, self.book);
+        Session::new(&self.sources, move |evidence| {
+            let call = evidence.ask(&nodes.rpc::<Call>("eth_getTransactionByHash", json!([tx])));
+            let effects = evidence.ask(&nodes.rpc("eth_getTransactionReceipt", json!([tx])));
+            let (Some(call), Some::<&Effects>(effects)) = (call?.found(), effects?.found()) else {
+                return Ok(None);
+            };
+            let mut mined = Mined {
+                calldata: call.input.clone(),
+                from: call.from,
+                to: call.to,
+                block: effects.block_number.small().unwrap_or_default(),
+                gas_used: effects.gas_used.small(),
+                eff_gas_price: effects.effective_gas_price.small(),
+                status: format!("{:#x}", effects.status.0),
+                logs: effects.logs.clone(),
+                inner_calls: Vec::new(),
+            };
+            if lacks_call(book, &mined)
+                && let Some(root) = evidence.ask(&nodes.trace(tx).optional())?.found()
+            {
+                collect_calls(root, book.env.settlement(), &mut mined.inner_calls);
+            }
+            Ok(Some(mined).filter(Mined::is_sound))
+        })
+    }
+
+    /// The time of a block, in seconds since 1970.
+    pub fn block_time(&self, block: u64) -> Session<Fetched<Option<u64>>> {
+        self.fetch(self.nodes.header(&format!("{block:#x}")), |header| header.timestamp.small())
+    }
+
+    /// An auction's competition record.
+    pub fn competition(&self, id: u64) -> Session<Fetched<Competition>> {
+        self.fetch(self.book.record(id).served(), Competition::clone)
+    }
+
+    /// The record of the auction that a transaction settled.
+    pub fn competition_of(&self, tx: B256) -> Session<Fetched<Competition>> {
+        self.fetch(self.book.record_by_tx(tx).served(), Competition::clone)
+    }
+
+    /// An auction's body as served, so perhaps gzipped.
+    pub fn body(&self, id: u64) -> Session<Fetched<Bytes>> {
+        self.fetch(self.book.auction_body(id).served(), |Served(bytes)| bytes.clone())
+    }
+
+    /// The listings of some orders. Those for which the API gave no answer are left out.
+    pub fn listings(&self, uids: Vec<OrderUid>) -> Session<Listings> {
+        let book = self.book;
+        Session::new(&self.sources, move |evidence| {
+            let chunks = together(uids.chunks(UIDS_PER_REQUEST).map(|uids| {
+                let entries: &[ListingEntry] =
+                    match evidence.ask(&book.orders_as::<Vec<_>>(uids))? {
+                        Outcome::Found(entries) => entries,
+                        Outcome::Absent => &[],
+                        Outcome::Unavailable(_) => return Ok(Listings::new()),
+                    };
+                let listed = entries.iter().filter_map(|entry| {
+                    let listing = Listing(entry.order.clone());
+                    Some((listing.order()?.uid.0?, listing))
+                });
+                Ok(uids.iter().map(|uid| (*uid, Listing(None))).chain(listed).collect())
+            }))?;
+            Ok(chunks.into_iter().flatten().collect())
+        })
+    }
+
+    /// Whether the node is an anvil that forks another node, and so may be reset.
+    pub fn is_fork(&self) -> Session<Fetched<bool>> {
+        let info = self.nodes.rpc::<serde_json::Value>("anvil_nodeInfo", json!([]));
+        self.fetch(info, |info| {
+            info.pointer("/forkConfig/forkUrl").is_some_and(|url| url.is_string())
+        })
+    }
+
+    /// Resets an anvil fork to the end of `block`, and checks that it went there.
+    pub fn reset_fork(&self, block: u64) -> Session<Result<(), String>> {
+        let nodes = self.nodes;
+        Session::new(&self.sources, move |evidence| {
+            let params = json!([{ "forking": { "blockNumber": block } }]);
+            let reset = evidence.ask(&nodes.rpc::<serde_json::Value>("anvil_reset", params))?;
+            if let Outcome::Unavailable(cause) = reset {
+                return Ok(Err(cause.to_owned()));
+            }
+            let head = evidence.ask(&nodes.rpc::<Number>("eth_blockNumber", json!([])))?;
+            let is_there = head.found().and_then(|head| head.small()) == Some(block);
+            Ok(is_there.then_some(()).ok_or_else(|| format!("it did not go to block {block}")))
+        })
+    }
+
+    pub(super) fn node(&self) -> (&Sources, Nodes) {
+        (&self.sources, self.nodes)
+    }
+}
+
+fn collect_calls(frame: &Frame, contract: Address, calls: &mut Vec<alloy_primitives::Bytes>) {
+    if frame.failed() {
+        return;
+    }
+    if frame.to == Some(contract) && frame.is_plain_call() && frame.input.starts_with(&SELECTOR) {
+        calls.push(frame.input.clone());
+    }
+    frame.calls().iter().for_each(|inner| collect_calls(inner, contract, calls));
+}

@@ -1,0 +1,101 @@
+//! One auction's orders and prices, from its body and, where there is one, its record.
+
+use alloy_primitives::{Address, U256};
+
+use super::numbers::{Sorted, worth};
+use super::row::Label;
+use super::settings::{Settings, stablecoins};
+use crate::protocol::network::Network;
+use crate::protocol::order::{Amounts, Domain, Kind, OrderUid};
+use crate::protocol::winners::Pair;
+use crate::text::excerpt;
+use crate::wire::competition::Record;
+use crate::wire::solve_request::Body;
+
+/// The size buckets in ascending order, each with the dollars at which it ends.
+pub(crate) const SIZES: [(&str, f64); 6] = [
+    ("$0-100", 1e2),
+    ("$100-1k", 1e3),
+    ("$1k-10k", 1e4),
+    ("$10k-100k", 1e5),
+    ("$100k-1M", 1e6),
+    ("$1M+", 1e15),
+];
+pub(crate) const UNKNOWN_SIZE: &str = "unknown";
+
+pub(super) struct Market<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) network: Network,
+    pub(super) domain: Domain,
+    pub(super) body: &'a Body,
+    pub(super) record: Option<&'a Record>,
+    usd_per_native: Option<f64>,
+}
+
+impl<'a> Market<'a> {
+    pub(super) fn new(settings: &'a Settings, body: &'a Body, record: Option<&'a Record>) -> Self {
+        let network = settings.network;
+        let rate = |&(token, decimals): &(Address, i32)| {
+            let price = f64::from(body.token(token)?.reference_price.amount()?);
+            Some(1e36 / (10_f64.powi(decimals) * price)).filter(|rate| *rate > 0.01 && *rate < 1e6)
+        };
+        let usd_per_native =
+            stablecoins(network).iter().filter_map(rate).collect::<Sorted>().median();
+        let domain = Domain::new(network, settings.env);
+        Self { settings, network, domain, body, record, usd_per_native }
+    }
+
+    /// Wei per 10^18 atoms.
+    pub(super) fn price(&self, token: Address) -> Option<U256> {
+        let of = |token| {
+            let own = self.body.token(token).and_then(|token| token.reference_price.amount());
+            own.filter(|price| !price.is_zero())
+                .or_else(|| self.record?.prices.get(&token).copied())
+        };
+        of(token).or_else(|| of(self.network.wrap(token)))
+    }
+
+    pub(super) fn value(&self, token: Address, atoms: U256) -> Option<U256> {
+        Some(worth(atoms, self.price(token)?))
+    }
+
+    /// What a trade hands out as a multiple of what it takes in, at the reference prices.
+    pub(super) fn value_ratio(&self, pair: Pair, executed: Amounts) -> Option<f64> {
+        let value = |token, atoms| Some(f64::from(atoms) * f64::from(self.price(token)?));
+        Some(value(pair.buy, executed.buy)? / value(pair.sell, executed.sell)?)
+    }
+
+    /// Whether the auction held the order. The body is one driver's view, and may lack it.
+    pub(super) fn holds(&self, uid: OrderUid) -> bool {
+        self.body.holds(uid) || self.record.and_then(|record| record.lists(uid)) == Some(true)
+    }
+
+    pub(super) fn scores(&self, uid: OrderUid) -> bool {
+        self.holds(uid) || self.body.captures_surplus(uid.owner())
+    }
+
+    pub(super) fn symbol(&self, token: Address) -> String {
+        let token = self.network.wrap(token);
+        match self.body.token(token).and_then(|token| token.symbol.0) {
+            Some(symbol) if !symbol.trim().is_empty() => excerpt(&symbol, 24),
+            _ => format!("{token:#x}").chars().take(8).collect(),
+        }
+    }
+
+    pub(super) fn pair_name(&self, pair: Pair) -> String {
+        format!("{}->{}", self.symbol(pair.sell), self.symbol(pair.buy))
+    }
+
+    /// The dollar size of a trade that fills `filled` on the order's own side.
+    pub(super) fn usd(&self, pair: Pair, kind: Kind, filled: U256) -> Option<f64> {
+        let wei = self.value(kind.pick(pair.sell, pair.buy), filled)?;
+        Some(f64::from(wei) / 1e18 * self.usd_per_native?)
+    }
+
+    pub(super) fn label(&self, uid: OrderUid, pair: Pair, kind: Kind, filled: U256) -> Label {
+        let usd = self.usd(pair, kind, filled);
+        let size = usd.and_then(|usd| SIZES.iter().find(|(_, end)| usd < *end));
+        let size = size.map_or(UNKNOWN_SIZE, |(name, _)| name).to_owned();
+        Label { uid, pair: self.pair_name(pair), size }
+    }
+}

@@ -1,0 +1,218 @@
+//! The auction run again, with the solver's proposals in place of its own past bids.
+
+use std::collections::BTreeSet;
+
+use alloy_primitives::U256;
+
+use super::candidate::{Candidate, Priced};
+use super::consistency;
+use super::field::Rival;
+use super::report::{Consistency, Fate, FeeSource, OrderResult, Win};
+use crate::backtest::baseline::Won;
+use crate::backtest::market::Market;
+use crate::backtest::numbers::{Amount, Signed};
+use crate::protocol::reward::{Performance, Terms};
+use crate::protocol::score::total;
+use crate::protocol::winners::{self, Baselines, Bid, Ranking, Rules};
+
+pub(super) struct Contest<'a> {
+    market: &'a Market<'a>,
+    /// `None` without a record, when the proposals meet only each other.
+    rivals: Option<Vec<&'a Rival<'a>>>,
+    proposals: Vec<&'a Candidate>,
+    /// The rivals' bids, then the proposals, so that a tie goes against the solver.
+    bids: Vec<Bid>,
+    baselines: Baselines,
+    ranking: Ranking,
+    /// By index into `bids`.
+    fates: Vec<winners::Fate>,
+    /// The proposals that would win together if nobody else bid.
+    counted: BTreeSet<usize>,
+}
+
+impl<'a> Contest<'a> {
+    pub(super) fn run(
+        market: &'a Market<'a>,
+        field: Option<&'a [Rival<'a>]>,
+        proposals: Vec<&'a Candidate>,
+    ) -> Self {
+        let own = market.settings.self_address;
+        let all = field.unwrap_or_default();
+        let rivals: Vec<_> = all.iter().filter(|rival| Some(rival.bid.solver) != own).collect();
+        let ours: Vec<Bid> = proposals.iter().map(|proposal| proposal.bid.clone()).collect();
+        let bids: Vec<Bid> = rivals.iter().map(|it| it.bid.clone()).chain(ours.clone()).collect();
+        let before = Baselines::of(&all.iter().map(|rival| rival.bid.clone()).collect::<Vec<_>>());
+        let baselines = Baselines::of(&bids);
+        let is_filtered = |index: usize, bid: &Bid| match rivals.get(index) {
+            Some(rival) => is_still_filtered(rival, &before, &baselines),
+            None => baselines.shortfall(bid).is_some(),
+        };
+        let real_winners = all.iter().filter(|rival| rival.solution.is_winner).count();
+        let max_winners = market.settings.limits.max_winners.max(real_winners);
+        let rules = Rules { max_winners, ..Rules::of(market.network) };
+        let ranking = rules.rank(&bids, is_filtered);
+        let counted = rules.rank(&ours, |_, bid| baselines.shortfall(bid).is_some());
+        let mut places = ranking.places.clone();
+        places.sort_by_key(|(index, _)| *index);
+        Self {
+            market,
+            rivals: field.map(|_| rivals),
+            proposals,
+            bids,
+            baselines,
+            ranking,
+            fates: places.into_iter().map(|(_, fate)| fate).collect(),
+            counted: counted.winners().collect(),
+        }
+    }
+
+    fn rivals(&self) -> &[&'a Rival<'a>] {
+        self.rivals.as_deref().unwrap_or_default()
+    }
+
+    /// Each proposal with its place in the auction.
+    fn own(&self) -> impl Iterator<Item = (&'a Candidate, winners::Fate)> {
+        self.proposals.iter().copied().zip(self.fates.iter().copied().skip(self.rivals().len()))
+    }
+
+    fn outcome(&self, fate: winners::Fate) -> Fate {
+        match fate {
+            winners::Fate::Filtered => Fate::Filtered,
+            _ if self.rivals.is_none() => Fate::Proposed,
+            winners::Fate::Won => Fate::Won,
+            _ => Fate::Lost,
+        }
+    }
+
+    /// One for each proposal.
+    pub(super) fn outcomes(&self) -> Vec<Fate> {
+        self.own().map(|(_, fate)| self.outcome(fate)).collect()
+    }
+
+    pub(super) fn score(&self) -> U256 {
+        total(self.counted.iter().filter_map(|index| Some(self.proposals.get(*index)?.bid.score)))
+    }
+
+    /// Each order that was proposed or really executed, under the best proposal that holds it.
+    pub(super) fn orders(&self, won: &[Won]) -> Vec<OrderResult> {
+        let mut results = Vec::new();
+        for (index, (proposal, fate)) in self.own().enumerate() {
+            for trade in proposal.trades.iter().filter(|trade| trade.score.is_some()) {
+                let score = trade.score.filter(|_| self.counted.contains(&index));
+                let mut result = OrderResult {
+                    order: trade.label.clone(),
+                    outcome: self.outcome(fate),
+                    score_wei: Amount(score.unwrap_or_default()),
+                    fee_policies: Some(trade.source),
+                    lost_to: None,
+                    behind_wei: None,
+                    behind_on_order_wei: None,
+                };
+                self.explain(&proposal.bid, fate, trade, &mut result);
+                results.push(result);
+            }
+        }
+        results.extend(won.iter().map(|won| {
+            let winners = self.ranking.winners().filter_map(|index| self.rivals().get(index));
+            let mut orders =
+                winners.flat_map(|it| it.orders.iter().map(|order| (it.bid.solver, order)));
+            let winner = orders.find(|(_, order)| order.uid == won.label.uid);
+            OrderResult {
+                order: won.label.clone(),
+                outcome: Fate::NoBid,
+                score_wei: Amount(U256::ZERO),
+                fee_policies: None,
+                lost_to: winner.map(|(solver, _)| solver),
+                behind_wei: winner.map(|(_, order)| Amount(order.score)),
+                behind_on_order_wei: None,
+            }
+        }));
+        results
+            .sort_by_key(|result| (result.order.uid, result.score_wei.0.is_zero(), result.outcome));
+        results.dedup_by_key(|result| result.order.uid);
+        results
+    }
+
+    fn explain(&self, bid: &Bid, fate: winners::Fate, trade: &Priced, result: &mut OrderResult) {
+        let (by, behind) = match (fate, self.baselines.shortfall(bid)) {
+            (winners::Fate::Outbid { by, .. }, _) => {
+                (by, self.bids.get(by).map(|winner| winner.score.saturating_sub(bid.score)))
+            }
+            (winners::Fate::Filtered, Some(short)) => {
+                (short.baseline.bid, Some(short.baseline.score.saturating_sub(short.score)))
+            }
+            _ => return,
+        };
+        result.lost_to = self.bids.get(by).map(|winner| winner.solver);
+        result.behind_wei = behind.map(Amount);
+        let mut theirs = self.rivals().get(by).into_iter().flat_map(|rival| &rival.orders);
+        let theirs = theirs.find(|order| order.uid == trade.leg.uid).map(|order| order.score);
+        result.behind_on_order_wei = theirs.zip(trade.score).map(|(a, b)| Signed::difference(a, b));
+    }
+
+    fn trades(&self, keep: impl Fn(winners::Fate) -> bool) -> Vec<&'a Priced> {
+        let kept = self.own().filter(|(_, fate)| keep(*fate));
+        kept.flat_map(|(proposal, _)| &proposal.trades).filter(|it| it.score.is_some()).collect()
+    }
+
+    pub(super) fn consistency(&self, won: &[Won]) -> Option<Consistency> {
+        let fair = self.rivals.as_ref()?.iter().zip(&self.fates);
+        let fair = fair.filter(|(_, fate)| **fate != winners::Fate::Filtered).map(|(it, _)| *it);
+        let newly_won = self.trades(|fate| fate == winners::Fate::Won);
+        let executed = won.iter().map(|won| won.label.uid);
+        let executed = executed.chain(newly_won.iter().map(|trade| trade.leg.uid));
+        Some(consistency::shares(
+            executed,
+            fair,
+            &self.trades(|fate| fate != winners::Fate::Filtered),
+        ))
+    }
+
+    pub(super) fn win(&self) -> Option<Win> {
+        self.rivals.as_ref()?;
+        let trades = self.trades(|fate| fate == winners::Fate::Won);
+        let solver = self.proposals.first().filter(|_| !trades.is_empty())?.bid.solver;
+        let score = total(trades.iter().filter_map(|trade| trade.score));
+        let protocol_fees = trades.iter().map(|trade| {
+            let (order, fees) = (&trade.leg.order, &trade.fees);
+            let atoms =
+                (trade.source != FeeSource::Unknown).then(|| fees.protocol().unwrap_or(fees.total));
+            self.market.value(order.kind.pick(order.buy_token, order.sell_token), atoms?)
+        });
+        let protocol_fees = protocol_fees.collect::<Option<Vec<_>>>().map(total);
+        let settled = Performance {
+            winning_total: self.ranking.total,
+            reference_score: *self.ranking.reference_scores.get(&solver)?,
+            missed: U256::ZERO,
+            protocol_fees: protocol_fees.unwrap_or_default(),
+        };
+        // Where the body gives each order a cap, those replace the chain's flat one (CIP-87).
+        let caps = trades.iter().map(|trade| Some(trade.leg.shown.as_ref()?.penalty_cap_native?.0));
+        let caps = caps.collect::<Option<Vec<_>>>().map(total);
+        let flat = Terms::of(self.market.network)?;
+        let terms = Terms { penalty_cap: caps.unwrap_or(flat.penalty_cap), ..flat };
+        let reward = terms.reward(&settled).ok()?;
+        let failed = Performance { missed: score, protocol_fees: U256::ZERO, ..settled };
+        Some(Win {
+            score_wei: Amount(score),
+            reference_score_wei: Amount(settled.reference_score),
+            uncapped_reward_wei: Signed(reward.uncapped),
+            reward_wei: protocol_fees.map(|_| Signed(reward.capped)),
+            penalty_at_stake_wei: Amount(terms.reward(&failed).ok()?.capped.unsigned_abs()),
+        })
+    }
+}
+
+/// A rival's scores by pair may be estimates, so the record's word stands unless a baseline moved.
+fn is_still_filtered(rival: &Rival<'_>, before: &Baselines, after: &Baselines) -> bool {
+    let level = |baselines: &Baselines, pair| baselines.get(pair).map(|baseline| baseline.score);
+    let mut pairs = rival
+        .bid
+        .pair_scores
+        .iter()
+        .map(|(pair, score)| (level(before, *pair), level(after, *pair), Some(*score)));
+    match rival.solution.filtered_out {
+        true => !pairs.any(|(old, new, _)| new < old) || after.shortfall(&rival.bid).is_some(),
+        false => pairs.len() > 1 && pairs.any(|(old, new, score)| new > old && score < new),
+    }
+}

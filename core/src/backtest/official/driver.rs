@@ -1,0 +1,191 @@
+//! The driver's conversion of an answer. Any fault here loses every solution in it.
+
+use alloy_primitives::{Address, Bytes, U256};
+
+use super::report::Rejection;
+use crate::backtest::market::Market;
+use crate::protocol::fee_schedule::Class;
+use crate::protocol::fees::Proposal;
+use crate::protocol::order::{Amounts, Order, OrderUid, Scheme};
+use crate::protocol::settle::Prices;
+use crate::protocol::winners::Pair;
+use crate::text::{excerpt, short};
+use crate::wire::solve_request::BodyOrder;
+use crate::wire::solve_response::{Execution, Hex, JitOrder, Response, Solution, Step, Trade};
+
+pub(crate) const HTTP_ERROR: &str = "SolverHttpError";
+pub(crate) const DESERIALIZE_ERROR: &str = "SolverDeserializeError";
+pub(crate) const DTO_ERROR: &str = "SolverDtoError";
+const CUSTOM_ERROR: &str = "SolverCustomError";
+
+/// One trade of a solution, tied to its order.
+pub(super) struct Leg {
+    pub(super) uid: OrderUid,
+    pub(super) order: Order,
+    /// `None` for an order that the solver brings itself.
+    pub(super) shown: Option<BodyOrder>,
+    /// In the form that the contract takes; `None` if the body lacks it.
+    pub(super) signature: Option<(Scheme, Bytes)>,
+    pub(super) proposal: Proposal,
+    pub(super) scores: bool,
+}
+
+impl Leg {
+    pub(super) fn pair(&self) -> Pair {
+        Pair { sell: self.order.sell_token, buy: self.order.buy_token }
+    }
+}
+
+pub(super) struct Converted {
+    pub(super) solution: Solution,
+    pub(super) legs: Vec<Leg>,
+}
+
+type Fault = (&'static str, String);
+
+impl Rejection {
+    pub(crate) fn new(label: &str, reason: &str, detail: &str) -> Self {
+        let (driver_result, reason) = (label.to_owned(), reason.to_owned());
+        Self { driver_result, reason, detail: excerpt(detail, 200) }
+    }
+}
+
+pub(super) fn convert(market: &Market<'_>, json: &[u8]) -> Result<Vec<Converted>, Rejection> {
+    let limit = market.settings.limits.max_response_bytes;
+    if json.len() > limit {
+        let detail = format!("{} bytes, and the driver reads {limit}", json.len());
+        return Err(Rejection::new(HTTP_ERROR, "response_too_large", &detail));
+    }
+    let unreadable = |detail: &str| Rejection::new(DESERIALIZE_ERROR, "unreadable", detail);
+    let solutions = match serde_json::from_slice(json) {
+        _ if !json.trim_ascii_start().starts_with(b"{") => Err(unreadable("not a JSON object")),
+        Ok(Response { solutions: Some(solutions), .. }) => Ok(solutions),
+        Ok(Response { error: Some(refusal), .. }) if refusal.is_well_formed() => {
+            Err(Rejection::new(CUSTOM_ERROR, &refusal.code, ""))
+        }
+        Ok(_) => Err(unreadable("neither `solutions` nor an `error` with a known code")),
+        Err(error) => Err(unreadable(&error.to_string())),
+    }?;
+    let convert = |solution: Solution| match legs(market, &solution) {
+        Ok(legs) => Ok(Converted { solution, legs }),
+        Err((reason, detail)) => {
+            Err(Rejection::new(DTO_ERROR, reason, &format!("solution {}: {detail}", solution.id)))
+        }
+    };
+    solutions.into_iter().map(convert).collect()
+}
+
+fn legs(market: &Market<'_>, solution: &Solution) -> Result<Vec<Leg>, Fault> {
+    for step in &solution.interactions {
+        if let Step::Liquidity(swap) = step
+            && market.body.pool(&swap.id).is_none()
+        {
+            return Err(("unknown_liquidity", format!("the auction has no pool {}", swap.id)));
+        }
+    }
+    let gas_fees = [solution.max_fee_per_gas, solution.max_priority_fee_per_gas];
+    let fitting = gas_fees.iter().flatten().filter(|fee| fee.0.bit_len() <= 128).count();
+    if fitting < 2 && gas_fees.iter().any(Option::is_some) {
+        return Err(("bad_gas_fees", "give both gas fees or neither, each within 128 bits".into()));
+    }
+    let leg = |trade: &Trade| match trade {
+        Trade::Fulfillment(trade) => fulfillment(market, solution, trade),
+        Trade::Jit(trade) => just_in_time(market, solution, trade),
+    };
+    solution.trades.iter().map(leg).collect()
+}
+
+fn fulfillment(
+    market: &Market<'_>,
+    solution: &Solution,
+    trade: &Execution<Hex<OrderUid>>,
+) -> Result<Leg, Fault> {
+    let uid = trade.order.0;
+    let unknown = || ("unknown_order", format!("order {} is not in the auction", short(uid)));
+    let shown = market.body.order(uid).ok_or_else(unknown)?;
+    match (shown.class == Class::Market, trade.fee) {
+        (false, None) => return Err(("missing_fee", "a limit order needs a `fee`, even 0".into())),
+        (true, Some(_)) => return Err(("unexpected_fee", "a market order takes no `fee`".into())),
+        _ => {}
+    }
+    let order = shown.signed(market.domain);
+    let proposal = propose(&order, shown.presented(), trade, prices(market, solution, &order))?;
+    let signature =
+        shown.signing_scheme.zip(shown.signature.as_ref()).map(|(scheme, signature)| {
+            let owner = uid.owner();
+            let signature = match scheme {
+                Scheme::Eip1271 => [owner.as_slice(), signature].concat().into(),
+                Scheme::PreSign => owner.to_vec().into(),
+                _ => signature.clone(),
+            };
+            (scheme, signature)
+        });
+    Ok(Leg { uid, order, shown: Some(shown), signature, proposal, scores: true })
+}
+
+fn just_in_time(
+    market: &Market<'_>,
+    solution: &Solution,
+    trade: &Execution<JitOrder>,
+) -> Result<Leg, Fault> {
+    let jit = &trade.order;
+    let limits = Amounts { sell: jit.sell_amount.0, buy: jit.buy_amount.0 };
+    let order = Order {
+        sell_token: jit.sell_token.0,
+        buy_token: jit.buy_token.0,
+        receiver: jit.receiver.0,
+        limits,
+        valid_to: jit.valid_to,
+        app_data: jit.app_data.0,
+        fee_amount: U256::ZERO,
+        kind: jit.kind,
+        partially_fillable: jit.partially_fillable,
+        sell_balance: jit.sell_token_balance,
+        buy_balance: jit.buy_token_balance,
+    };
+    let digest = order.digest(market.domain);
+    let owner = jit.signing_scheme.owner(digest, &jit.signature.0);
+    let owner = owner.ok_or(("bad_jit_signature", "a JIT order names no owner".to_owned()))?;
+    let scores = market.body.captures_surplus(owner);
+    let at_limit = Ok(Prices { sell: limits.buy, buy: limits.sell });
+    let prices = if scores { prices(market, solution, &order) } else { at_limit };
+    let mut proposal = propose(&order, limits, trade, prices)?;
+    if !scores {
+        // At its own limit price, the contract leaves no room for a fee.
+        let fee = std::mem::take(&mut proposal.fee);
+        proposal.executed = proposal.executed.saturating_add(order.kind.pick(fee, U256::ZERO));
+    }
+    let uid = OrderUid::new(digest, owner, order.valid_to);
+    let signature = Some((jit.signing_scheme, jit.signature.0.clone()));
+    Ok(Leg { uid, order, shown: None, signature, proposal, scores })
+}
+
+fn prices(market: &Market<'_>, solution: &Solution, order: &Order) -> Result<Prices, Fault> {
+    let price = |token: Address| {
+        let price = solution.prices.get(&Hex(market.network.wrap(token)));
+        let missing = || ("missing_price", format!("no price for {}", market.symbol(token)));
+        price.map(|price| price.0).ok_or_else(missing)
+    };
+    Ok(Prices { sell: price(order.sell_token)?, buy: price(order.buy_token)? })
+}
+
+fn propose<O>(
+    order: &Order,
+    open: Amounts,
+    trade: &Execution<O>,
+    prices: Result<Prices, Fault>,
+) -> Result<Proposal, Fault> {
+    let (kind, executed, fee) =
+        (order.kind, trade.executed_amount.0, trade.fee.unwrap_or_default().0);
+    let (filled, open) =
+        kind.pick((executed.checked_add(fee), open.sell), (Some(executed), open.buy));
+    let detail = || format!("the trade fills {} of {open}", filled.unwrap_or(U256::MAX));
+    match order.partially_fillable {
+        true if filled.is_none_or(|filled| filled > open) => Err(("overfill", detail())),
+        false if filled != Some(open) => Err(("fok_mismatch", detail())),
+        _ => {
+            let (limits, haircut) = (order.limits, U256::ZERO);
+            Ok(Proposal { kind, limits, executed, fee, prices: prices?, haircut })
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! An answer under the protocol's own rules: the driver's, then the autopilot's.
+//!
+//! A [`Review`] goes through its methods in the order written. Between them a host may fetch the
+//! orders' listings and run the simulations.
+
+mod candidate;
+mod consistency;
+mod contest;
+pub(super) mod driver;
+mod encode;
+mod fees;
+mod field;
+pub(crate) mod ledger;
+mod probe;
+pub(crate) mod report;
+mod simulate;
+
+use std::collections::BTreeSet;
+
+use self::candidate::Candidate;
+use self::contest::Contest;
+use self::driver::Converted;
+use self::fees::FeeBook;
+use self::field::Rival;
+use self::ledger::{IMPLAUSIBLE, Precedent};
+use self::report::{Fate, FeeSource, Official, Proof, Rejection, SolutionResult, Winners};
+pub use self::simulate::Simulation;
+use super::baseline::Won;
+use super::facts::{Listings, Services};
+use super::market::Market;
+use super::numbers::{Amount, tally};
+use super::row::WinnerTx;
+use crate::fetch::Session;
+use crate::protocol::order::OrderUid;
+
+/// How many solutions of one answer are simulated, and how many are described in its row.
+const MAX_DETAILED: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Review {
+    converted: Vec<Converted>,
+    /// The best first.
+    candidates: Vec<Candidate>,
+    dropped: Vec<SolutionResult>,
+    report: Official,
+}
+
+impl Review {
+    pub(super) fn rejected(rejection: Rejection) -> Self {
+        let report = Official { rejection: Some(rejection), ..Official::default() };
+        Self { report, ..Self::default() }
+    }
+
+    pub(super) fn read(market: &Market<'_>, json: &[u8]) -> Self {
+        match driver::convert(market, json) {
+            Ok(converted) => Self { converted, ..Self::default() },
+            Err(rejection) => Self::rejected(rejection),
+        }
+    }
+
+    /// The traded orders whose fee policies only their listing can tell.
+    pub(super) fn unlisted(&self, market: &Market<'_>) -> BTreeSet<OrderUid> {
+        let none = Listings::new();
+        let book = FeeBook::new(market, &none);
+        let shown =
+            self.converted.iter().flat_map(|it| &it.legs).filter_map(|leg| leg.shown.as_ref());
+        let unknown = shown.filter(|shown| book.terms(shown).source == FeeSource::Unknown);
+        unknown.map(|shown| shown.uid).collect()
+    }
+
+    pub(super) fn price(
+        &mut self,
+        market: &Market<'_>,
+        listings: &Listings,
+        precedent: &Precedent,
+    ) {
+        self.report.n_solutions = self.converted.len() as u64;
+        let converted = std::mem::take(&mut self.converted);
+        (self.candidates, self.dropped) =
+            candidate::sift(&FeeBook::new(market, listings), converted);
+        for candidate in &mut self.candidates {
+            let fault = ledger::shortfall(market, candidate);
+            let fault = fault.or_else(|| ledger::implausibility(market, precedent, candidate));
+            candidate.set_proof(Proof::ConsistentAsDeclared, fault);
+        }
+    }
+
+    pub(super) fn simulations(
+        &mut self,
+        market: &Market<'_>,
+        services: &Services,
+    ) -> Vec<Session<Simulation>> {
+        let mut sessions = Vec::new();
+        for numbered in self.candidates.iter().enumerate().take(MAX_DETAILED) {
+            match simulate::start(market, services, numbered) {
+                Ok(session) => sessions.push(session),
+                Err(obstacle) => self.report.not_simulated = Some(obstacle.to_owned()),
+            }
+        }
+        sessions
+    }
+
+    pub(super) fn absorb(&mut self, market: &Market<'_>, simulation: Simulation) {
+        if let Some(candidate) = self.candidates.get_mut(simulation.position)
+            && let Err(obstacle) = simulation.apply(market, candidate)
+        {
+            self.report.not_simulated = Some(obstacle);
+        }
+    }
+
+    fn finish(self, market: &Market<'_>, won: &[Won], rivals: Option<&[Rival<'_>]>) -> Official {
+        let Self { candidates, dropped, mut report, .. } = self;
+        let limits = market.settings.limits;
+        let room = limits.max_solutions_to_propose.min(limits.max_solutions_per_solver);
+        let is_sound = |result: &SolutionResult| result.outcome == Fate::NotProposed;
+        let proposals = candidates.iter().filter(|it| is_sound(&it.result)).take(room).collect();
+        let contest = Contest::run(market, rivals, proposals);
+        report.score_wei = Amount(contest.score());
+        report.win = contest.win();
+        report.consistency = contest.consistency(won);
+        report.orders = contest.orders(won);
+        report.n_valid = candidates.len() as u64;
+        let outcomes = contest.outcomes();
+
+        let mut results: Vec<_> =
+            candidates.into_iter().map(|it| it.result).chain(dropped).collect();
+        for (result, outcome) in results.iter_mut().filter(|it| is_sound(it)).zip(outcomes) {
+            result.outcome = outcome;
+        }
+        for result in &results {
+            let reason = result.reason.as_deref().unwrap_or_default();
+            report.implausible += u64::from(reason == IMPLAUSIBLE);
+            match result.proof {
+                Some(proof) => tally(&mut report.proofs, proof.key(), 1),
+                None => tally(&mut report.dropped, reason, 1),
+            }
+        }
+        let without = if report.rejection.is_some() { Fate::Rejected } else { Fate::NoBid };
+        report.outcome = results.iter().map(|result| result.outcome).min().unwrap_or(without);
+        results.truncate(MAX_DETAILED);
+        Official { solutions: results, ..report }
+    }
+
+    /// The result where nothing is known of the auction but its body.
+    pub(super) fn finish_alone(self, market: &Market<'_>) -> Official {
+        self.finish(market, &[], None)
+    }
+}
+
+/// The real winners, and each review's result against them.
+pub(super) fn conclude(
+    market: &Market<'_>,
+    listings: &Listings,
+    (won, txs): (&[Won], &[WinnerTx]),
+    reviews: Vec<Review>,
+) -> (Winners, Vec<Official>) {
+    let rivals = field::rivals(&FeeBook::new(market, listings));
+    let results = reviews.into_iter().map(|review| review.finish(market, won, rivals.as_deref()));
+    (field::winners(market, won, txs, rivals.as_deref()), results.collect())
+}

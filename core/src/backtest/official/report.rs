@@ -1,0 +1,255 @@
+//! What stands under the `official` key of a row and of a solver's entry.
+
+use std::collections::BTreeMap;
+
+use alloy_primitives::{Address, Bytes};
+use serde::{Deserialize, Serialize};
+
+use crate::backtest::numbers::{Counts, Decimal, Signed};
+use crate::backtest::row::{Label, is_default};
+
+/// The real winners, by the protocol's score.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Winners {
+    pub(crate) score_wei: Decimal,
+    /// Whether that is the record's figure. Otherwise it is worked out from the uniform prices,
+    /// and so includes the winners' network fees.
+    pub(crate) from_record: bool,
+    /// A winning trade hands out over twice the value that it takes, so a reference price is wrong.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) misvalued: bool,
+    pub(crate) orders: Vec<WonOrder>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) field: BTreeMap<Address, Standing>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct WonOrder {
+    pub(crate) order: Label,
+    pub(crate) solver: Address,
+    pub(crate) score_wei: Decimal,
+}
+
+/// One solver's terms of the consistency metric (CIP-85).
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Standing {
+    /// Its shares of the executed orders' surplus, added up.
+    pub(crate) shares: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) orders_won: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) settled_in_time: u32,
+}
+
+/// How an answer, a solution or an order fared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fate {
+    Won,
+    Lost,
+    /// Removed by the fairness filter.
+    Filtered,
+    /// Proposed, with no record to compete in.
+    Proposed,
+    /// Sound, but past the driver's limit of solutions.
+    NotProposed,
+    /// Its prices are unproven or implausible.
+    Unproven,
+    /// The driver drops it.
+    Dropped,
+    #[default]
+    NoBid,
+    /// The driver refuses the whole answer, or none came.
+    Rejected,
+}
+
+impl Fate {
+    pub(crate) fn words(self) -> &'static str {
+        match self {
+            Self::Won => "won",
+            Self::Lost => "lost",
+            Self::Filtered => "filtered as unfair",
+            Self::Proposed => "proposed",
+            Self::NotProposed => "not proposed",
+            Self::Unproven => "unproven",
+            Self::Dropped => "dropped by the driver",
+            Self::NoBid => "no bid",
+            Self::Rejected => "failed or rejected",
+        }
+    }
+}
+
+/// What stands behind a solution's prices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Proof {
+    Simulated,
+    ConsistentAsDeclared,
+    Unproven,
+}
+
+impl Proof {
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Simulated => "simulated",
+            Self::ConsistentAsDeclared => "consistent_as_declared",
+            Self::Unproven => "unproven",
+        }
+    }
+}
+
+/// How an order's fee policies are known, from the most to the least certain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FeeSource {
+    /// The order has none.
+    Exempt,
+    /// The body states them.
+    Body,
+    /// They follow from the fee schedule, and reproduce a score in the record.
+    Confirmed,
+    /// They follow from the fee schedule, and reproduce the limit in the body.
+    Derived,
+    /// The order is scored without them.
+    Unknown,
+}
+
+/// A solver's answer under the protocol's own rules.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Official {
+    pub(crate) outcome: Fate,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rejection: Option<Rejection>,
+    /// The fair, proven, proposed solutions that can win together. Capture counts this.
+    pub(crate) score_wei: Decimal,
+    pub(crate) n_solutions: u64,
+    /// Those that the driver keeps.
+    pub(crate) n_valid: u64,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) dropped: Counts,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) proofs: Counts,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) implausible: u64,
+    /// Why a simulation that was asked for did not take place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) not_simulated: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) win: Option<Win>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) consistency: Option<Consistency>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) orders: Vec<OrderResult>,
+    /// The best first, up to a limit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) solutions: Vec<SolutionResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Rejection {
+    /// The driver's own label.
+    pub(crate) driver_result: String,
+    pub(crate) reason: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) detail: String,
+}
+
+/// What a win is worth. The production calculation is not public, so these are estimates.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Win {
+    pub(crate) score_wei: Decimal,
+    pub(crate) reference_score_wei: Decimal,
+    pub(crate) uncapped_reward_wei: Signed,
+    /// `None` where the fees that cap it are unknown.
+    pub(crate) reward_wei: Option<Signed>,
+    /// What failing to settle would cost.
+    pub(crate) penalty_at_stake_wei: Decimal,
+}
+
+/// The terms of the consistency metric with the solver in the field.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Consistency {
+    pub(crate) shares: f64,
+    pub(crate) orders_bid: u32,
+    /// Some fees were unknown, so what the trader would have kept is estimated.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) estimated: bool,
+    pub(crate) field: BTreeMap<Address, f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OrderResult {
+    pub(crate) order: Label,
+    pub(crate) outcome: Fate,
+    /// Its part of the entry's `score_wei`.
+    pub(crate) score_wei: Decimal,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fee_policies: Option<FeeSource>,
+    /// The solver whose bid took the order's pair, or set the baseline that was missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) lost_to: Option<Address>,
+    /// By how much that bid scored more: on the whole, or on the pair if it set the baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) behind_wei: Option<Decimal>,
+    /// The same on this order alone, where that bid holds it too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) behind_on_order_wei: Option<Signed>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct SolutionResult {
+    pub(crate) id: u64,
+    pub(crate) outcome: Fate,
+    /// For a dropped solution, the score before protocol fees, if it has one.
+    pub(crate) score_wei: Option<Decimal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) proof: Option<Proof>,
+    /// Why it is dropped or unproven.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) detail: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) trades: Vec<TradeResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) simulation: Option<Simulated>,
+}
+
+/// The amounts that the driver would bid, after all fees.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TradeResult {
+    pub(crate) order: Label,
+    pub(crate) sold: Decimal,
+    pub(crate) bought: Decimal,
+    /// `None` for liquidity that the solver brings, which does not score.
+    pub(crate) score_wei: Option<Decimal>,
+    pub(crate) fee_policies: FeeSource,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Simulated {
+    pub(crate) block: u64,
+    pub(crate) succeeded: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) revert_reason: Option<String>,
+    /// Execution and calldata. Reading balances first warms storage, so a real transaction differs.
+    pub(crate) gas: u64,
+    /// What the settlement contract lost, beyond rounding, at the reference prices.
+    pub(crate) buffer_loss_wei: Decimal,
+    /// Of the traders and of the settlement contract.
+    pub(crate) balance_changes: Vec<BalanceChange>,
+    pub(crate) calldata: Bytes,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct BalanceChange {
+    pub(crate) holder: Address,
+    pub(crate) token: Address,
+    pub(crate) change: Signed,
+}

@@ -1,0 +1,294 @@
+//! Rows added up. It keeps a few numbers of each auction, and no row.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_primitives::{Address, U256};
+use serde::Serialize;
+
+use super::baseline::EXACT;
+use super::meta::Meta;
+use super::numbers::{Counts, Decimal, tally};
+use super::official::report::Standing;
+use super::row::{Label, RecordState, Row, Stamp};
+use super::tally::Tally;
+use crate::protocol::network::{Env, Network};
+
+/// What is kept of one auction.
+#[derive(Clone, Debug)]
+pub(crate) struct Point {
+    pub(crate) surplus: U256,
+    /// The winners' official score. A row of cow-backtester has only their surplus.
+    pub(crate) score: U256,
+    pub(crate) reference_score: Option<Decimal>,
+    pub(crate) quality: &'static str,
+    pub(crate) misvalued: bool,
+    pub(crate) started: Option<u64>,
+    pub(crate) settled: Option<u64>,
+    pub(crate) age_hours: Option<f64>,
+    pub(crate) budget_bound: Option<f64>,
+    /// The start of `body_sha256`.
+    pub(crate) digest: [u8; 8],
+}
+
+/// The surplus before fees and the official score on some trades.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Sums {
+    pub(crate) surplus_wei: Decimal,
+    pub(crate) score_wei: Decimal,
+}
+
+/// The trades of one pair or one size.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Group {
+    pub(crate) trades: u64,
+    pub(crate) winners: Sums,
+    pub(crate) solvers: BTreeMap<String, Sums>,
+}
+
+/// What a window's `_meta` line takes from its rows, whether or not this process wrote them.
+#[derive(Clone, Copy, Default)]
+struct RunCounts {
+    rows: u64,
+    without_record: u64,
+    clamped: u64,
+    foreign_txs: u64,
+}
+
+/// A later line for the same window replaces an earlier one, as after a resume.
+type WindowKey = (u64, Option<u64>, u64, Option<Stamp>);
+
+/// Everything that a report needs of the rows and windows added so far.
+#[derive(Default)]
+pub struct Summary {
+    pub(crate) venue: Option<(String, Env)>,
+    pub(crate) points: BTreeMap<u64, Point>,
+    pub(crate) solvers: Vec<Tally>,
+    pub(crate) pairs: BTreeMap<String, Group>,
+    pub(crate) sizes: BTreeMap<String, Group>,
+    /// Settlements and surplus.
+    pub(crate) submitters: BTreeMap<Address, (u64, Decimal)>,
+    pub(crate) field: BTreeMap<Address, Standing>,
+    pub(crate) fee_wei: Decimal,
+    pub(crate) trade_exclusions: Counts,
+    pub(crate) api_checks: Counts,
+    pub(crate) records: BTreeMap<RecordState, u64>,
+    pub(crate) clamped: u64,
+    pub(crate) open: u64,
+    /// Auctions whose winners' score is not the record's.
+    pub(crate) estimated: u64,
+    pub(crate) unreadable_lines: u64,
+    rows_read: u64,
+    /// Stands in for the `_meta` line of a run that was killed.
+    unclosed: Meta,
+    stamps: BTreeMap<Option<Stamp>, RunCounts>,
+    windows: BTreeMap<WindowKey, Meta>,
+}
+
+impl Summary {
+    /// Whether auction `id` has a row.
+    pub fn has(&self, id: u64) -> bool {
+        self.points.contains_key(&id)
+    }
+
+    /// Whether neither a row nor a window has been added.
+    pub fn is_empty(&self) -> bool {
+        self.points.is_empty() && self.windows.is_empty()
+    }
+
+    /// Gives solvers their place in the report, even if no row will name them.
+    pub fn expect_solvers(&mut self, names: &[String]) {
+        for name in names {
+            self.tally(name);
+        }
+    }
+
+    fn tally(&mut self, name: &str) -> Option<&mut Tally> {
+        if !self.solvers.iter().any(|tally| tally.name == name) {
+            self.solvers.push(Tally { name: name.to_owned(), ..Tally::default() });
+        }
+        self.solvers.iter_mut().find(|tally| tally.name == name)
+    }
+
+    /// Adds a row. Of an auction that is already here, only solvers that are new count.
+    pub fn add(&mut self, row: &Row) {
+        self.rows_read += 1;
+        self.venue.get_or_insert_with(|| (row.chain.clone(), row.env));
+        if !self.has(row.auction_id) {
+            self.add_auction(row);
+        }
+        let is_misvalued = row.official.as_ref().is_some_and(|winners| winners.misvalued);
+        for (name, entry) in &row.solvers {
+            if !self.tally(name).is_some_and(|tally| tally.add(row, entry)) {
+                continue;
+            }
+            for trade in &entry.trades {
+                self.credit(&trade.order, Some(name), |sums| {
+                    sums.surplus_wei += trade.surplus_wei.0
+                });
+            }
+            let scored = entry.official.iter().flat_map(|it| &it.orders).filter(|_| !is_misvalued);
+            for order in scored {
+                self.credit(&order.order, Some(name), |sums| sums.score_wei += order.score_wei.0);
+            }
+        }
+    }
+
+    fn groups(&mut self, label: &Label) -> [&mut Group; 2] {
+        let pair = self.pairs.entry(label.pair.clone()).or_default();
+        [pair, self.sizes.entry(label.size.clone()).or_default()]
+    }
+
+    fn credit(&mut self, label: &Label, solver: Option<&String>, add: impl Fn(&mut Sums)) {
+        for group in self.groups(label) {
+            add(match solver {
+                Some(name) => group.solvers.entry(name.clone()).or_default(),
+                None => &mut group.winners,
+            });
+        }
+    }
+
+    fn add_auction(&mut self, row: &Row) {
+        self.points.insert(row.auction_id, Point::of(row));
+        self.fee_wei += row.winner_fee_wei.0;
+        for tx in &row.winner_txs {
+            let (settlements, surplus) = self.submitters.entry(tx.submitter).or_default();
+            *settlements += 1;
+            *surplus += tx.surplus_wei.0;
+        }
+        for trade in &row.winner_trades {
+            self.groups(&trade.order).into_iter().for_each(|group| group.trades += 1);
+            self.credit(&trade.order, None, |sums| sums.surplus_wei += trade.surplus_wei.0);
+        }
+        if let Some(winners) = &row.official {
+            for order in winners.orders.iter().filter(|_| !winners.misvalued) {
+                self.credit(&order.order, None, |sums| sums.score_wei += order.score_wei.0);
+            }
+            for (solver, standing) in &winners.field {
+                self.field.entry(*solver).or_default().add(standing);
+            }
+            self.estimated += u64::from(!winners.from_record);
+        }
+        super::numbers::tally_all(&mut self.trade_exclusions, &row.trade_exclusions);
+        row.api_check.iter().for_each(|check| tally(&mut self.api_checks, check, 1));
+        let record = row.record.or(row.auction_start_block.map(|_| RecordState::Found));
+        record.into_iter().for_each(|state| *self.records.entry(state).or_default() += 1);
+        self.clamped += u64::from(row.validto_clamped > 0);
+        self.open += u64::from(row.winners_may_be_incomplete);
+        let run = self.stamps.entry(row.run.clone()).or_default();
+        run.rows += 1;
+        run.without_record += u64::from(record.is_some_and(|state| state != RecordState::Found));
+        run.clamped += u64::from(row.validto_clamped > 0);
+        run.foreign_txs = run.foreign_txs.saturating_add(row.foreign_txs);
+
+        let (unclosed, block) = (&mut self.unclosed, row.settlement_block);
+        unclosed.from_block =
+            if self.points.len() == 1 { block } else { unclosed.from_block.min(block) };
+        unclosed.to_block = unclosed.to_block.max(block);
+        (unclosed.budget_s, unclosed.budget_source) =
+            (row.budget_s.unwrap_or(0.0), row.budget_source);
+    }
+
+    /// Adds a window as it was saved.
+    pub(crate) fn add_window(&mut self, meta: Meta) {
+        self.venue.get_or_insert_with(|| (meta.chain.clone(), meta.env));
+        let cycle = meta.run.as_ref().and_then(|stamp| stamp.cycle);
+        self.windows.insert((meta.to_block, cycle, meta.from_block, meta.run.clone()), meta);
+    }
+
+    /// Adds a window of this run, and returns its `_meta` line.
+    pub fn close(&mut self, mut meta: Meta) -> String {
+        let run = self.stamps.get(&meta.run).copied().unwrap_or_default();
+        meta.rows = run.rows;
+        meta.competition_missing = run.without_record;
+        meta.validto_clamped_auctions = run.clamped;
+        meta.skip(super::settled::Skip::TxUidMismatch, run.foreign_txs);
+        self.add_window(meta.clone());
+        self.report().meta_line(&meta)
+    }
+
+    pub(crate) fn network(&self) -> Option<Network> {
+        self.venue.as_ref()?.0.parse().ok()
+    }
+
+    /// The first block of any window.
+    pub fn first_block(&self) -> Option<u64> {
+        self.windows.values().map(|meta| meta.from_block).min()
+    }
+
+    /// The last window that was finished.
+    pub fn last_finished(&self) -> Option<&Meta> {
+        self.windows.values().rfind(|meta| !meta.partial)
+    }
+
+    /// The latest run that has rows or a window, and whether it was finished.
+    pub fn last_run(&self) -> Option<(&Stamp, bool)> {
+        let runs = self.stamps.keys().chain(self.windows.values().map(|meta| &meta.run));
+        let last = runs.flatten().max_by_key(|stamp| (stamp.window.1, stamp.cycle))?;
+        Some((last, self.windows.values().any(|it| it.run.as_ref() == Some(last) && !it.partial)))
+    }
+
+    /// All windows as one, and what is missing from them.
+    pub(crate) fn coverage(&self) -> (Meta, Option<String>) {
+        let mut windows = self.windows.values().rev();
+        let mut all = windows.next().unwrap_or(&self.unclosed).clone();
+        windows.for_each(|earlier| all.include(earlier));
+        let closed: BTreeSet<_> = self.windows.values().map(|meta| &meta.run).collect();
+        let sharded = closed.iter().copied().flatten().filter(|stamp| stamp.shard.is_some());
+        let shards = sharded.clone().count() as u64;
+        let of = sharded.filter_map(|stamp| stamp.shard).map(|(_, of)| of).max().unwrap_or(0);
+        let missing = match () {
+            () if all.partial => Some("the run was interrupted".to_owned()),
+            () if self.stamps.keys().any(|stamp| !closed.contains(stamp)) => {
+                Some("a run ended without its _meta line".to_owned())
+            }
+            () if self.rows_read < all.rows => {
+                Some(format!("only {} of {} rows could be read", self.rows_read, all.rows))
+            }
+            () => (shards < of).then(|| format!("this is {shards} of {of} shards")),
+        };
+        let settings: BTreeSet<_> =
+            self.stamps.keys().map(|it| Some(&it.as_ref()?.settings)).collect();
+        if settings.len() > 1 {
+            all.notices.push("These rows come from runs with different settings.".to_owned());
+        }
+        if self.unreadable_lines > 0 {
+            all.notices.push(format!("Lines that could not be read: {}.", self.unreadable_lines));
+        }
+        (all, missing)
+    }
+}
+
+impl Point {
+    fn of(row: &Row) -> Self {
+        let qualities = [EXACT, "wrapper_lower_bound", "mixed"];
+        let digest = row.body_sha256.get(..16).map(alloy_primitives::hex::decode_to_array);
+        Self {
+            surplus: row.winner_surplus_wei.0,
+            score: row.official.as_ref().map_or(row.winner_surplus_wei.0, |it| it.score_wei.0),
+            reference_score: row.winner_reference_score,
+            quality: qualities
+                .into_iter()
+                .find(|it| *it == row.baseline_quality)
+                .unwrap_or("unknown"),
+            misvalued: row.official.as_ref().is_some_and(|winners| winners.misvalued),
+            started: row.auction_start_ts.flatten(),
+            settled: row.block_ts,
+            age_hours: row.age_hours,
+            budget_bound: row.original_budget_upper_s,
+            digest: digest.and_then(Result::ok).unwrap_or_default(),
+        }
+    }
+}
+
+impl Standing {
+    fn add(&mut self, more: &Self) {
+        self.shares += more.shares;
+        self.orders_won = self.orders_won.saturating_add(more.orders_won);
+        self.settled_in_time = self.settled_in_time.saturating_add(more.settled_in_time);
+    }
+
+    /// `None` without a win.
+    pub(crate) fn success_rate(&self) -> Option<f64> {
+        (self.orders_won > 0).then(|| f64::from(self.settled_in_time) / f64::from(self.orders_won))
+    }
+}

@@ -1,0 +1,92 @@
+//! The check of one response.
+
+use super::Coin;
+use super::layout::{self, Block, Facts, Section, Tone};
+use crate::backtest::ResponseCheck;
+use crate::backtest::official::report::{Fate, FeeSource, SolutionResult};
+use crate::text::short;
+
+fn solution(coin: Coin, result: &SolutionResult) -> Section {
+    let mut facts = Facts::default();
+    facts.add(
+        "score",
+        result
+            .score_wei
+            .map(|it| format!("{} ({} wei)", coin.amount(it.0), it.0))
+            .unwrap_or_default(),
+    );
+    facts
+        .add("prices", result.proof.map(|proof| proof.key().replace('_', " ")).unwrap_or_default());
+    let reason = result.reason.as_ref().zip(result.detail.as_ref());
+    facts.add(
+        "reason",
+        reason.map(|(reason, detail)| format!("{detail} ({reason})")).unwrap_or_default(),
+    );
+    let is_unknown = result.trades.iter().any(|trade| trade.fee_policies == FeeSource::Unknown);
+    facts.add_if(
+        is_unknown,
+        "fee policies",
+        "not in the body, so it is scored without them".to_owned(),
+    );
+    let trades = result.trades.iter().map(|trade| {
+        let score = trade.score_wei.map_or("liquidity".to_owned(), |score| Coin::bare(score.0));
+        vec![
+            short(trade.order.uid),
+            trade.order.pair.clone(),
+            trade.sold.0.to_string(),
+            trade.bought.0.to_string(),
+            score,
+        ]
+    });
+    let trades = Block::table(
+        ["order", "pair", "atoms sold", "atoms bought", &format!("score, {}", coin.0)],
+        2,
+        trades,
+    );
+    let tone = match result.outcome {
+        Fate::Proposed => Tone::Good,
+        Fate::NotProposed => Tone::Plain,
+        Fate::Dropped => Tone::Bad,
+        _ => Tone::Doubt,
+    };
+    Section::new(format!("Solution {}", result.id), [Block::Facts(facts), trades])
+        .with_verdict(tone, result.outcome.words())
+}
+
+impl ResponseCheck {
+    /// The result as HTML for a page that has the reports' stylesheet. It has no inline styles.
+    pub fn html_fragment(&self) -> String {
+        let (it, coin) = (&self.official, Coin::of(Some(self.network)));
+        let kept = format!("The driver keeps {} of {} solutions", it.n_valid, it.n_solutions);
+        let (tone, sentence) = match (&it.rejection, it.outcome) {
+            (Some(why), _) => {
+                let cause = if why.detail.is_empty() { &why.reason } else { &why.detail };
+                (
+                    Tone::Bad,
+                    format!(
+                        "The driver rejects the whole response as {}: {cause}.",
+                        why.driver_result
+                    ),
+                )
+            }
+            (_, Fate::NoBid) => {
+                (Tone::Doubt, "The response is well formed and holds no solution.".to_owned())
+            }
+            (_, Fate::Proposed) => (
+                Tone::Good,
+                format!("{kept}, and would bid a score of {}.", coin.amount(it.score_wei.0)),
+            ),
+            (_, Fate::Dropped) => (Tone::Bad, format!("{kept}.")),
+            _ => (Tone::Doubt, format!("{kept}, but none is both fair and proven.")),
+        };
+        let limits = "Nothing was run on a chain: a solution is checked against the inputs and outputs that it declares.";
+        let head = Section::new(
+            "",
+            [Block::Note(tone, sentence), Block::Note(Tone::Plain, limits.to_owned())],
+        );
+        let sections: Vec<_> =
+            [head].into_iter().chain(it.solutions.iter().map(|it| solution(coin, it))).collect();
+        let auction = self.auction_id.map(|id| format!(" to auction {id}")).unwrap_or_default();
+        maud::html! { h1 { "Response" (auction) " on " (self.network.title()) } (layout::markup(&sections)) }.into_string()
+    }
+}

@@ -1,0 +1,223 @@
+//! The sections on one solver.
+
+use super::layout::{Block, Facts, Section, Tone};
+use super::{Coin, percentage};
+use crate::backtest::Report;
+use crate::backtest::checks::listed;
+use crate::backtest::figures::{ConsistencyShare, Figures, OfficialFigures};
+use crate::backtest::official::report::Fate;
+use crate::backtest::tally::{Rulings, Tally};
+use crate::text::{count, excerpt, short};
+
+pub(super) fn errors(figures: &Figures) -> String {
+    let labels =
+        figures.errors.iter().map(|(label, reasons)| format!("{label} ({})", listed(reasons, 5)));
+    labels.collect::<Vec<_>>().join("; ")
+}
+
+pub(super) fn latency(figures: &Figures) -> String {
+    match (figures.p50_ms, figures.p95_ms, figures.max_ms) {
+        (Some(p50), Some(p95), Some(max)) => format!("p50 {p50} ms / p95 {p95} ms / max {max} ms"),
+        _ => String::new(),
+    }
+}
+
+fn outcomes(rulings: &Rulings) -> String {
+    let part = |(fate, auctions): (&Fate, &u64)| match (fate, rulings.ties) {
+        (Fate::Lost, 1..) => {
+            format!("{auctions} lost ({} on a tie, which is drawn by lot)", rulings.ties)
+        }
+        _ => format!("{auctions} {}", fate.words()),
+    };
+    rulings.outcomes.iter().map(part).collect::<Vec<_>>().join(", ")
+}
+
+fn reward(coin: Coin, rulings: &Rulings) -> String {
+    let (wins, uncapped) = (rulings.auctions(Fate::Won), coin.signed(rulings.uncapped_reward_wei));
+    match rulings.wins_without_cap {
+        _ if wins == 0 => String::new(),
+        0 => format!("about {} ({uncapped} before the cap)", coin.signed(rulings.reward_wei)),
+        all if all == wins => format!("at most {uncapped}; the fees that cap it are unknown"),
+        some => format!(
+            "between {} and {uncapped}; the fees that cap {some} of {wins} wins are unknown",
+            coin.signed(rulings.reward_wei)
+        ),
+    }
+}
+
+fn consistency(share: &ConsistencyShare) -> String {
+    let pool = share.challenger_share_pct.map_or("n/a".to_owned(), |share| format!("{share:.2}%"));
+    let mut text = format!("{pool} of the pool (metric {:.4}", share.challenger_metric);
+    text += &format!(" over {}, ", count(share.challenger_orders_bid as usize, "order"));
+    text += &match share.success_rate_assumed {
+        true => "if every win settles)".to_owned(),
+        false => format!("at your real success rate of {:.0}%)", 100.0 * share.success_rate),
+    };
+    if let Some((cow, budget)) = share.consistency_cow_estimate.zip(share.budget_cow) {
+        text += &format!(", about {cow:.2} of {budget} COW");
+    }
+    if !share.win_floor_met {
+        text += "; but a solver without a win is paid nothing";
+    }
+    text
+}
+
+/// What the protocol's own rules make of a solver, as facts.
+pub(super) fn official_facts(report: &Report<'_>, official: &OfficialFigures, facts: &mut Facts) {
+    let (coin, rulings) = (report.coin(), &official.rulings);
+    let (ours, winners) =
+        (Coin::bare(official.score_wei.0), coin.amount(official.winner_score_wei.0));
+    facts.add("auctions", outcomes(rulings));
+    facts.add(
+        "score captured",
+        format!("{} of the winners' ({ours} of {winners})", percentage(official.capture_pct)),
+    );
+    facts.add("reward", reward(coin, rulings));
+    let at_stake =
+        format!("{} if no win were settled", coin.amount(rulings.penalty_at_stake_wei.0));
+    facts.add_if(rulings.auctions(Fate::Won) > 0, "penalty at stake", at_stake);
+    facts.add("consistency", official.consistency.as_ref().map(consistency).unwrap_or_default());
+    facts.add("prices", listed(&rulings.proofs, 3).replace('_', " "));
+    facts.add("dropped", listed(&rulings.dropped, usize::MAX));
+    let unknown = rulings.orders_without_policies as usize;
+    facts.add_if(
+        unknown > 0,
+        "fee policies",
+        format!("unknown for {}, scored without them", count(unknown, "order")),
+    );
+    let estimated = report.summary.estimated as usize;
+    let basis = format!(
+        "{} without a record: no re-run, and the winners' score includes their network fees. See --compete.",
+        count(estimated, "auction")
+    );
+    facts.add_if(estimated > 0, "basis", basis);
+}
+
+/// Simulations that did not take place, and an example of each fault.
+pub(super) fn official_notes(rulings: &Rulings) -> Vec<Block> {
+    let notices = rulings.not_simulated.iter().take(5).map(|(reason, auctions)| {
+        let auctions = count(*auctions as usize, "auction");
+        Block::Note(
+            Tone::Doubt,
+            format!("Not simulated in {auctions}, so checked as declared: {reason}."),
+        )
+    });
+    let mut examples = Facts::default();
+    for (reason, (auction, detail)) in &rulings.examples {
+        examples.add(
+            &excerpt(reason, 32),
+            format!("as in auction {auction}: {}", excerpt(detail, 200)),
+        );
+    }
+    notices.chain([Block::Facts(examples)]).collect()
+}
+
+pub(super) fn official(report: &Report<'_>, figures: &Figures) -> Section {
+    let title = format!("By the protocol's rules — {}", figures.solver);
+    let Some(official) = figures.official.as_ref().filter(|_| figures.answered > 0) else {
+        return Section::new(title, []);
+    };
+    let mut facts = Facts::default();
+    official_facts(report, official, &mut facts);
+    facts.add("driver errors", errors(figures));
+    let losses = official.rulings.largest_losses.iter().map(|loss| {
+        let result = &loss.result;
+        vec![
+            loss.auction_id.to_string(),
+            format!("{} {}", short(result.order.uid), excerpt(&result.order.pair, 50)),
+            result.outcome.words().to_owned(),
+            result
+                .lost_to
+                .filter(|it| !it.is_zero())
+                .map_or("your own".to_owned(), |it| report.name(it)),
+            Coin::bare(result.behind_wei.unwrap_or_default().0),
+        ]
+    });
+    let head = [
+        "largest losses",
+        "order",
+        "outcome",
+        "better bid",
+        &format!("ahead by, {}", report.coin().0),
+    ];
+    let blocks = [Block::Facts(facts)].into_iter().chain(official_notes(&official.rulings));
+    // The readiness section has said all but the losses.
+    let blocks = blocks.filter(|_| !report.has_verdicts());
+    Section::new(title, blocks.chain([Block::table(head, 4, losses)]))
+}
+
+pub(super) fn captures(figures: &Figures, facts: &mut Facts) {
+    let (all, answered) =
+        (percentage(figures.capture_pct), percentage(figures.capture_conditional_pct));
+    facts.add("surplus claimed", format!("{all} of the winners', {answered} where it answered"));
+    let ids: Vec<_> = figures
+        .artefact_auctions
+        .iter()
+        .take(5)
+        .map(|it| it.artefact.auction_id.to_string())
+        .collect();
+    let sound =
+        format!("{} (auctions {})", percentage(figures.capture_ex_artefact_pct), ids.join(", "));
+    facts.add_if(!ids.is_empty(), "without artefacts", sound);
+    let median = figures.per_bid_median_ratio.map(|ratio| {
+        format!("{ratio:.3}x the winners' surplus, over {}", count(figures.per_bid_ratio_n, "bid"))
+    });
+    facts.add("per-bid median", median.unwrap_or_default());
+}
+
+pub(super) fn claimed(report: &Report<'_>, figures: &Figures, tally: &Tally) -> Section {
+    let (coin, claims, mut facts) = (report.coin(), &tally.claims, Facts::default());
+    facts.add("answered", format!("{} of {}", claims.answered, figures.auctions_attempted));
+    if claims.answered > 0 {
+        let (bids, valid, positive, beat) =
+            (claims.bids, claims.valid, claims.positive, claims.beat);
+        facts.add("of those", format!("{bids} with a solution, {valid} valid, {positive} with surplus, {beat} above the winners"));
+        let (ours, winners) =
+            (coin.amount(figures.surplus_wei.0), coin.amount(figures.winner_surplus_wei.0));
+        facts.add("surplus", format!("{ours} against the winners' {winners}"));
+        captures(figures, &mut facts);
+        facts.add_if(
+            figures.basis_mix.len() > 1,
+            "on exact baselines",
+            percentage(figures.capture_exact_basis_pct),
+        );
+        let lost = coin.amount(figures.lost_to_errors_wei.0);
+        facts.add_if(claims.answered < figures.auctions_attempted, "lost to errors", lost);
+        ranks(report, figures, &mut facts);
+        facts.add("latency", latency(figures));
+        facts.add("invalid", listed(&claims.invalid, usize::MAX));
+        facts.add_if(
+            claims.implausible > 0,
+            "implausible",
+            count(claims.implausible as usize, "auction"),
+        );
+    }
+    facts.add("errors", errors(figures));
+    Section::new(
+        format!("Counterfactual — {}, at its claimed prices", figures.solver),
+        [Block::Facts(facts)],
+    )
+}
+
+fn ranks(report: &Report<'_>, figures: &Figures, facts: &mut Facts) {
+    let Some(ranks) = &figures.field_rank else { return };
+    let gap =
+        |bps: Option<f64>| bps.map(|bps| format!(", median gap {bps} bps")).unwrap_or_default();
+    let text = format!(
+        "first in {}%, top 3 in {}% of {} ranked ({} more without a valid bid), median rank {}{}",
+        ranks.rank1_pct,
+        ranks.top3_pct,
+        ranks.auctions_ranked,
+        ranks.no_valid_bid,
+        ranks.median_rank,
+        gap(ranks.median_gap_bps)
+    );
+    facts.add("field rank", text);
+    for rival in ranks.rivals.iter().take(3) {
+        let wins = count(rival.wins, "win");
+        facts.add(
+            "rival",
+            format!("{}: {wins}{}", report.name(rival.solver), gap(rival.median_gap_bps)),
+        );
+    }
+}

@@ -1,0 +1,343 @@
+//! One pass over a JSON document that checks it, writes its canonical form and reports where its
+//! outer values lie.
+//!
+//! The canonical form is what cow-backtester hashes and archives: sorted keys, no whitespace, ASCII
+//! only. Bodies run to megabytes, so nothing is decoded that can be copied.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MAX_DEPTH: usize = 64;
+/// Values nested deeper than this are not reported.
+const REPORTED_DEPTH: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Malformed {
+    #[error("not valid JSON at byte {0}")]
+    Syntax(usize),
+    #[error("nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+}
+
+/// A value, reported after all that it holds.
+pub(crate) struct Place<'a> {
+    /// 1 for a member of the outermost object.
+    pub(crate) depth: usize,
+    /// The key at depth 1 under which it lies.
+    pub(crate) section: &'a str,
+    /// Empty for an element of an array.
+    pub(crate) key: &'a str,
+    pub(crate) span: Range<usize>,
+}
+
+struct Member<'a> {
+    /// The key's first bytes, which settle most comparisons.
+    prefix: u64,
+    key: Cow<'a, str>,
+    /// Its text in the output.
+    written: Range<usize>,
+}
+
+struct Walker<'a, V> {
+    text: &'a str,
+    at: usize,
+    out: Vec<u8>,
+    /// The members of every object that is open.
+    members: Vec<Member<'a>>,
+    scratch: Vec<u8>,
+    section: Cow<'a, str>,
+    visit: V,
+}
+
+pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Vec<u8>, Malformed> {
+    let text = str::from_utf8(json).map_err(|error| Malformed::Syntax(error.valid_up_to()))?;
+    let mut walker = Walker {
+        text,
+        at: text.len() - text.trim_start_matches('\u{feff}').len(),
+        out: Vec::with_capacity(json.len() + json.len() / 64),
+        members: Vec::new(),
+        scratch: Vec::new(),
+        section: Cow::Borrowed(""),
+        visit,
+    };
+    walker.value(0, "")?;
+    match walker.peek() {
+        None => Ok(walker.out),
+        Some(_) => Err(walker.error()),
+    }
+}
+
+/// The number of leading bytes that stand for themselves in a canonical string.
+fn plain_run(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, _) = bytes.as_chunks::<8>();
+    let mut run = 0;
+    for word in words.iter().copied().map(u64::from_le_bytes) {
+        // Each term sets the high bit of the first byte of its kind; later bytes do not matter.
+        let equals = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        let outside_ascii = word.wrapping_sub(ONES * 0x20) | word.wrapping_add(ONES) | word;
+        let special = (equals(b'"') | equals(b'\\') | outside_ascii) & (ONES * 0x80);
+        if special != 0 {
+            return run + special.trailing_zeros() as usize / 8;
+        }
+        run += 8;
+    }
+    let is_plain = |byte: &&u8| matches!(byte, 0x20..0x7f) && !matches!(byte, b'"' | b'\\');
+    run + bytes.iter().skip(run).take_while(is_plain).count()
+}
+
+impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
+    fn error(&self) -> Malformed {
+        Malformed::Syntax(self.at)
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
+    /// The next byte after any whitespace.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    /// Copies `byte` if it is next.
+    fn take(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == Some(byte);
+        if is_next {
+            self.at += 1;
+            self.out.push(byte);
+        }
+        is_next
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<(), Malformed> {
+        if self.take(byte) { Ok(()) } else { Err(self.error()) }
+    }
+
+    fn value(&mut self, depth: usize, key: &str) -> Result<(), Malformed> {
+        let first = self.peek();
+        let start = self.at;
+        match first {
+            Some(b'"') => drop(self.string()?),
+            Some(b'{' | b'[') if depth >= MAX_DEPTH => return Err(Malformed::TooDeep),
+            Some(b'{') => self.object(depth)?,
+            Some(b'[') => self.array(depth)?,
+            _ => self.scalar()?,
+        }
+        if depth <= REPORTED_DEPTH {
+            (self.visit)(Place { depth, section: &self.section, key, span: start..self.at });
+        }
+        Ok(())
+    }
+
+    fn array(&mut self, depth: usize) -> Result<(), Malformed> {
+        self.expect(b'[')?;
+        if self.take(b']') {
+            return Ok(());
+        }
+        loop {
+            self.value(depth + 1, "")?;
+            if !self.take(b',') {
+                return self.expect(b']');
+            }
+        }
+    }
+
+    fn object(&mut self, depth: usize) -> Result<(), Malformed> {
+        self.expect(b'{')?;
+        if self.take(b'}') {
+            return Ok(());
+        }
+        let (first, content) = (self.members.len(), self.out.len());
+        loop {
+            if self.peek() != Some(b'"') {
+                return Err(self.error());
+            }
+            let start = self.out.len();
+            let key = self.string()?;
+            if depth == 0 {
+                self.section = key.clone();
+            }
+            self.expect(b':')?;
+            self.value(depth + 1, &key)?;
+            let prefix = match key.as_bytes().first_chunk() {
+                Some(bytes) => u64::from_be_bytes(*bytes),
+                None => key.bytes().zip((0..8).rev()).map(|(b, at)| u64::from(b) << (8 * at)).sum(),
+            };
+            self.members.push(Member { prefix, key, written: start..self.out.len() });
+            if !self.take(b',') {
+                break;
+            }
+        }
+        self.sort_members(first, content);
+        self.members.truncate(first);
+        self.expect(b'}')
+    }
+
+    /// Rewrites the output from `content` on in key order. Of equal keys the last is kept.
+    fn sort_members(&mut self, first: usize, content: usize) {
+        let order = |a: &Member<'_>, b: &Member<'_>| {
+            a.prefix.cmp(&b.prefix).then_with(|| a.key.cmp(&b.key))
+        };
+        let members = self.members.get_mut(first..).unwrap_or_default();
+        if members.is_sorted_by(|a, b| order(a, b).is_lt()) {
+            return;
+        }
+        members.sort_by(order);
+        self.scratch.clear();
+        for same in members.chunk_by(|a, b| order(a, b).is_eq()) {
+            let text = same.last().and_then(|member| self.out.get(member.written.clone()));
+            self.scratch.extend_from_slice(text.unwrap_or_default());
+            self.scratch.push(b',');
+        }
+        self.scratch.pop();
+        self.out.truncate(content);
+        self.out.extend_from_slice(&self.scratch);
+    }
+
+    /// Copies the string that starts here, and returns its value.
+    #[inline]
+    fn string(&mut self) -> Result<Cow<'a, str>, Malformed> {
+        let rest = self.rest();
+        let end = 1 + plain_run(rest.get(1..).unwrap_or_default());
+        match (rest.get(..=end), self.text.get(self.at + 1..self.at + end)) {
+            (Some(quoted @ [.., b'"']), Some(value)) => {
+                self.out.extend_from_slice(quoted);
+                self.at += quoted.len();
+                Ok(Cow::Borrowed(value))
+            }
+            _ => self.escaped_string().map(Cow::Owned).ok_or(self.error()),
+        }
+    }
+
+    /// Works in UTF-16, as JSON escapes do, so that half a surrogate pair survives.
+    #[cold]
+    fn escaped_string(&mut self) -> Option<String> {
+        const SHORT: [(char, u16); 7] =
+            [('"', 0x22), ('\\', 0x5c), ('b', 8), ('f', 12), ('n', 10), ('r', 13), ('t', 9)];
+        let (mut chars, mut units) = (self.text.get(self.at + 1..)?.chars(), Vec::new());
+        loop {
+            match chars.next()? {
+                '"' => break,
+                '\0'..' ' => return None,
+                '\\' => units.push(match chars.next()? {
+                    '/' => 0x2f,
+                    'u' => (0..4).try_fold(0, |unit, _| {
+                        Some(unit << 4 | chars.next()?.to_digit(16)? as u16)
+                    })?,
+                    letter => SHORT.iter().find(|(known, _)| *known == letter)?.1,
+                }),
+                other => units.extend_from_slice(other.encode_utf16(&mut [0; 2])),
+            }
+        }
+        self.at = self.text.len() - chars.as_str().len();
+        self.out.push(b'"');
+        for &unit in &units {
+            match (SHORT.iter().find(|(_, known)| *known == unit), unit) {
+                (Some((letter, _)), _) => self.out.extend([b'\\', *letter as u8]),
+                (None, 0x20..0x7f) => self.out.push(unit as u8),
+                (None, _) => self.out.extend(format!("\\u{unit:04x}").bytes()),
+            }
+        }
+        self.out.push(b'"');
+        Some(String::from_utf16_lossy(&units))
+    }
+
+    fn scalar(&mut self) -> Result<(), Malformed> {
+        let rest = self.rest();
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+        let token = rest.get(..rest.iter().take_while(is_part).count()).unwrap_or_default();
+        match token.strip_prefix(b"-").unwrap_or(token) {
+            _ if matches!(token, b"true" | b"false" | b"null") => self.out.extend_from_slice(token),
+            b"0" => self.out.push(b'0'),
+            [b'1'..=b'9', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {
+                self.out.extend_from_slice(token);
+            }
+            _ => {
+                let float = serde_json::from_slice(token).map_err(|_| self.error())?;
+                self.out.extend(shortest(float).bytes());
+            }
+        }
+        self.at += token.len();
+        Ok(())
+    }
+}
+
+/// A float as Python's `repr` writes it.
+fn shortest(float: f64) -> String {
+    let scientific = format!("{float:e}");
+    match scientific.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>())) {
+        Some((digits, Ok(power))) if !(-4..16).contains(&power) => format!("{digits}e{power:+03}"),
+        _ if float.fract() == 0.0 => format!("{float}.0"),
+        _ => float.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::Value;
+
+    use super::*;
+    use crate::fetch::evidence::sha256;
+
+    fn text(json: &str) -> Result<String, Malformed> {
+        canonical(json.as_bytes(), |_| ()).map(|out| String::from_utf8(out).unwrap())
+    }
+
+    #[test]
+    fn digests_equal_those_of_existing_archives() {
+        let body = r#"{ "tokens": {"0xa": {"symbol": "😀\u007F"}, "0xB": {"symbol": "USD₮0"}},
+            "orders": [{"feePolicies": [{"volume": {"factor": 0.00002}},
+            {"surplus": {"maxVolumeFactor": 1.00, "factor": 5e-1}}]}], "id": "1" }"#;
+        let digest = sha256(text(body).unwrap().as_bytes());
+        assert_eq!(digest, "fc23398eede54a456650d41d4c617d9a140677da05b27a463cb03e6f0c42f62a");
+        if let Some(body) = crate::reference::bytes("arbitrum_8339027/body_8339027_trimmed.json") {
+            let digest = sha256(&canonical(&body, |_| ()).unwrap());
+            assert_eq!(digest, "892af3d51707d2598d30edf5a671b6f4b5408aa9129e44741e71ccbcb9d0fe17");
+        }
+    }
+
+    #[test]
+    fn odd_values_are_written_as_python_writes_them() {
+        let cases = [
+            (
+                "[-0, -0.0, 1E16, 1e15, 0.0001, -1.5e-7]",
+                "[0,-0.0,1e+16,1000000000000000.0,0.0001,-1.5e-07]",
+            ),
+            (r#"{"b":1,"\u0061":2,"b":3}"#, r#"{"a":2,"b":3}"#),
+            (r#""\/\u000A\ud800""#, r#""/\n\ud800""#),
+            ("123456789012345678901234567890", "123456789012345678901234567890"),
+        ];
+        for (json, expected) in cases {
+            assert_eq!(text(json).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn what_is_not_json_is_refused() {
+        for json in
+            ["", "{", "[1,]", "{\"a\":1,}", "01", "1.", "-", "nul", "\"\n\"", "{} x", "1e999"]
+        {
+            assert!(matches!(text(json), Err(Malformed::Syntax(_))), "{json}");
+        }
+        assert_eq!(text(&"[".repeat(1_000_000)), Err(Malformed::TooDeep));
+    }
+
+    proptest! {
+        #[test]
+        fn the_canonical_form_keeps_the_value(map in any::<Vec<(String, Vec<String>)>>()) {
+            let value: Value = map.into_iter().map(|(key, list)| (key, Value::from(list))).collect();
+            let written = text(&format!("{value:#}")).unwrap();
+            prop_assert!(written.bytes().all(|byte| (0x20..0x7f).contains(&byte)));
+            let read: Value = serde_json::from_str(&written).unwrap();
+            prop_assert!(read.as_object().unwrap().keys().is_sorted());
+            prop_assert_eq!(read, value);
+        }
+    }
+}

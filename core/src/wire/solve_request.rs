@@ -1,0 +1,304 @@
+//! An auction body: the `/solve` request that a driver sent.
+//!
+//! It stays as bytes. One pass notes where each order and token lies, and the few that are traded
+//! are parsed when asked for.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use alloy_primitives::{Address, B256, U256};
+use bytes::Bytes;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::canonical::{Malformed, Place, canonical};
+use super::lenient::{Maybe, Number};
+use super::solve_response::Call;
+use crate::protocol::contracts::NATIVE_MARKER;
+use crate::protocol::fee_schedule::Class;
+use crate::protocol::fees::Policy;
+use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
+
+type Span = Range<usize>;
+
+/// Why a body cannot be used. Its text completes "the auction body is …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum BadBody {
+    #[error(transparent)]
+    Malformed(#[from] Malformed),
+    #[error("empty")]
+    Empty,
+    #[error("not a /solve request: it has no list of orders")]
+    NoOrders,
+    #[error("damaged: order {0} has no readable uid")]
+    NoUid(usize),
+}
+
+#[derive(Default)]
+struct Index {
+    id: Option<u64>,
+    deadline: Option<Span>,
+    orders: HashMap<OrderUid, Span>,
+    /// For each order, where `validTo` lies and what it says. Without one, the place to put it.
+    expiries: Vec<(Span, u64)>,
+    tokens: HashMap<Address, Span>,
+    /// Each pool's id, and the pool.
+    pools: Vec<(Span, Span)>,
+    jit_owners: Vec<Address>,
+    has_orders: bool,
+    first_without_uid: Option<usize>,
+    /// Just inside the outermost brace.
+    opening: usize,
+    /// Members of the order or pool that is being read.
+    open_id: Option<Span>,
+    open_expiry: Option<Span>,
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a [u8], span: &Span) -> Option<T> {
+    serde_json::from_slice(json.get(span.clone())?).ok()
+}
+
+impl Index {
+    fn note(&mut self, json: &[u8], Place { depth, section, key, span }: Place<'_>) {
+        match (depth, section, key) {
+            (3, "orders", "uid") | (3, "liquidity", "id") => self.open_id = Some(span),
+            (3, "orders", "validTo") => self.open_expiry = Some(span),
+            (2, "orders", _) => self.note_order(json, span),
+            (2, "liquidity", _) => self.pools.extend(self.open_id.take().map(|id| (id, span))),
+            (2, "tokens", _) => self.tokens.extend(key.parse().ok().map(|token| (token, span))),
+            (2, "surplusCapturingJitOrderOwners", _) => {
+                self.jit_owners.extend(parse::<Address>(json, &span));
+            }
+            (1, "id", _) => self.id = parse(json, &span).and_then(Number::small),
+            (1, "deadline", _) => self.deadline = Some(span),
+            (1, "orders", _) => self.has_orders = json.get(span.start) == Some(&b'['),
+            (0, ..) => self.opening = span.start + 1,
+            _ => {}
+        }
+    }
+
+    fn note_order(&mut self, json: &[u8], span: Span) {
+        let digits = |uid: Span| json.get(uid)?.strip_prefix(b"\"")?.strip_suffix(b"\"");
+        let uid = self.open_id.take().and_then(digits).map(alloy_primitives::hex::decode_to_array);
+        let expiry = self.open_expiry.take().unwrap_or(span.start + 1..span.start + 1);
+        let valid_to = parse(json, &expiry).and_then(Number::small).unwrap_or_default();
+        match uid {
+            Some(Ok(uid)) => drop(self.orders.insert(OrderUid(uid.into()), span)),
+            _ => drop(self.first_without_uid.get_or_insert(self.expiries.len())),
+        }
+        self.expiries.push((expiry, valid_to));
+    }
+}
+
+pub(crate) struct Body {
+    json: Bytes,
+    index: Index,
+    /// An order that was asked for could not be read, so nothing judged since can be trusted.
+    is_damaged: AtomicBool,
+}
+
+impl Body {
+    /// The body, and its canonical form.
+    pub(crate) fn parse(json: Bytes) -> Result<(Self, Vec<u8>), BadBody> {
+        let mut index = Index::default();
+        let canonical = canonical(&json, |place| index.note(&json, place))?;
+        match index.first_without_uid {
+            _ if matches!(&*canonical, b"{}" | b"[]" | b"null" | b"\"\"") => Err(BadBody::Empty),
+            _ if !index.has_orders => Err(BadBody::NoOrders),
+            Some(position) => Err(BadBody::NoUid(position + 1)),
+            None => Ok((Self { json, index, is_damaged: AtomicBool::new(false) }, canonical)),
+        }
+    }
+
+    pub(crate) fn id(&self) -> Option<u64> {
+        self.index.id
+    }
+
+    pub(crate) fn deadline(&self) -> Option<String> {
+        parse(&self.json, self.index.deadline.as_ref()?)
+    }
+
+    pub(crate) fn holds(&self, uid: OrderUid) -> bool {
+        self.index.orders.contains_key(&uid)
+    }
+
+    pub(crate) fn order(&self, uid: OrderUid) -> Option<BodyOrder> {
+        let order = parse(&self.json, self.index.orders.get(&uid)?);
+        self.is_damaged.fetch_or(order.is_none(), Ordering::Relaxed);
+        order
+    }
+
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.is_damaged.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn token(&self, address: Address) -> Option<Token> {
+        parse(&self.json, self.index.tokens.get(&address)?)
+    }
+
+    pub(crate) fn pool(&self, id: &str) -> Option<Pool> {
+        let quoted = |span: &Span| self.json.get(span.start + 1..span.end.saturating_sub(1));
+        let (_, span) =
+            self.index.pools.iter().find(|(own, _)| quoted(own) == Some(id.as_bytes()))?;
+        Some(parse(&self.json, span).unwrap_or_default())
+    }
+
+    /// Whether this owner's just-in-time orders score.
+    pub(crate) fn captures_surplus(&self, owner: Address) -> bool {
+        self.index.jit_owners.contains(&owner)
+    }
+
+    /// The number of orders that expire before `now`, and the number of all orders.
+    pub(crate) fn expired(&self, now: u64) -> (usize, usize) {
+        let all = &self.index.expiries;
+        (all.iter().filter(|(_, valid_to)| *valid_to < now).count(), all.len())
+    }
+
+    /// The same bytes with another deadline. With `extend`, orders that expire before its first
+    /// time get its second.
+    pub(crate) fn spliced(&self, deadline: &str, extend: Option<(u64, u64)>) -> Vec<u8> {
+        let edit = |span: &Span, key: &str, value: &str| match span.is_empty() {
+            true => (span.clone(), format!("\"{key}\":{value},")),
+            false => (span.clone(), value.to_owned()),
+        };
+        let place = self.index.deadline.clone().unwrap_or(self.index.opening..self.index.opening);
+        let mut edits = vec![edit(&place, "deadline", &format!("\"{deadline}\""))];
+        if let Some((now, until)) = extend {
+            let expired = self.index.expiries.iter().filter(|(_, valid_to)| *valid_to < now);
+            edits.extend(expired.map(|(span, _)| edit(span, "validTo", &until.to_string())));
+        }
+        edits.sort_by_key(|(span, _)| span.start);
+        let (mut out, mut done) = (Vec::with_capacity(self.json.len() + 32 * edits.len()), 0);
+        for (span, text) in edits {
+            out.extend_from_slice(self.json.get(done..span.start).unwrap_or_default());
+            out.extend_from_slice(text.as_bytes());
+            done = span.end;
+        }
+        out.extend_from_slice(self.json.get(done..).unwrap_or_default());
+        out
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Token {
+    pub(crate) symbol: Maybe<String>,
+    pub(crate) reference_price: Maybe<Number>,
+    /// What the settlement contract holds.
+    pub(crate) available_balance: Maybe<Number>,
+    pub(crate) trusted: Maybe<bool>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Pool {
+    pub(crate) kind: String,
+    pub(crate) router: Option<Address>,
+}
+
+/// An order as the driver presents it. What only a simulation needs may be missing.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct BodyOrder {
+    pub(crate) uid: OrderUid,
+    pub(crate) sell_token: Address,
+    pub(crate) buy_token: Address,
+    sell_amount: Number,
+    buy_amount: Number,
+    full_sell_amount: Option<Number>,
+    full_buy_amount: Option<Number>,
+    pub(crate) kind: Kind,
+    #[serde(default)]
+    pub(crate) partially_fillable: bool,
+    #[serde(default)]
+    pub(crate) class: Class,
+    receiver: Option<Address>,
+    valid_to: Option<Number>,
+    app_data: Option<B256>,
+    sell_token_source: Option<Balance>,
+    buy_token_destination: Option<Balance>,
+    pub(crate) signing_scheme: Option<Scheme>,
+    pub(crate) signature: Option<alloy_primitives::Bytes>,
+    pub(crate) pre_interactions: Option<Maybe<Vec<Call>>>,
+    pub(crate) post_interactions: Option<Maybe<Vec<Call>>>,
+    /// Present only for a solver that takes the fees itself.
+    pub(crate) fee_policies: Option<Maybe<Vec<Policy>>>,
+    pub(crate) penalty_cap_native: Option<Number>,
+    pub(crate) flashloan_hint: Option<IgnoredAny>,
+}
+
+impl BodyOrder {
+    /// What is still open, with the limit tightened to leave room for volume fees.
+    pub(crate) fn presented(&self) -> Amounts {
+        Amounts { sell: self.sell_amount.0, buy: self.buy_amount.0 }
+    }
+
+    /// The signed amounts.
+    pub(crate) fn limits(&self) -> Amounts {
+        Amounts {
+            sell: self.full_sell_amount.unwrap_or(self.sell_amount).0,
+            buy: self.full_buy_amount.unwrap_or(self.buy_amount).0,
+        }
+    }
+
+    /// The order as signed. A body shows a buy of the native coin as one of the wrapped token, and
+    /// only the uid tells the two apart.
+    pub(crate) fn signed(&self, domain: Domain) -> Order {
+        let valid_to = self.valid_to.and_then(|time| u32::try_from(time.0).ok());
+        let shown = Order {
+            sell_token: self.sell_token,
+            buy_token: self.buy_token,
+            receiver: self.receiver.unwrap_or_default(),
+            limits: self.limits(),
+            valid_to: valid_to.unwrap_or_default(),
+            app_data: self.app_data.unwrap_or_default(),
+            fee_amount: U256::ZERO,
+            kind: self.kind,
+            partially_fillable: self.partially_fillable,
+            sell_balance: self.sell_token_source.unwrap_or_default(),
+            buy_balance: self.buy_token_destination.unwrap_or_default(),
+        };
+        let native = Order { buy_token: NATIVE_MARKER, ..shown.clone() };
+        if native.hashes_to(self.uid, domain) { native } else { shown }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn body(json: &str) -> Result<Body, BadBody> {
+        let json = json.replace("UID", &format!("\"uid\": \"0x{}\"", "ab".repeat(56)));
+        Body::parse(json.into()).map(|(body, _)| body)
+    }
+
+    fn spliced(json: &str, extend: Option<(u64, u64)>) -> String {
+        let text = String::from_utf8(body(json).unwrap().spliced("T", extend)).unwrap();
+        text.replace(&format!("\"uid\": \"0x{}\"", "ab".repeat(56)), "UID")
+    }
+
+    #[test]
+    fn only_the_outer_deadline_is_replaced() {
+        let json = r#"{"x": {"deadline": "a"}, "orders": [ ], "deadline" : "b", "y": 1.50}"#;
+        assert_eq!(spliced(json, None), json.replace("\"b\"", "\"T\""));
+        assert_eq!(spliced(r#" {"orders":[]}"#, None), r#" {"deadline":"T","orders":[]}"#);
+    }
+
+    #[test]
+    fn only_expired_orders_are_extended() {
+        let json = r#"{"deadline":0,"orders":[{UID,"validTo":9},{UID,"validTo":10},{UID}]}"#;
+        assert_eq!(body(json).unwrap().expired(10), (2, 3));
+        assert_eq!(
+            spliced(json, Some((10, 700))),
+            r#"{"deadline":"T","orders":[{UID,"validTo":700},{UID,"validTo":10},{"validTo":700,UID}]}"#
+        );
+    }
+
+    #[test]
+    fn an_unusable_body_names_its_fault() {
+        assert_eq!(body(" { } ").err(), Some(BadBody::Empty));
+        assert_eq!(body(r#"{"message":"hello"}"#).err(), Some(BadBody::NoOrders));
+        assert_eq!(body(r#"{"orders":[{UID},{}]}"#).err(), Some(BadBody::NoUid(2)));
+    }
+}
