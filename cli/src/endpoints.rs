@@ -1,7 +1,7 @@
 //! The flags of every command that fetches.
 
 use clap::builder::FalseyValueParser;
-use cowitness_core::fetch::{Endpoints, Sources};
+use cowitness_core::fetch::{Endpoints, Sources, masked, masked_node};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Endpoints")]
@@ -30,20 +30,18 @@ pub(crate) struct EndpointArgs {
 impl EndpointArgs {
     /// These flags again, without their keys, for a command that repeats a run.
     pub(crate) fn repeated(&self) -> Vec<String> {
-        let nodes = self.rpc_url.iter().map(|url| ("--rpc-url", Some(url)));
+        let nodes = self.rpc_url.iter().filter(|url| !url.is_empty());
+        let nodes = nodes.map(|url| ["--rpc-url".to_owned(), masked_node(url)]);
         let services = [
             ("--api-url", self.api_url.as_ref()),
             ("--staging-api-url", self.staging_api_url.as_ref()),
             ("--bucket-url", self.bucket_url.as_ref()),
         ];
-        let given = nodes.chain(services).filter_map(|(flag, url)| {
-            Some([
-                flag.to_owned(),
-                cowitness_core::fetch::masked(url.filter(|url| !url.is_empty())?),
-            ])
+        let services = services.into_iter().filter_map(|(flag, url)| {
+            Some([flag.to_owned(), masked(url.filter(|url| !url.is_empty())?)])
         });
         let switch = self.no_public_endpoints.then(|| "--no-public-endpoints".to_owned());
-        given.flatten().chain(switch).collect()
+        nodes.chain(services).flatten().chain(switch).collect()
     }
 
     pub(crate) fn sources(&self) -> anyhow::Result<Sources> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use cowitness_core::Network;
 use cowitness_core::backtest::Limits;
 use cowitness_core::backtest::engine::{Budget, BudgetSource, Selection, Settings};
-use cowitness_core::fetch::masked;
+use cowitness_core::fetch::{masked, masked_node};
 use cowitness_core::scan::Blocks;
 
 use super::Args;
@@ -143,7 +143,7 @@ impl Args {
         line.values("--solver-header", headers.map(|(name, _)| format!("{name}: ***")));
         line.values("--solve-timeout", solvers.solve_timeout);
         line.values("--concurrency", Some(solvers.concurrency).filter(|several| *several > 1));
-        line.values("--fork-rpc", self.fork_rpc().map(|url| masked(url)));
+        line.values("--fork-rpc", self.fork_rpc().map(|url| masked_node(url)));
         line.values("--self-address", rules.self_address);
         let (own, usual) = (settings.limits, Limits::OFFICIAL);
         for (flag, own, usual) in [

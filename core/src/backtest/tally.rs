@@ -70,6 +70,8 @@ pub(crate) struct Rulings {
     pub(crate) not_simulated: Counts,
     /// Orders that were scored without their fee policies.
     pub(crate) orders_without_policies: u64,
+    /// Executed orders that only a solution past the driver's limit would have filled.
+    pub(crate) orders_not_proposed: u64,
     pub(crate) won_score_wei: Decimal,
     /// Over the wins whose cap is known.
     pub(crate) reward_wei: Signed,
@@ -215,6 +217,8 @@ impl Rulings {
         self.ties += u64::from(official.outcome == Fate::Lost && orders().any(is_level));
         let unknown = orders().filter(|order| order.fee_policies == Some(FeeSource::Unknown));
         self.orders_without_policies += unknown.count() as u64;
+        self.orders_not_proposed +=
+            orders().filter(|it| it.outcome == Fate::NotProposed).count() as u64;
         let lost = orders().filter(|order| order.behind_wei > Some(Decimal::default()));
         self.largest_losses.extend(lost.map(|result| Loss { auction_id, result: result.clone() }));
         self.largest_losses.sort_by_key(|loss| std::cmp::Reverse(loss.result.behind_wei));

@@ -24,7 +24,7 @@ pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
 pub(crate) use classify::{inflate, mentions_rate_limit};
-pub use redact::masked;
+pub use redact::{masked, masked_node};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};
 

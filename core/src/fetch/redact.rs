@@ -85,12 +85,25 @@ impl Secrets {
     }
 }
 
-/// A URL with `***` in place of whatever may be a key, for a command that is printed.
-pub fn masked(url: &str) -> String {
+fn masked_with(url: &str, is_safe: impl Fn(&str) -> bool) -> String {
     let Ok(uri) = url.trim().parse::<Uri>() else { return "***".to_owned() };
-    let (name, secrets) = Secrets::split(&uri);
-    let query = uri.query().map_or("", |_| "?***");
-    format!("{name}{}{query}", secrets.scrub(uri.path()).trim_end_matches('/'))
+    let shown = |segment| {
+        if str::len(segment) < SHORTEST_KEY || is_safe(segment) { segment } else { "***" }
+    };
+    let path: Vec<_> = uri.path().trim_end_matches('/').split('/').map(shown).collect();
+    format!("{}{}{}", Secrets::split(&uri).0, path.join("/"), uri.query().map_or("", |_| "?***"))
+}
+
+/// A node's URL with `***` in place of whatever may be a key, for a command that is printed.
+pub fn masked_node(url: &str) -> String {
+    masked_with(url, |_| false)
+}
+
+/// The same for any other service, whose path is made of routes: short lower-case words stay.
+pub fn masked(url: &str) -> String {
+    masked_with(url, |segment| {
+        segment.len() <= 12 && segment.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'))
+    })
 }
 
 #[cfg(test)]

@@ -160,6 +160,7 @@ pub(super) fn sift(
             false => Err(("duplicate_id", "an earlier solution has this id".to_owned())),
         };
         let Converted { solution, legs } = converted;
+        let uids = legs.iter().map(|leg| leg.uid).collect();
         match shape.and_then(|()| legs.into_iter().map(|leg| price(book, leg)).collect()) {
             Ok(trades) => kept.push(candidate(book.market, solution, trades)),
             Err((reason, detail)) => dropped.push(SolutionResult {
@@ -168,6 +169,7 @@ pub(super) fn sift(
                 score_wei: before_fees.map(Amount),
                 reason: Some(reason.to_owned()),
                 detail: Some(detail),
+                uids,
                 ..SolutionResult::default()
             }),
         }
@@ -190,6 +192,7 @@ fn candidate(market: &Market<'_>, solution: Solution, trades: Vec<Priced>) -> Ca
         id: solution.id,
         score_wei: Some(Amount(bid.score)),
         trades: trades.iter().map(describe).collect(),
+        uids: trades.iter().map(|trade| trade.leg.uid).collect(),
         ..SolutionResult::default()
     };
     Candidate { solution, trades, bid, result }

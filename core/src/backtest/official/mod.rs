@@ -137,6 +137,10 @@ impl Review {
         }
         let without = if report.rejection.is_some() { Fate::Rejected } else { Fate::NoBid };
         report.outcome = results.iter().map(|result| result.outcome).min().unwrap_or(without);
+        for order in report.orders.iter_mut().filter(|order| order.outcome == Fate::NoBid) {
+            let holding = results.iter().filter(|result| result.uids.contains(&order.order.uid));
+            order.outcome = holding.map(|result| result.outcome).min().unwrap_or(without);
+        }
         results.truncate(MAX_DETAILED);
         Official { solutions: results, ..report }
     }

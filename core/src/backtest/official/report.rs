@@ -218,6 +218,8 @@ pub(crate) struct SolutionResult {
     pub(crate) trades: Vec<TradeResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) simulation: Option<Simulated>,
+    #[serde(skip)]
+    pub(super) uids: Vec<crate::OrderUid>,
 }
 
 /// The amounts that the driver would bid, after all fees.

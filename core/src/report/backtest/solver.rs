@@ -79,6 +79,9 @@ pub(super) fn official_facts(report: &Report<'_>, official: &OfficialFigures, fa
     facts.add("consistency", official.consistency.as_ref().map(consistency).unwrap_or_default());
     facts.add("prices", listed(&rulings.proofs, 3).replace('_', " "));
     facts.add("dropped", listed(&rulings.dropped, usize::MAX));
+    let held_back = count(rulings.orders_not_proposed as usize, "executed order");
+    let held_back = format!("solutions for {held_back}; see --max-solutions-to-propose");
+    facts.add_if(rulings.orders_not_proposed > 0, "not proposed", held_back);
     let unknown = rulings.orders_without_policies as usize;
     facts.add_if(
         unknown > 0,
