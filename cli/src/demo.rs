@@ -27,6 +27,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         let text = certify::verify(bundle)?.certificate().to_text(terminal, false);
         output::print(&format!("\n=== {title} (local chain) ===\n\n{text}"))?;
     }
+    output::print(&crate::backtest::demo::text(terminal)?)?;
     output::print(
         "\nTo check a real one: cowitness certify <transaction hash, order uid or link>\n",
     )?;

@@ -2,6 +2,7 @@
 
 mod args;
 pub(crate) mod compare;
+pub(crate) mod demo;
 mod files;
 mod fork;
 mod gather;

@@ -10,7 +10,7 @@ use super::official::report::{Fate, FeeSource, Official, OrderResult};
 use super::row::{Entry, Fairness, Outcome, Row};
 
 /// How many of the largest losses are kept for the report.
-const LOSSES_KEPT: usize = 8;
+const LOSSES_KEPT: usize = 5;
 /// How many kinds of fault are kept with an example.
 const EXAMPLES_KEPT: usize = 24;
 

@@ -280,6 +280,7 @@ fn shortest(float: f64) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
     use proptest::prelude::*;
     use serde_json::Value;
 
@@ -288,6 +289,11 @@ mod tests {
 
     fn text(json: &str) -> Result<String, Malformed> {
         canonical(json.as_bytes(), |_| ()).map(|out| String::from_utf8(out).unwrap())
+    }
+
+    fn any_text() -> impl Strategy<Value = String> {
+        let letter = prop_oneof![4 => proptest::char::range('a', 'c'), 1 => any::<char>()];
+        vec(letter, 0..20).prop_map(String::from_iter)
     }
 
     #[test]
@@ -330,8 +336,9 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::random::seeded(200))]
         #[test]
-        fn the_canonical_form_keeps_the_value(map in any::<Vec<(String, Vec<String>)>>()) {
+        fn the_canonical_form_keeps_the_value(map in vec((any_text(), vec(any_text(), 0..3)), 0..6)) {
             let value: Value = map.into_iter().map(|(key, list)| (key, Value::from(list))).collect();
             let written = text(&format!("{value:#}")).unwrap();
             prop_assert!(written.bytes().all(|byte| (0x20..0x7f).contains(&byte)));

@@ -23,13 +23,21 @@ pub(crate) struct Anvil {
 
 impl Anvil {
     pub(crate) fn spawn(binary: &Path) -> Result<Self> {
+        let (chain_id, timestamp) = (CHAIN_ID.to_string(), GENESIS_TIMESTAMP.to_string());
+        Self::spawn_with(binary, &["--chain-id", &chain_id, "--timestamp", &timestamp])
+    }
+
+    pub(crate) fn spawn_fork(binary: &Path, upstream: &str) -> Result<Self> {
+        Self::spawn_with(binary, &["--fork-url", upstream, "--no-storage-caching"])
+    }
+
+    fn spawn_with(binary: &Path, options: &[&str]) -> Result<Self> {
         let cache = tempfile::tempdir()?.keep();
         let mut supervisor = Command::new("sh")
             .args(["-c", SUPERVISOR])
             .args([&cache, binary])
             .args(["--host", "127.0.0.1", "--port", "0", "--accounts", "1"])
-            .args(["--chain-id", &CHAIN_ID.to_string()])
-            .args(["--timestamp", &GENESIS_TIMESTAMP.to_string()])
+            .args(options)
             .arg("--cache-path")
             .arg(&cache)
             .stdin(Stdio::piped())

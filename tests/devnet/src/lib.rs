@@ -114,6 +114,15 @@ pub struct Devnet {
     _anvil: Anvil,
 }
 
+/// A second anvil that forks a devnet. It stops when dropped.
+pub struct Fork {
+    /// Its JSON-RPC.
+    pub url: String,
+    /// Raw calls, accounts and transactions.
+    pub node: Node,
+    _anvil: Anvil,
+}
+
 impl Devnet {
     /// Starts a devnet and plays every scenario on it.
     pub fn start() -> Result<Self> {
@@ -156,6 +165,12 @@ impl Devnet {
             _server: server,
             _anvil: anvil,
         })
+    }
+
+    /// Forks the chain at its head.
+    pub fn fork(&self) -> Result<Fork> {
+        let anvil = Anvil::spawn_fork(&self.artifacts.anvil()?, &self.node_url)?;
+        Ok(Fork { url: anvil.url.clone(), node: Node::new(&anvil.url), _anvil: anvil })
     }
 
     /// The scenarios, in the order they were played.

@@ -116,6 +116,13 @@ impl Report<'_> {
         layout::text(&sections, terminal)
     }
 
+    /// Only what the protocol's rules make of each solver, and the comparison of two.
+    pub fn brief_text(&self, terminal: Terminal) -> String {
+        let official = self.solvers.iter().map(|solver| solver::official(self, &solver.figures));
+        let sections: Vec<_> = official.chain([comparison::head_to_head(self)]).collect();
+        layout::text(&sections, terminal)
+    }
+
     fn markup(&self) -> Markup {
         let caveats =
             caveats(&self.meta.options).map(|text| Block::Note(Tone::Plain, text.to_owned()));

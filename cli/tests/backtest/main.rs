@@ -1,0 +1,13 @@
+//! The backtester as its users run it, against the devnet and solvers on loopback.
+
+#![cfg(unix)]
+
+mod endpoints;
+mod interruptions;
+mod lab;
+mod replaying;
+mod saved;
+mod server;
+mod simulation;
+mod stores;
+mod world;
