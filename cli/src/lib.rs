@@ -4,8 +4,8 @@
 
 mod auction;
 mod audit;
-mod batch;
 mod backtest;
+mod batch;
 mod certify;
 mod cow_certify;
 mod demo;

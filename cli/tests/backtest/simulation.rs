@@ -153,7 +153,7 @@ fn an_anvil_that_is_no_fork_is_never_reset() {
 
 static SCENARIOS: LazyLock<Devnet> = LazyLock::new(|| Devnet::start().unwrap());
 
-fn scenarios(flags: &str) -> (Lab, impl Fn(&str) -> Value) {
+fn scenarios(flags: &str) -> (Lab, impl Fn(&str) -> Value + use<>) {
     let lab = Lab::on(&SCENARIOS, |_| None);
     finish(lab.command(flags).spawn().unwrap()).expect(0);
     let rows = lab.saved().rows;
