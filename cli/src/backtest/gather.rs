@@ -248,11 +248,9 @@ impl<'a> Gatherer<'a> {
     /// At most one request, and only for orders that have not come up before.
     pub(super) async fn listings(&self, uids: BTreeSet<OrderUid>) -> Listings {
         let stored = |uid| {
-            self.listings
-                .borrow()
-                .get(&uid)
-                .cloned()
-                .or_else(|| self.store.load(Kind::Listing, uid))
+            self.listings.borrow().get(&uid).cloned().or_else(|| {
+                self.store.load(Kind::Listing, uid).filter(|it: &Listing| it.is_of(uid))
+            })
         };
         let mut found: Listings =
             uids.iter().filter_map(|uid| Some((*uid, stored(*uid)?))).collect();

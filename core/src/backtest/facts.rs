@@ -160,6 +160,11 @@ impl Listing {
         self.0.is_some()
     }
 
+    /// Whether it speaks of this order, which a stored copy may not.
+    pub fn is_of(&self, uid: OrderUid) -> bool {
+        !self.is_known() || self.order().is_some_and(|order| order.uid.0 == Some(uid))
+    }
+
     pub(super) fn order(&self) -> Option<ApiOrder> {
         serde_json::from_str(self.0.as_ref()?.get()).ok()
     }

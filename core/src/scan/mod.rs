@@ -181,7 +181,8 @@ impl Scan {
             };
             // Halving helps only if the node gives logs at all, and never against a rate limit.
             let may_split = blocks.count() > 1 && !mentions_rate_limit(cause);
-            let works = may_split && ask(Blocks(blocks.1, blocks.1))?.found().is_some();
+            let gives = |block| Ok(ask(Blocks(block, block))?.found().is_some());
+            let works = may_split && (gives(blocks.1)? || gives(blocks.0)?);
             Ok(Piece(blocks, if works { Answer::Troubled } else { Answer::Failed(cause.into()) }))
         }))
     }

@@ -75,7 +75,7 @@ fn a_block_that_always_fails_is_the_only_gap() {
 #[test]
 fn neither_a_fixed_refusal_nor_a_rate_limit_is_split() {
     let (scanned, calls) = scan(|_| Some((200, -32601, "method not found".into())));
-    assert_eq!((scanned.gaps, calls), (vec![Blocks(0, 999)], 2));
+    assert_eq!((scanned.gaps, calls), (vec![Blocks(0, 999)], 3));
     let (scanned, _) = scan(|b| {
         assert_eq!(b, Blocks(0, 999));
         Some((200, -32005, "rate limit exceeded".into()))
