@@ -2,6 +2,7 @@
 
 mod audit;
 mod batch;
+mod doctor;
 mod faults;
 mod recording;
 mod relay;
