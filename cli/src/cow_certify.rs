@@ -22,7 +22,10 @@ pub(crate) struct CowCertify {
 pub(crate) fn run(args: CowCertify) -> anyhow::Result<u8> {
     let CowCertify { mut certify, penalty_cap, source, rules } = args;
     if penalty_cap.is_none() {
-        anyhow::ensure!(!source.is_file(), "--body needs --penalty-cap AUCTION_ID");
+        anyhow::ensure!(
+            !source.is_given() && !rules.is_given(),
+            "--env, --body, --strict, --retained-lookback and --config need --penalty-cap AUCTION_ID"
+        );
         return certify::run(&certify);
     }
     // The Python tool writes no page in this mode, and scripts may count on that.

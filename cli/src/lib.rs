@@ -9,6 +9,7 @@ mod batch;
 mod certify;
 mod cow_certify;
 mod demo;
+mod doctor;
 mod endpoints;
 mod entry;
 mod input;
@@ -23,7 +24,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// An independent witness for CoW Protocol: checks settlements against their auctions, from public data.
 #[derive(Parser)]
@@ -57,6 +58,14 @@ enum Command {
     Auction(auction::Args),
     /// Recompute the penalty caps (CIP-87) that an auction published
     PenaltyCap(Box<penalty_cap::Args>),
+    /// Try a chain's nodes, API and bucket, and say what each supports
+    Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  cowitness completions bash > ~/.local/share/bash-completion/completions/cowitness")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs `cowitness` on the arguments of this process.
@@ -73,6 +82,12 @@ pub fn cowitness() -> ExitCode {
         Command::Demo(args) => demo::run(&args),
         Command::Auction(args) => auction::run(&args),
         Command::PenaltyCap(args) => penalty_cap::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cowitness::command(), "cowitness", &mut script);
+            output::print(&String::from_utf8(script)?).map(|()| 0)
+        }
     })
 }
 

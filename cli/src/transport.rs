@@ -3,7 +3,9 @@
 use std::error::Error;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
+use cowitness_core::Network;
+use cowitness_core::certify::served_network;
 use cowitness_core::fetch::{Millis, Poll, Request, Response, Session, Sources, TransportError};
 use cowitness_core::scan::{Scan, Scanned};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
@@ -61,6 +63,15 @@ impl Transport {
     pub(crate) fn now(&self) -> Millis {
         let since_1970 = self.started.0.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         Millis::try_from((since_1970 + self.started.1.elapsed()).as_millis()).unwrap_or(Millis::MAX)
+    }
+
+    /// The chain that was named, or else the one that `--rpc-url` serves.
+    pub(crate) async fn network(&self, named: Option<Network>, args: &EndpointArgs) -> anyhow::Result<Network> {
+        match named {
+            Some(network) => Ok(network),
+            None if args.endpoints().rpc_urls.is_empty() => bail!("name the chain with --network, or give --rpc-url"),
+            None => Ok(self.run(served_network(&self.sources)).await?),
+        }
     }
 
     /// The same endpoints and connections, for sessions that may queue behind a rate limit.

@@ -15,6 +15,8 @@ pub mod audit;
 pub mod backtest;
 
 pub mod certify;
+
+pub mod doctor;
 pub mod penalty_cap;
 
 mod competition;
@@ -28,6 +30,10 @@ mod wire;
 mod protocol;
 
 mod text;
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 
 #[cfg(test)]
 mod random;

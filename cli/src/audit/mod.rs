@@ -6,7 +6,6 @@ mod webhook;
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
 use cowitness_core::audit::{Event, Examined, Scope, WalletTrades, examine, wallet_trades};
 use cowitness_core::report::Terminal;
 use cowitness_core::scan::{self, Blocks, Period, Scan, Scanned, Sighting};
@@ -113,15 +112,8 @@ struct Auditor {
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let (transport, endpoints) =
         (Transport::new(&args.endpoints)?.patient(), args.endpoints.endpoints());
-    ensure!(
-        args.network.is_some() || !endpoints.rpc_urls.is_empty(),
-        "name the chain with --network, or give --rpc-url"
-    );
     block_on(async {
-        let network = match args.network {
-            Some(network) => network,
-            None => transport.run(certify::served_network(&transport.sources)).await?,
-        };
+        let network = transport.network(args.network, &args.endpoints).await?;
         let scope = args.owner.or(args.solver).unwrap_or(Scope::Everything);
         let auditor =
             Auditor { transport, pace: args.pace.pace(&endpoints), network, env: args.env, scope };

@@ -61,8 +61,8 @@ pub(crate) struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub(crate) fn is_file(&self) -> bool {
-        self.body.is_some()
+    pub(crate) fn is_given(&self) -> bool {
+        self.env.is_some() || self.body.is_some()
     }
 }
 
@@ -82,6 +82,10 @@ pub(crate) struct RuleArgs {
 }
 
 impl RuleArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        self.strict || self.retained_lookback.is_some_and(|ids| ids > 0) || self.config.is_some()
+    }
+
     fn options(&self, network: Network) -> anyhow::Result<Options> {
         let mut options = Options::new(network);
         options.strict = self.strict;

@@ -27,13 +27,15 @@ fn gzip_bomb() -> Vec<u8> {
 }
 
 /// Each command, and the exit code with which it gives up.
-fn commands() -> [(String, i32); 6] {
+fn commands() -> [(String, i32); 8] {
     let auction = DEVNET.scenario("direct").auction_id.unwrap();
     [
         (format!("certify --network base {}", tx("direct")), 3),
         ("batch list.csv".to_owned(), 3),
         ("audit --network base --from-block 1".to_owned(), 3),
         (format!("audit --network base --owner {}", DEVNET.scenario("direct").trades[0].owner), 3),
+        ("doctor --network base".to_owned(), 1),
+        ("backtest --chain base --blocks 10 --no-cache".to_owned(), 1),
         (format!("auction {auction} --network base"), 3),
         (format!("penalty-cap {auction} --network base"), 3),
     ]
@@ -55,17 +57,16 @@ fn every_command_ends_and_names_the_cause_whatever_an_endpoint_does() {
         // Refusing what is too large ends a run at once, so only there may the deadline be generous.
         let deadline = if cause == "over the limit" { 100 } else { 1 };
         let relay = Relay::start(&DEVNET, move |_, _| act.clone());
-        let flags = format!(
-            "--rpc-url {} --api-url {} --bucket-url {}",
-            DEVNET.rpc_url, DEVNET.api_url, DEVNET.bucket_url
-        );
+        let nodes = &relay.divert(&format!("--rpc-url {}", DEVNET.rpc_url));
+        let flags = format!("--api-url {} --bucket-url {}", DEVNET.api_url, DEVNET.bucket_url);
         let flags = &relay.divert(&format!("{flags} --deadline {deadline}"));
         std::thread::scope(|threads| {
             for (command, code) in commands() {
                 threads.spawn(move || {
                     let desk = Desk::new();
                     desk.write("list.csv", format!("base,{}\n", tx("direct")));
-                    let ran = desk.run(&format!("cowitness {command} {flags}"));
+                    let nodes = if command.starts_with("penalty-cap") { "" } else { nodes };
+                    let ran = desk.run(&format!("cowitness {command} {nodes} {flags}"));
                     let said = ran.stdout + &ran.stderr;
                     // On a busy machine the short deadline may come first.
                     let is_named = said.contains(cause)

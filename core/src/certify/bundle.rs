@@ -108,6 +108,21 @@ impl Bundle {
 /// It is an error if a response does not match its hash, or if the stored certificate differs. The
 /// wording of a certificate from another version of cowitness is not compared.
 pub fn verify(file: &str) -> Result<Bundle, Error> {
+    let (bundle, stored) = derive(file)?;
+    let derived = serde_json::to_value(&bundle.certificate).unwrap_or_default();
+    let is_same_version = stored.get("tool_version") == derived.get("tool_version");
+    match difference(&stored, &derived, is_same_version) {
+        None if stored.get("overall").is_some() && stored.get("checks").is_some() => Ok(bundle),
+        place => Err(Error::AlteredBundle(format!(
+            "the stored certificate{} is not what the responses give, which is {}",
+            excerpt(&place.unwrap_or_default(), 80),
+            bundle.certificate.overall
+        ))),
+    }
+}
+
+/// What the responses give, and the certificate that the file claims they do.
+pub(crate) fn derive(file: &str) -> Result<(Bundle, Value), Error> {
     let Stored { request, certificate: stored, exchanges } = open(file)?;
     let mut responses = exchanges
         .iter()
@@ -138,16 +153,7 @@ pub fn verify(file: &str) -> Result<Bundle, Error> {
     let bundle = replay(job, answer).map_err(|error| {
         Error::AlteredBundle(format!("its responses give no certificate ({})", error.code()))
     })?;
-    let derived = serde_json::to_value(&bundle.certificate).unwrap_or_default();
-    let is_same_version = stored.get("tool_version") == derived.get("tool_version");
-    match difference(&stored, &derived, is_same_version) {
-        None if stored.get("overall").is_some() && stored.get("checks").is_some() => Ok(bundle),
-        place => Err(Error::AlteredBundle(format!(
-            "the stored certificate{} is not what the responses give, which is {}",
-            excerpt(&place.unwrap_or_default(), 80),
-            bundle.certificate.overall
-        ))),
-    }
+    Ok((bundle, stored))
 }
 
 fn open(text: &str) -> Result<Stored, Error> {

@@ -16,6 +16,8 @@ mod subject;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "fuzzing")]
+pub(crate) use bundle::derive;
 pub use bundle::{Bundle, MAX_BUNDLE_BYTES, verify};
 pub use certificate::Certificate;
 pub use error::Error;

@@ -95,6 +95,7 @@ type Pool = Vec<Arc<Endpoint>>;
 #[derive(Clone)]
 pub struct Sources(Arc<Pools>);
 
+#[derive(Default)]
 struct Pools {
     nodes: BTreeMap<Nodes, Pool>,
     api: Pool,
@@ -203,6 +204,15 @@ impl Sources {
     pub(crate) fn narrow_log_span(&self, nodes: Nodes, span: u64) {
         let mut spans = self.0.log_spans.lock().unwrap_or_else(PoisonError::into_inner);
         spans.entry(nodes).and_modify(|known| *known = span.min(*known)).or_insert(span);
+    }
+
+    /// The name of each node of a chain, with sources that hold nothing else.
+    pub(crate) fn each_node(&self, network: Network) -> Vec<(String, Self)> {
+        let alone = |node: &Arc<Endpoint>| {
+            let nodes = BTreeMap::from([(Nodes::Of(network), vec![node.clone()])]);
+            (node.name.clone(), Self(Arc::new(Pools { nodes, ..Pools::default() })))
+        };
+        self.0.nodes.get(&Nodes::Of(network)).into_iter().flatten().map(alone).collect()
     }
 
     /// Whether built-in nodes stand behind the user's own, to confirm a revert.

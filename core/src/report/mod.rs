@@ -5,6 +5,7 @@ mod audit;
 mod backtest;
 mod certificate;
 mod closing;
+mod doctor;
 mod page;
 mod penalty_cap;
 mod terminal;

@@ -89,7 +89,7 @@ impl Filter {
         Self { contract: env.settlement(), event: abi::Trade::SIGNATURE_HASH, indexed: owner }
     }
 
-    fn params(self, blocks: Blocks) -> Value {
+    pub(crate) fn params(self, blocks: Blocks) -> Value {
         let topics: Vec<B256> =
             [self.event].into_iter().chain(self.indexed.map(|who| who.into_word())).collect();
         let (from, to) = (format!("{:#x}", blocks.0), format!("{:#x}", blocks.1));

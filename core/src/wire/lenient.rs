@@ -3,6 +3,7 @@
 use alloy_primitives::U256;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::text::Decimal;
@@ -59,7 +60,12 @@ impl<'de> Deserialize<'de> for Number {
 
 impl<'de> Deserialize<'de> for Decimal {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Number::deserialize(deserializer).map(|number| Self(number.0))
+        // Not through `Number`, whose raw text is gone inside a flattened struct.
+        let number = match Value::deserialize(deserializer)? {
+            Value::String(text) => Number::parse(&text).map(|number| number.0),
+            other => other.as_u64().map(U256::from),
+        };
+        number.map(Self).ok_or_else(|| D::Error::custom("expected an amount as a string of digits"))
     }
 }
 
