@@ -1,0 +1,96 @@
+"""Checks real output against the schemas, which must name every key that it has.
+
+It needs the debug binaries: `cargo build --workspace --bins`.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from jsonschema import Draft202012Validator, ValidationError
+from referencing import Registry, Resource
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "debug"
+
+
+def closed(schema):
+    """Published schemas allow keys to be added. Here an unnamed key is a fault."""
+    if isinstance(schema, list):
+        return [closed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    is_record = schema.get("type") == "object" and "properties" in schema
+    strict = {"additionalProperties": False} if is_record else {}
+    return strict | {key: closed(value) for key, value in schema.items()}
+
+
+SCHEMAS = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.json")}
+REGISTRY = Registry().with_resources(
+    (name, Resource.from_contents(closed(schema))) for name, schema in SCHEMAS.items()
+)
+
+
+def check(name, document):
+    Draft202012Validator({"$ref": f"{name}.json"}, registry=REGISTRY).validate(document)
+
+
+class Schemas(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.devnet = cls.serve(BIN / "devnet")
+        cls.urls = json.loads(cls.devnet.stdout.readline())
+        cls.scenarios = {scenario["name"]: scenario for scenario in cls.urls["scenarios"]}
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+
+    @classmethod
+    def serve(cls, *command):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        process = cls.enterClassContext(subprocess.Popen(command, **pipes))
+        cls.addClassCleanup(process.terminate)
+        return process
+
+    def lines(self, *arguments):
+        flags = [f"--{name}-url={self.urls[f'{name}_url']}" for name in ("rpc", "api", "bucket")]
+        command = [BIN / "cowitness", *arguments, *flags, "--no-public-endpoints"]
+        run = subprocess.run(command, cwd=self.folder, capture_output=True, check=False)
+        return run.stdout.splitlines()
+
+    def test_each_is_a_valid_schema(self):
+        for schema in SCHEMAS.values():
+            Draft202012Validator.check_schema(schema)
+
+    def test_bundles_and_their_certificates(self):
+        paths = list((ROOT / "tests/fixtures/bundles").glob("*.json"))
+        self.assertGreater(len(paths), 40)
+        for path in paths:
+            bundle = json.loads(path.read_text())
+            check("bundle", bundle)
+        for change in ({"overall": "INFO"}, {"unnamed": 1}):
+            with self.assertRaises(ValidationError):
+                check("certificate", bundle["certificate"] | change)
+
+    def test_a_batch(self):
+        subjects = [self.scenarios["partial-fill-1"]["order_uids"][0], self.scenarios["late"]["tx"]]
+        (self.folder / "list.csv").write_text("".join(f"base,{row}\n" for row in [*subjects, 1]))
+        self.lines("batch", "list.csv")
+        check("batch-summary", json.loads((self.folder / "certs/summary.json").read_text()))
+        certificates = list(self.folder.glob("certs/*-0x*.json"))
+        self.assertEqual(len(certificates), 2)
+        for path in certificates:
+            check("certificate", json.loads(path.read_text()))
+
+    def test_an_audit(self):
+        late = self.scenarios["rich-auction"]
+        for scope in ([], ["--solver", late["winner"]], ["--owner", late["trades"][0]["owner"]]):
+            lines = self.lines("audit", "--json", "--from-block", str(late["block"]), *scope)
+            self.assertGreater(len(lines), 1)
+            for line in lines:
+                check("audit-line", json.loads(line))
+
+
+if __name__ == "__main__":
+    unittest.main()
