@@ -98,6 +98,13 @@ fn a_solver_is_found_behind_wrappers_and_nobody_else_is_listed() {
 }
 
 #[test]
+fn a_winner_is_not_blamed_for_what_another_solver_sent() {
+    let (theft, range) = (DEVNET.scenario("wrong-winner"), blocks("wrong-winner", "wrong-winner"));
+    let code = |solver| audit(&format!("--solver {solver} {range}")).0;
+    assert_eq!([code(theft.winner.unwrap()), code(theft.sender)], [0, 1]);
+}
+
+#[test]
 fn a_solvers_late_and_unsettled_wins_are_reported() {
     let devnet = Devnet::start().unwrap();
     let auction = devnet.scenario("rich-auction");

@@ -51,7 +51,7 @@ pub fn examine(
 ) -> Session<Examined> {
     let pools = sources.clone();
     Session::new(sources, move |evidence| {
-        let mut examined = Examined::default();
+        let (mut examined, mut only_won_by) = (Examined::default(), None);
         if let Scope::Solver(solver) = scope {
             let nodes = if pools.has_given_nodes() { Nodes::Given } else { Nodes::Of(network) };
             let is_sender = is_sender(evidence, nodes, seen.tx, solver);
@@ -68,6 +68,7 @@ pub fn examine(
             if !is_sender? && wins().all(|bid| bid.tx_hash != Some(seen.tx)) {
                 return Ok(examined);
             }
+            only_won_by = (!is_sender?).then_some(solver);
         }
         let subject =
             Subject { network: Some(network), target: Target::Transaction { tx: seen.tx } };
@@ -75,6 +76,10 @@ pub fn examine(
             Ok(bundle) => Row::new(bundle.certificate(), scope),
             Err(error) => Row::failed(Some(subject), error.to_string()),
         };
+        // A winner does not answer for what somebody else sent in its place.
+        if only_won_by.is_some() && row.verdict.is_some() && row.solver != only_won_by {
+            return Ok(examined);
+        }
         examined.row = Some(Row { block_number: row.block_number.or(Some(seen.block)), ..row });
         Ok(examined)
     })

@@ -40,7 +40,7 @@ pub enum Scope {
     Everything,
     /// Those that filled an order of this wallet. Only its own trades are added up.
     Owner(Address),
-    /// Those that this solver won or sent.
+    /// Those that this solver sent or passed on.
     Solver(Address),
 }
 

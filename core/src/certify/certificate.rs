@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::checks;
 use super::finding::{Check, Finding, Verdict};
-use super::gather::{Case, Claim, Link, Part, Proof, Status};
+use super::gather::{Case, Claim, Link, Part, Proof, Status, senders};
 use super::ledger::{self, Entry};
 use super::{Subject, Target};
 use crate::fetch::evidence::{Citation, Evidence};
@@ -57,7 +57,7 @@ pub(crate) struct Facts {
     #[serde(skip_serializing_if = "Option::is_none")]
     deadline_block: Option<Option<u64>>,
     pub(crate) env: Option<Env>,
-    /// The winner on record, or else whoever called the contract.
+    /// The winner on record if it had a part in the call, or else whoever called the contract.
     pub(crate) solver: Option<Address>,
     pub(crate) sender: Address,
     pub(crate) block_number: Option<u64>,
@@ -82,7 +82,8 @@ impl Facts {
         let contest = case.claims.iter().find_map(Claim::contest);
         let record = contest.map(|contest| contest.record);
         let written = first_part.and_then(Part::call).and_then(|call| call.suffix.auction_id());
-        let winner = contest.and_then(|contest| contest.bids.first()?.solver);
+        let is_sender = |winner: &Address| case.route.parts.iter().any(|part| senders(landing, part).contains(winner));
+        let winner = contest.and_then(|contest| contest.bids.first()?.solver).filter(is_sender);
         Self {
             network: case.network,
             chain_id: case.network.chain_id(),

@@ -27,7 +27,7 @@ impl Row {
             (self.trades.len() > TRADES_SHOWN)
                 .then(|| format!("{} more", self.trades.len() - TRADES_SHOWN)),
         );
-        trades.join("; ")
+        if trades.is_empty() && self.verdict.is_some() { "no trades".to_owned() } else { trades.join("; ") }
     }
 
     /// Why it is no plain PASS.
@@ -122,9 +122,9 @@ impl Tally {
                 &format!("Where the money went on {}, at each auction's prices", network.title()),
             );
             for (label, native, tokens) in totals.lines(*network) {
-                let tokens = if tokens.is_empty() { tokens } else { format!("({tokens})") };
+                let tokens = if tokens.is_empty() { tokens } else { format!("  ({tokens})") };
                 screen.entry(
-                    &[(DIM, &format!("  {label:<15}")), (PLAIN, &format!("{native}  "))],
+                    &[(DIM, &format!("  {label:<15}")), (PLAIN, &native)],
                     DIM,
                     &tokens,
                 );
