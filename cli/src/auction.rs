@@ -13,7 +13,8 @@ use crate::transport::{self, Transport};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exit code: 0 if the whole record was reproduced, 2 if not, 3 if there is no report."
+    after_help = "Example:\n  cowitness auction 28538777 --network base --html auction.html\n\n\
+Exit codes: 0 if the whole record was reproduced, 2 if not, 3 if there is no report."
 )]
 #[command(mut_arg("verbose", |flag| flag.hide(true)))]
 pub(crate) struct Args {

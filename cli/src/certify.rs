@@ -17,6 +17,13 @@ use crate::transport::{Transport, block_on};
 const AT_ONCE: usize = 4;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cowitness certify https://explorer.cow.fi/base/tx/0xHASH
+  cowitness certify 0xHASH --network base --html receipt.html --bundle evidence.json
+  cowitness certify 0xUID --all-fills --json
+
+Exit codes: 0 PASS, 1 VIOLATION, 2 UNCERTAIN, 3 no verdict or no API.")]
 pub(crate) struct Args {
     /// A transaction hash, an order uid, or a CoW Explorer or block-explorer link
     #[arg(value_name = "SUBJECT")]

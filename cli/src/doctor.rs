@@ -31,8 +31,12 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let transport = Transport::new(&args.endpoints)?;
     let diagnosis = block_on(async {
-        let (sources, network) = (&transport.sources, transport.network(args.network, &args.endpoints).await?);
-        let nodes = join_all(doctor::try_nodes(sources, network).into_iter().map(|node| transport.run(node))).await;
+        let (sources, network) =
+            (&transport.sources, transport.network(args.network, &args.endpoints).await?);
+        let nodes = join_all(
+            doctor::try_nodes(sources, network).into_iter().map(|node| transport.run(node)),
+        )
+        .await;
         anyhow::Ok(transport.run(doctor::try_services(sources, network, nodes)).await)
     })??;
     output::print(&match args.json {

@@ -61,7 +61,9 @@ enum Command {
     /// Try a chain's nodes, API and bucket, and say what each supports
     Doctor(doctor::Args),
     /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  cowitness completions bash > ~/.local/share/bash-completion/completions/cowitness")]
+    #[command(
+        after_help = "Example:\n  cowitness completions bash > ~/.local/share/bash-completion/completions/cowitness"
+    )]
     Completions {
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,

@@ -66,10 +66,16 @@ impl Transport {
     }
 
     /// The chain that was named, or else the one that `--rpc-url` serves.
-    pub(crate) async fn network(&self, named: Option<Network>, args: &EndpointArgs) -> anyhow::Result<Network> {
+    pub(crate) async fn network(
+        &self,
+        named: Option<Network>,
+        args: &EndpointArgs,
+    ) -> anyhow::Result<Network> {
         match named {
             Some(network) => Ok(network),
-            None if args.endpoints().rpc_urls.is_empty() => bail!("name the chain with --network, or give --rpc-url"),
+            None if args.endpoints().rpc_urls.is_empty() => {
+                bail!("name the chain with --network, or give --rpc-url")
+            }
             None => Ok(self.run(served_network(&self.sources)).await?),
         }
     }

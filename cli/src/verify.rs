@@ -9,6 +9,11 @@ use crate::entry::OPERATIONAL;
 use crate::{input, output};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  cowitness verify evidence.json --html receipt.html
+
+Exit codes: those of certify, or 3 if the bundle was altered.")]
 pub(crate) struct Args {
     /// A file written by `certify --bundle`, or downloaded from the page
     #[arg(value_name = "BUNDLE")]

@@ -26,7 +26,10 @@ pub fn inner_call(input: &[u8]) {
 /// A subject that is read must survive being stored.
 pub fn subject(input: &[u8]) {
     if let Ok(subject) = String::from_utf8_lossy(input).parse::<Subject>() {
-        assert_eq!(serde_json::from_str::<Subject>(&serde_json::to_string(&subject).unwrap()).unwrap(), subject);
+        assert_eq!(
+            serde_json::from_str::<Subject>(&serde_json::to_string(&subject).unwrap()).unwrap(),
+            subject
+        );
     }
 }
 
@@ -37,7 +40,9 @@ pub fn bundle(input: &[u8]) {
         return drop(verify(&String::from_utf8_lossy(input)));
     };
     let exchanges = file.get_mut("exchanges").and_then(Value::as_array_mut).into_iter().flatten();
-    for response in exchanges.filter_map(|exchange| exchange.get_mut("responses")?.as_array_mut()).flatten() {
+    for response in
+        exchanges.filter_map(|exchange| exchange.get_mut("responses")?.as_array_mut()).flatten()
+    {
         if let Some(body) = response.get("body").and_then(Value::as_str) {
             response["sha256"] = sha256(body.as_bytes()).into();
         }
@@ -54,7 +59,10 @@ pub fn body(input: &[u8]) {
     let Ok(form) = canonical(input, |_| {}) else { return };
     assert_eq!(canonical(&form, |_| {}).as_ref(), Ok(&form));
     let Ok(mut value) = serde_json::from_slice::<Value>(input) else { return };
-    assert_eq!(canonical(value.to_string().as_bytes(), |_| {}).map(|form| shape(&form)), Ok(shape(&form)));
+    assert_eq!(
+        canonical(value.to_string().as_bytes(), |_| {}).map(|form| shape(&form)),
+        Ok(shape(&form))
+    );
     if let Ok((body, _)) = Body::parse(Bytes::copy_from_slice(input)) {
         value["deadline"] = "then".into();
         assert_eq!(serde_json::from_slice::<Value>(&body.spliced("then", None)).unwrap(), value);

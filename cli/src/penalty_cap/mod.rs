@@ -19,7 +19,12 @@ const FINDING: u8 = 2;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
-#[command(after_help = "Exit code: 0 if every cap matches, 2 if not, 3 if there is no report.")]
+#[command(after_help = "\
+Examples:
+  cowitness penalty-cap 16356479 --network mainnet --env staging
+  cowitness penalty-cap --body auction.json.gz --network base --config caps.toml
+
+Exit codes: 0 if every cap matches, 2 if not, 3 if there is no report.")]
 #[command(mut_arg("verbose", |flag| flag.hide(true)))]
 pub(crate) struct Args {
     #[command(subcommand)]

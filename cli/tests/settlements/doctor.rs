@@ -9,8 +9,14 @@ use crate::{DEVNET, Desk, endpoints};
 fn diagnosis(flags: &str) -> (i32, Vec<String>) {
     let ran = Desk::new().run(&format!("cowitness doctor --json {flags}"));
     let services = ran.json()["services"].take();
-    let probes = services.as_array().unwrap().iter().flat_map(|service| service["probes"].as_array().unwrap());
-    let brief = |probe: &Value| format!("{} {}", probe["feature"].as_str().unwrap(), probe["status"].as_str().unwrap());
+    let probes = services
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|service| service["probes"].as_array().unwrap());
+    let brief = |probe: &Value| {
+        format!("{} {}", probe["feature"].as_str().unwrap(), probe["status"].as_str().unwrap())
+    };
     (ran.code, probes.filter(|probe| probe["status"] != "works").map(brief).collect())
 }
 
@@ -18,17 +24,25 @@ fn diagnosis(flags: &str) -> (i32, Vec<String>) {
 fn each_node_is_tried_on_its_own() {
     let flags = format!("{} --bucket-url {}", endpoints(&DEVNET), DEVNET.bucket_url);
     assert_eq!(diagnosis(&flags), (0, vec![]));
-    assert_eq!(diagnosis(&format!("{flags} --rpc-url {}", DEVNET.traceless_rpc_url)), (0, vec!["traces lacking".to_owned()]));
+    assert_eq!(
+        diagnosis(&format!("{flags} --rpc-url {}", DEVNET.traceless_rpc_url)),
+        (0, vec!["traces lacking".to_owned()])
+    );
 }
 
 #[test]
 fn a_service_that_differs_from_what_is_assumed_is_broken() {
-    let changed = Relay::start(&DEVNET, |path, _| match path.ends_with("/latest") && path.starts_with("/cow") {
-        true => Act::Reply(200, br#"{"auctionId":1,"bids":[]}"#.into()),
-        false => Act::Forward,
+    let changed = Relay::start(&DEVNET, |path, _| {
+        match path.ends_with("/latest") && path.starts_with("/cow") {
+            true => Act::Reply(200, br#"{"auctionId":1,"bids":[]}"#.into()),
+            false => Act::Forward,
+        }
     });
     let (code, faults) = diagnosis(&changed.divert(&endpoints(&DEVNET)));
-    assert_eq!((code, faults), (1, vec!["auctions broken".to_owned(), "auction bodies lacking".to_owned()]));
+    assert_eq!(
+        (code, faults),
+        (1, vec!["auctions broken".to_owned(), "auction bodies lacking".to_owned()])
+    );
     let ran = Desk::new().on_devnet("cowitness doctor --network gnosis");
     assert!(ran.code == 1 && ran.stdout.contains("it serves chain 8453, not 100"));
 }
@@ -37,6 +51,11 @@ fn a_service_that_differs_from_what_is_assumed_is_broken() {
 fn completions_name_every_command() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         let script = Desk::new().run(&format!("cowitness completions {shell}")).stdout;
-        assert!(["certify", "penalty-cap", "backtest", "no-public-endpoints"].iter().all(|word| script.contains(word)), "{shell}");
+        assert!(
+            ["certify", "penalty-cap", "backtest", "no-public-endpoints"]
+                .iter()
+                .all(|word| script.contains(word)),
+            "{shell}"
+        );
     }
 }

@@ -82,7 +82,9 @@ impl Facts {
         let contest = case.claims.iter().find_map(Claim::contest);
         let record = contest.map(|contest| contest.record);
         let written = first_part.and_then(Part::call).and_then(|call| call.suffix.auction_id());
-        let is_sender = |winner: &Address| case.route.parts.iter().any(|part| senders(landing, part).contains(winner));
+        let is_sender = |winner: &Address| {
+            case.route.parts.iter().any(|part| senders(landing, part).contains(winner))
+        };
         let winner = contest.and_then(|contest| contest.bids.first()?.solver).filter(is_sender);
         Self {
             network: case.network,

@@ -56,25 +56,42 @@ impl Diagnosis {
     }
 
     pub(crate) fn probes(&self, status: Status) -> usize {
-        self.services.iter().flat_map(|service| &service.probes).filter(|probe| probe.status == status).count()
+        self.services
+            .iter()
+            .flat_map(|service| &service.probes)
+            .filter(|probe| probe.status == status)
+            .count()
     }
 }
 
 /// A session for each node of `network`, which asks that node alone.
 pub fn try_nodes(sources: &Sources, network: Network) -> Vec<Session<Service>> {
-    let session = |(name, alone): (String, Sources)| Session::new(&alone, move |evidence| node::probe(evidence, network, &name));
+    let session = |(name, alone): (String, Sources)| {
+        Session::new(&alone, move |evidence| node::probe(evidence, network, &name))
+    };
     sources.each_node(network).into_iter().map(session).collect()
 }
 
 /// Tries CoW's APIs and the bucket, and certifies a settlement that `nodes` have found.
-pub fn try_services(sources: &Sources, network: Network, mut nodes: Vec<Service>) -> Session<Diagnosis> {
+pub fn try_services(
+    sources: &Sources,
+    network: Network,
+    mut nodes: Vec<Service>,
+) -> Session<Diagnosis> {
     let (pools, sample) = (sources.clone(), nodes.iter().find_map(|node| node.sample));
     if nodes.is_empty() {
-        let none = Probe::required("chain", Err("no RPC URL is set and public endpoints are off".to_owned()));
+        let none = Probe::required(
+            "chain",
+            Err("no RPC URL is set and public endpoints are off".to_owned()),
+        );
         nodes.push(Service::new("Node", vec![none]));
     }
     Session::new(sources, move |evidence| {
-        let services = nodes.iter().cloned().chain(services::probe(evidence, &pools, network, sample)?).collect();
+        let services = nodes
+            .iter()
+            .cloned()
+            .chain(services::probe(evidence, &pools, network, sample)?)
+            .collect();
         Ok(Diagnosis { doctor_version: 1, tool_version: crate::VERSION, network, services })
     })
 }
@@ -98,7 +115,9 @@ impl Probe {
     fn optional(feature: &'static str, trial: Trial, loss: &str) -> Self {
         match trial {
             Ok(detail) => Self { feature, status: Status::Works, detail },
-            Err(cause) => Self { feature, status: Status::Lacking, detail: format!("{loss} ({cause})") },
+            Err(cause) => {
+                Self { feature, status: Status::Lacking, detail: format!("{loss} ({cause})") }
+            }
         }
     }
 

@@ -21,17 +21,24 @@ const DOMAIN_SEPARATOR: [u8; 4] = hex!("f698da25");
 /// Code that returns the word 42.
 const ANSWER_42: &str = "0x602a60005260206000f3";
 
-pub(super) fn probe(evidence: &Evidence<'_>, network: Network, name: &str) -> Result<Service, Pending> {
+pub(super) fn probe(
+    evidence: &Evidence<'_>,
+    network: Network,
+    name: &str,
+) -> Result<Service, Pending> {
     let nodes = Nodes::Of(network);
     let [id, head] = ["eth_chainId", "eth_blockNumber"].map(|method| {
         let number = evidence.ask(&nodes.rpc::<Number>(method, json!([])).optional())?;
-        Ok(found(number).and_then(|number| number.small().ok_or_else(|| "a number out of range".to_owned())))
+        Ok(found(number)
+            .and_then(|number| number.small().ok_or_else(|| "a number out of range".to_owned())))
     });
     let mut service = Service::new(&format!("Node {name}"), Vec::new());
     let head = match (id?, head?) {
         (Ok(id), Ok(head)) if id == network.chain_id() => head,
         (id, head) => {
-            let cause = id.and_then(|id| head.map(|_| format!("it serves chain {id}, not {}", network.chain_id())));
+            let cause = id.and_then(|id| {
+                head.map(|_| format!("it serves chain {id}, not {}", network.chain_id()))
+            });
             service.probes.push(Probe::required("chain", Err(cause.unwrap_or_else(|cause| cause))));
             return Ok(service);
         }
@@ -40,49 +47,91 @@ pub(super) fn probe(evidence: &Evidence<'_>, network: Network, name: &str) -> Re
     let (logs, sample) = logs?;
     let on_sample = match sample {
         Some(hash) => on_settlement(evidence, nodes, hash)?,
-        None => ["transactions", "receipts", "traces"].map(|feature| Probe::untried(feature, "no recent settlement was found")).into(),
+        None => ["transactions", "receipts", "traces"]
+            .map(|feature| Probe::untried(feature, "no recent settlement was found"))
+            .into(),
     };
-    service.probes.push(Probe::required("chain", Ok(format!("chain {}, at block {head}", network.chain_id()))));
+    service.probes.push(Probe::required(
+        "chain",
+        Ok(format!("chain {}, at block {head}", network.chain_id())),
+    ));
     service.probes.extend(on_sample.into_iter().chain([logs]).chain(abilities?));
     Ok(Service { sample, ..service })
 }
 
 /// The widest range of logs that it gives, and the newest settlement there.
-fn logs(evidence: &Evidence<'_>, nodes: Nodes, head: u64) -> Result<(Probe, Option<B256>), Pending> {
+fn logs(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    head: u64,
+) -> Result<(Probe, Option<B256>), Pending> {
     let ask = |span: u64| {
-        let params = Filter::settlements(Env::Prod, None).params(Blocks(head.saturating_sub(span - 1), head));
-        Ok(found(evidence.ask(&nodes.rpc::<Logs>("eth_getLogs", params).optional())?).and_then(|logs| match logs {
-            Logs::Found(logs) => Ok((span, logs)),
-            Logs::Refused(_) => Err("it refuses even one block".to_owned()),
-        }))
+        let params = Filter::settlements(Env::Prod, None)
+            .params(Blocks(head.saturating_sub(span - 1), head));
+        Ok(found(evidence.ask(&nodes.rpc::<Logs>("eth_getLogs", params).optional())?).and_then(
+            |logs| match logs {
+                Logs::Found(logs) => Ok((span, logs)),
+                Logs::Refused(_) => Err("it refuses even one block".to_owned()),
+            },
+        ))
     };
-    let widest = together(SPANS.map(ask))?.into_iter().reduce(Result::or).unwrap_or(Err(String::new()));
+    let widest =
+        together(SPANS.map(ask))?.into_iter().reduce(Result::or).unwrap_or(Err(String::new()));
     // The very newest may not have reached the API yet.
-    let sample = widest.as_ref().ok().and_then(|(_, logs)| logs.get(logs.len() / 2)).map(|log| log.transaction_hash);
+    let sample = widest
+        .as_ref()
+        .ok()
+        .and_then(|(_, logs)| logs.get(logs.len() / 2))
+        .map(|log| log.transaction_hash);
     let trial = widest.map(|(span, _)| format!("{span} blocks in one call"));
     Ok((Probe::optional("logs", trial, "audits and backtests cannot scan with it"), sample))
 }
 
 fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Vec<Probe>, Pending> {
-    let (tx, receipt, trace) =
-        (evidence.ask(&nodes.transaction(hash)), evidence.ask(&nodes.receipt(hash)), evidence.ask(&nodes.trace(hash).optional()));
-    let tx = found(tx?).and_then(|tx| holds(tx.is_proven_to_be(hash), "a recent settlement matches its hash", "a recent settlement cannot be checked against its hash"));
+    let (tx, receipt, trace) = (
+        evidence.ask(&nodes.transaction(hash)),
+        evidence.ask(&nodes.receipt(hash)),
+        evidence.ask(&nodes.trace(hash).optional()),
+    );
+    let tx = found(tx?).and_then(|tx| {
+        holds(
+            tx.is_proven_to_be(hash),
+            "a recent settlement matches its hash",
+            "a recent settlement cannot be checked against its hash",
+        )
+    });
     let receipt = found(receipt?).and_then(|receipt| {
         let is_whole = receipt.succeeded() == Some(true) && !settlements(&receipt.logs).is_empty();
-        holds(is_whole, "its receipt has a status and logs", "its receipt lacks a status or the settlement's logs")
+        holds(
+            is_whole,
+            "its receipt has a status and logs",
+            "its receipt lacks a status or the settlement's logs",
+        )
     });
-    let trace = found(trace?).and_then(|root| holds(!root.calls().is_empty(), "call traces", "the trace has no inner calls"));
+    let trace = found(trace?).and_then(|root| {
+        holds(!root.calls().is_empty(), "call traces", "the trace has no inner calls")
+    });
     Ok(vec![
         Probe::required("transactions", tx),
         Probe::required("receipts", receipt),
-        Probe::optional("traces", trace, "a missing hook cannot be proven, nor a call read that a contract builds itself"),
+        Probe::optional(
+            "traces",
+            trace,
+            "a missing hook cannot be proven, nor a call read that a contract builds itself",
+        ),
     ])
 }
 
 fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec<Probe>, Pending> {
     let (nodes, contract) = (Nodes::Of(network), Env::Prod.settlement());
     let returns = |outcome: Result<&CallOutcome, String>, expected: B256, success: &str| {
-        outcome.and_then(|outcome| holds(outcome.returned() == Some(expected.as_slice()), success, "the call gave another answer"))
+        outcome.and_then(|outcome| {
+            holds(
+                outcome.returned() == Some(expected.as_slice()),
+                success,
+                "the call gave another answer",
+            )
+        })
     };
     let overridden = json!([{ "to": Address::ZERO }, "latest", { Address::ZERO.to_string(): { "code": ANSWER_42 } }]);
     let old = head.saturating_sub(OLD.min(head / 2));
@@ -95,10 +144,25 @@ fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec
     let finalized = evidence.ask(&nodes.header("finalized").optional())?;
     let domain = Domain::new(network, Env::Prod).0;
     Ok(vec![
-        Probe::optional("calls", returns(found(now?), domain, "the settlement contract is the expected one"), "amounts are shown in atoms"),
-        Probe::optional("old state", found(then?).map(|_| format!("it answers at block {old}")), "older auctions cannot be simulated"),
-        Probe::optional("overrides", returns(found(changed?), B256::with_last_byte(42), "calls with state overrides"), "--simulate cannot be used"),
-        Probe::optional("finality", found(finalized).map(|header| format!("finalized at block {}", header.number.0)), "finality is reported as unknown"),
+        Probe::optional(
+            "calls",
+            returns(found(now?), domain, "the settlement contract is the expected one"),
+            "amounts are shown in atoms",
+        ),
+        Probe::optional(
+            "old state",
+            found(then?).map(|_| format!("it answers at block {old}")),
+            "older auctions cannot be simulated",
+        ),
+        Probe::optional(
+            "overrides",
+            returns(found(changed?), B256::with_last_byte(42), "calls with state overrides"),
+            "--simulate cannot be used",
+        ),
+        Probe::optional(
+            "finality",
+            found(finalized).map(|header| format!("finalized at block {}", header.number.0)),
+            "finality is reported as unknown",
+        ),
     ])
 }
-

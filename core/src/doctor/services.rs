@@ -25,7 +25,10 @@ pub(super) fn probe(
     let linked = sample.map(|tx| evidence.ask(&book.record_by_tx(tx))).transpose();
     let (latest, linked) = (found(evidence.ask(&book.latest_record())?), linked?.map(found));
 
-    let mut api = vec![Probe::required("auctions", latest.clone().and_then(|record| replays(record, network)))];
+    let mut api = vec![Probe::required(
+        "auctions",
+        latest.clone().and_then(|record| replays(record, network)),
+    )];
     api.push(match &linked {
         Some(linked) => Probe::optional(
             "by transaction",
@@ -35,7 +38,8 @@ pub(super) fn probe(
         None => Probe::untried("by transaction", "no recent settlement was found"),
     });
     let settled = linked.and_then(Result::ok).or(latest.ok());
-    let bucket = settled.and_then(|record| record.auction_id).map(|id| evidence.ask(&book.auction_body(id)));
+    let bucket =
+        settled.and_then(|record| record.auction_id).map(|id| evidence.ask(&book.auction_body(id)));
     api.extend(orders(evidence, book, settled)?);
     let bucket = match bucket.transpose()? {
         Some(body) => Probe::optional(
@@ -48,40 +52,88 @@ pub(super) fn probe(
     let staged = found(staged?).and_then(|record| replays(record, network));
     Ok(vec![
         Service::new("CoW API", api),
-        Service::new("Staging API", vec![Probe::optional("auctions", staged, "staging settlements stay UNCERTAIN")]),
+        Service::new(
+            "Staging API",
+            vec![Probe::optional("auctions", staged, "staging settlements stay UNCERTAIN")],
+        ),
         Service::new("Bucket", vec![bucket]),
-        Service::new("All together", vec![certificate?.unwrap_or_else(|| Probe::untried("certificate", "no recent settlement was found"))]),
+        Service::new(
+            "All together",
+            vec![certificate?.unwrap_or_else(|| {
+                Probe::untried("certificate", "no recent settlement was found")
+            })],
+        ),
     ])
 }
 
 fn replays(record: &Record, network: Network) -> Result<String, String> {
     let id = record.auction_id.ok_or("the newest record has no auction id")?;
-    if record.deadline_block.is_none() || record.auction_orders.is_none() || record.prices.is_empty() {
+    if record.deadline_block.is_none()
+        || record.auction_orders.is_none()
+        || record.prices.is_empty()
+    {
         return Err(format!("the record of auction {id} lacks its deadline, orders or prices"));
     }
     let replayed = replay(record, network).map_err(|reason| format!("auction {id}: {reason}"))?;
     match replayed.discrepancies.first() {
-        Some(discrepancy) => Err(format!("the rules may have changed; in auction {id}, {discrepancy}")),
-        None => Ok(format!("the newest, {id}, replays from its {}", count(replayed.entries.len(), "bid"))),
+        Some(discrepancy) => {
+            Err(format!("the rules may have changed; in auction {id}, {discrepancy}"))
+        }
+        None => Ok(format!(
+            "the newest, {id}, replays from its {}",
+            count(replayed.entries.len(), "bid")
+        )),
     }
 }
 
-fn orders(evidence: &Evidence<'_>, book: Orderbook, record: Option<&Record>) -> Result<Vec<Probe>, Pending> {
+fn orders(
+    evidence: &Evidence<'_>,
+    book: Orderbook,
+    record: Option<&Record>,
+) -> Result<Vec<Probe>, Pending> {
     let uid = record.and_then(|record| {
-        let won = record.winners().flat_map(|bid| bid.orders.iter().filter_map(move |order| Some((bid.tx_hash, order.uid?))));
+        let won = record.winners().flat_map(|bid| {
+            bid.orders.iter().filter_map(move |order| Some((bid.tx_hash, order.uid?)))
+        });
         won.filter(|(_, uid)| record.lists(*uid) == Some(true)).max()
     });
     let Some((_, uid)) = uid else {
-        return Ok(["orders", "orders in bulk", "fee policies"].map(|feature| Probe::untried(feature, "no order is known")).into());
+        return Ok(["orders", "orders in bulk", "fee policies"]
+            .map(|feature| Probe::untried(feature, "no order is known"))
+            .into());
     };
-    let (one, many, trades) = (evidence.ask(&book.order(uid)), evidence.ask(&book.orders(&[uid])), evidence.ask(&book.trades(uid, 0)));
+    let (one, many, trades) = (
+        evidence.ask(&book.order(uid)),
+        evidence.ask(&book.orders(&[uid])),
+        evidence.ask(&book.trades(uid, 0)),
+    );
     let domain = Domain::new(book.network, book.env);
-    let one = found(one?).and_then(|order| holds(order.verified(uid, domain).is_some(), "an order hashes to its uid", "an order does not hash to its uid"));
-    let many = found(many?).and_then(|entries| holds(entries.iter().any(|entry| entry.order.is_some()), "several in one request", "a known order was left out"));
+    let one = found(one?).and_then(|order| {
+        holds(
+            order.verified(uid, domain).is_some(),
+            "an order hashes to its uid",
+            "an order does not hash to its uid",
+        )
+    });
+    let many = found(many?).and_then(|entries| {
+        holds(
+            entries.iter().any(|entry| entry.order.is_some()),
+            "several in one request",
+            "a known order was left out",
+        )
+    });
     let policies = found(trades?).and_then(|trades| {
-        let fees: Vec<_> = trades.iter().filter_map(|trade| trade.executed_protocol_fees.0.as_ref()).flatten().collect();
+        let fees: Vec<_> = trades
+            .iter()
+            .filter_map(|trade| trade.executed_protocol_fees.0.as_ref())
+            .flatten()
+            .collect();
         holds(!fees.is_empty(), "", "the order tried has none")?;
-        holds(fees.iter().all(|fee| fee.policy.0.is_some()), "published with each trade", "one is of an unknown kind")
+        holds(
+            fees.iter().all(|fee| fee.policy.0.is_some()),
+            "published with each trade",
+            "one is of an unknown kind",
+        )
     });
     Ok(vec![
         Probe::required("orders", one),
@@ -90,14 +142,27 @@ fn orders(evidence: &Evidence<'_>, book: Orderbook, record: Option<&Record>) -> 
     ])
 }
 
-fn certificate(evidence: &Evidence<'_>, sources: &Sources, network: Network, tx: B256) -> Result<Probe, Pending> {
+fn certificate(
+    evidence: &Evidence<'_>,
+    sources: &Sources,
+    network: Network,
+    tx: B256,
+) -> Result<Probe, Pending> {
     let subject = Subject { network: Some(network), target: Target::Transaction { tx } };
     Ok(match certify::job(evidence, sources, subject)? {
         Err(error) => Probe::required("certificate", Err(error.to_string())),
         Ok(bundle) => {
             let certificate = bundle.certificate();
-            let trial = holds(certificate.overall == Verdict::Pass, &format!("{tx} is a PASS"), certificate.summary.trim_end_matches('.'));
-            Probe::optional("certificate", trial, &format!("{tx} is {}; certify it to see why", certificate.overall))
+            let trial = holds(
+                certificate.overall == Verdict::Pass,
+                &format!("{tx} is a PASS"),
+                certificate.summary.trim_end_matches('.'),
+            );
+            Probe::optional(
+                "certificate",
+                trial,
+                &format!("{tx} is {}; certify it to see why", certificate.overall),
+            )
         }
     })
 }

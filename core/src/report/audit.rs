@@ -27,7 +27,11 @@ impl Row {
             (self.trades.len() > TRADES_SHOWN)
                 .then(|| format!("{} more", self.trades.len() - TRADES_SHOWN)),
         );
-        if trades.is_empty() && self.verdict.is_some() { "no trades".to_owned() } else { trades.join("; ") }
+        if trades.is_empty() && self.verdict.is_some() {
+            "no trades".to_owned()
+        } else {
+            trades.join("; ")
+        }
     }
 
     /// Why it is no plain PASS.
@@ -123,11 +127,7 @@ impl Tally {
             );
             for (label, native, tokens) in totals.lines(*network) {
                 let tokens = if tokens.is_empty() { tokens } else { format!("  ({tokens})") };
-                screen.entry(
-                    &[(DIM, &format!("  {label:<15}")), (PLAIN, &native)],
-                    DIM,
-                    &tokens,
-                );
+                screen.entry(&[(DIM, &format!("  {label:<15}")), (PLAIN, &native)], DIM, &tokens);
             }
             screen.entry(
                 &[(DIM, &format!("  {:<15}", "All fees"))],

@@ -1,7 +1,7 @@
 //! The JSON of nodes and of the orderbook, parsed once into domain types. Unknown keys are ignored.
 
 pub(crate) mod app_data;
-mod canonical;
+pub(crate) mod canonical;
 pub(crate) mod cap_body;
 pub(crate) mod competition;
 pub(crate) mod lenient;
