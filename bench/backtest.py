@@ -83,7 +83,12 @@ def differences(theirs: Any, ours: Any, path: tuple[str, ...] = ()) -> Iterator[
     if isinstance(theirs, dict) and isinstance(ours, dict) and path[-1:] != ("invalid",):
         for key in theirs.keys() - UNCOMPARED:
             yield from differences(theirs[key], ours.get(key, ...), (*path, key))
-        extra = {"flags", "field_rank", "solve_error", "rank_combined"} & ours.keys() - theirs.keys()
+        extra = {
+            "flags",
+            "field_rank",
+            "solve_error",
+            "rank_combined",
+        } & ours.keys() - theirs.keys()
         yield from ((*path, key) for key in extra)
     elif isinstance(theirs, list) and isinstance(ours, list) and len(theirs) == len(ours):
         for their_item, our_item in zip(theirs, ours, strict=True):
@@ -98,7 +103,11 @@ def parity(scale: int) -> bool:
         named = ((f"{info['base']}/solver/{mode}", mode) for mode in MODES)
         solvers = [word for url, m in named for word in ("--solver-url", url, "--solver-name", m)]
         full = ["--compete", "--verify-api", "--clamp-validto", "--self-address", "0x" + "a1" * 20]
-        for flags in ([], [*solvers, "--solve-timeout", "1"], [*solvers, *full, "--solve-timeout=1"]):
+        for flags in (
+            [],
+            [*solvers, "--solve-timeout", "1"],
+            [*solvers, *full, "--solve-timeout=1"],
+        ):
             theirs, ours = (run(tool, info, *flags)[1] for tool in (THEIRS, OURS))
             for their_line, our_line in zip(theirs, ours, strict=True):
                 compared += 1

@@ -91,6 +91,19 @@ class Schemas(unittest.TestCase):
             for line in lines:
                 check("audit-line", json.loads(line))
 
+    def test_a_backtest(self):
+        solvers = []
+        for mode in ("pool", "better", "garbage", "invalid"):
+            solver = self.serve(BIN / "cowitness", "mock-solver", "0", "--mode", mode)
+            solvers += ["--solver-url", solver.stdout.readline().split()[-1].decode()]
+        flags = "--chain base --from-block 40 --to-block 70 --no-cache --json-out rows.jsonl"
+        options = "--compete --readiness --reward-ev --verify-api --simulate"
+        self.lines("backtest", *flags.split(), *options.split(), *solvers)
+        lines = (self.folder / "rows.jsonl").read_text().splitlines()
+        self.assertGreater(len(lines), 5)
+        for line in lines:
+            check("backtest-line", json.loads(line))
+
 
 if __name__ == "__main__":
     unittest.main()
