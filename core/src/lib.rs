@@ -19,6 +19,8 @@ pub mod certify;
 pub mod doctor;
 pub mod penalty_cap;
 
+pub mod decode;
+
 mod competition;
 
 pub mod scan;

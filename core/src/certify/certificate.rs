@@ -164,6 +164,11 @@ impl Certificate {
         self.subject.tx_hash.to_string()
     }
 
+    /// The deployment and id of the auction that it answers, if known.
+    pub fn auction(&self) -> Option<(Env, u64)> {
+        self.subject.env.zip(self.subject.auction_id.flatten())
+    }
+
     /// The id and verdict of each check, in order.
     pub fn verdicts(&self) -> impl Iterator<Item = (&'static str, Verdict)> {
         self.checks.iter().map(|finding| (finding.check.id(), finding.verdict))

@@ -56,6 +56,19 @@ impl Subject {
         self.network
     }
 
+    /// The transaction's hash, in lower case with `0x`, if it has been named.
+    pub fn tx_hash(&self) -> Option<String> {
+        match self.target {
+            Target::Fill { tx, .. } | Target::Transaction { tx } => Some(tx.to_string()),
+            Target::Order { .. } => None,
+        }
+    }
+
+    /// The order, if it has been named.
+    pub fn order(&self) -> Option<OrderUid> {
+        self.target.order()
+    }
+
     /// The same subject on `network`. It is an error if its link names another chain.
     pub fn on(self, network: Option<Network>) -> Result<Self, Error> {
         match (self.network, network) {

@@ -223,10 +223,7 @@ impl Audit {
     /// The audit as one HTML file, with no scripts and nothing to load.
     pub fn to_html(&self) -> String {
         let explorer = self.network.chain().explorers.first().unwrap_or(&"");
-        document(
-            &self.title(),
-            &html! { h1 { "Audit" } (self.markup(&format!("https://{explorer}/tx/"))) },
-        )
+        document(&self.title(), &self.markup(&format!("https://{explorer}/tx/")))
     }
 
     /// The same without a document around it, for a page. Each row links to `?net=&tx=`.
@@ -243,17 +240,21 @@ impl Audit {
             () => Verdict::Info,
         };
         html! {
-            section.banner.(tone.tone()) {
-                strong { (count(self.rows().count(), "settlement")) }
-                p { (self.title()) }
-                p.soft { (tally.counts()) }
+            h1 { "Audit" }
+            p.soft { (self.title()) }
+            section.verdict.(tone.tone()) {
+                span.mark aria-hidden="true" { (tone.glyph()) }
+                div {
+                    p.lead { (count(self.rows().count(), "settlement")) }
+                    p { (tally.counts()) "." }
+                }
             }
             @if let Some(totals) = tally.totals.get(&self.network) {
                 h2 { "Where the money went" }
                 div.card {
                     table.shares { tbody {
                         @for (label, native, tokens) in totals.lines(self.network) {
-                            tr { th scope="row" { (label) } td.number { (native) br; span.soft { (tokens) } } }
+                            tr { th scope="row" { (label) } td.number { (native) " " span.soft { (tokens) } } }
                         }
                         tr { th scope="row" { b { "All fees" } } td.number { b { (amount(&Token::native(self.network), totals.fees())) } } }
                     } }
@@ -266,7 +267,7 @@ impl Audit {
             }
             @if self.rows().next().is_some() {
                 h2 { "Settlements, newest first" }
-                ul.rows.card { @for row in self.rows().rev() { (row_markup(row, link)) } }
+                ul.rows.card.linked { @for row in self.rows().rev() { (row_markup(row, link)) } }
             }
             h2 { "Not covered" }
             ul.rows.card { @for note in self.not_covered() { li { (note) } } }

@@ -4,6 +4,7 @@ use alloy_primitives::B256;
 use maud::{Markup, html};
 
 use super::receipt::{Row, Share};
+use crate::OrderUid;
 use crate::certify::finding::{Basis, Check, Finding};
 use crate::certify::ledger::Entry;
 use crate::certify::money::Money;
@@ -23,70 +24,57 @@ impl Verdict {
     }
 }
 
+/// Where the markup is shown, which decides where its links lead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Medium {
+    File,
+    Page,
+}
+
 impl Certificate {
     /// The certificate as one HTML file, with no scripts and nothing to load.
     pub fn to_html(&self) -> String {
         let title = format!("{}: settlement {}", self.overall, short(self.subject.tx_hash));
-        let content =
-            html! { h1 { "Settlement certificate" } (self.markup(&|tx| self.explorer_link(tx))) };
-        document(&title, &content)
+        document(&title, &self.markup(Medium::File))
     }
 
     /// The same without a document around it, for a page. Other fills link to `?net=&tx=&order=`.
     pub fn to_html_fragment(&self) -> String {
-        let order = self.subject.order_uid.map(|uid| format!("&order={uid}")).unwrap_or_default();
-        self.markup(&|tx| format!("?net={}&tx={tx}{order}", self.network())).into_string()
+        self.markup(Medium::Page).into_string()
+    }
+
+    fn page_link(&self, tx: B256, order: OrderUid) -> String {
+        format!("?net={}&tx={tx}&order={order}", self.network())
     }
 
     fn explorer_link(&self, tx: B256) -> String {
         format!("https://{}/tx/{tx}", self.network().chain().explorers.first().unwrap_or(&""))
     }
 
-    fn markup(&self, link_to_fill: &dyn Fn(B256) -> String) -> Markup {
-        let subject = &self.subject;
+    fn markup(&self, medium: Medium) -> Markup {
         let is_context = |finding: &&Finding| finding.verdict == Verdict::Info;
         let mut judged: Vec<_> =
             self.checks.iter().filter(|finding| !is_context(finding)).collect();
         judged.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
         let context =
             self.checks.iter().filter(is_context).filter(|finding| finding.check != Check::Ledger);
-        let others: Vec<_> =
-            subject.order_fills.iter().filter(|fill| fill.tx_hash != subject.tx_hash).collect();
         html! {
-            section.banner.(self.overall.tone()) data-verdict=(self.overall) {
-                strong { span aria-hidden="true" { (self.overall.glyph()) " " } (self.overall) }
-                p { (self.summary) }
-                @if let Some(cause) = judged.first().filter(|cause| cause.verdict != Verdict::Pass) {
-                    p { (cause.detail) }
-                }
-                p.soft { "Checks: " (self.tally()) }
-            }
+            h1 { "Settlement certificate" }
+            p.soft { (self.place()) }
+            (self.verdict_markup(judged.first().copied()))
             @for warning in &self.warnings { p.banner.doubt { (warning) } }
-            dl.facts.card {
-                dt { "Transaction" }
-                dd { a href=(self.explorer_link(subject.tx_hash)) rel="noreferrer" { code { (subject.tx_hash) } } }
-                dt { "On" } dd { (self.place()) }
-                @if let Some(solver) = subject.solver { dt { "Solver" } dd { code { (format!("{solver:#x}")) } } }
-                @if !others.is_empty() {
-                    dt { "Other fills" }
-                    dd { @for fill in others {
-                        p { a href=(link_to_fill(fill.tx_hash)) rel="noreferrer" { code { (short(fill.tx_hash)) } }
-                            @if let Some(block) = fill.block_number { " in block " (block) } }
-                    } }
-                }
-                @if !self.custom_endpoints.is_empty() {
-                    dt { "Custom endpoints" }
-                    dd { (self.custom_endpoints.iter().cloned().collect::<Vec<_>>().join(", ")) }
-                }
-            }
+            (self.fills_markup(medium))
             @if !self.ledger.is_empty() {
                 h2 { @if self.ledger.len() == 1 { "Receipt" } @else { "Receipts" } }
-                @for entry in self.receipts() { (self.receipt(entry)) }
+                @for entry in self.receipts() { (self.receipt(entry, medium)) }
             }
             h2 { "Checks" }
-            ul.rows.card { @for finding in judged { (check(finding)) } }
+            ul.checks.card { @for finding in judged { (check(finding)) } }
             @if context.clone().next().is_some() {
-                details.card { summary { "For information" } ul.rows { @for finding in context { (check(finding)) } } }
+                details.card {
+                    summary { "For information" }
+                    ul.checks { @for finding in context { (check(finding)) } }
+                }
             }
             @if !self.not_verifiable.is_empty() {
                 h2 { "Not verified" }
@@ -96,17 +84,68 @@ impl Certificate {
         }
     }
 
-    fn receipt(&self, entry: &Entry) -> Markup {
+    fn verdict_markup(&self, gravest: Option<&Finding>) -> Markup {
+        let endpoints: Vec<_> = self.custom_endpoints.iter().map(String::as_str).collect();
+        html! {
+            section.verdict.(self.overall.tone()) data-verdict=(self.overall) {
+                span.mark aria-hidden="true" { (self.overall.glyph()) }
+                div {
+                    strong { (self.overall) }
+                    p.lead { (self.summary) }
+                    @if let Some(cause) = gravest.filter(|cause| cause.verdict != Verdict::Pass) {
+                        p { (cause.detail) }
+                    }
+                    p.soft {
+                        "Checks: " (self.tally()) "."
+                        @if !endpoints.is_empty() {
+                            " Custom endpoints were used: " (endpoints.join(", ")) "."
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn fills_markup(&self, medium: Medium) -> Markup {
+        let (fills, this) = (&self.subject.order_fills, self.subject.tx_hash);
+        let link_to_fill = |tx| match (medium, self.subject.order_uid) {
+            (Medium::Page, Some(order)) => self.page_link(tx, order),
+            _ => self.explorer_link(tx),
+        };
+        html! { @if fills.iter().any(|fill| fill.tx_hash != this) {
+            h2 { "Fills of this order" }
+            ul.chips { @for fill in fills {
+                @let name = html! {
+                    code { (short(fill.tx_hash)) }
+                    @if let Some(block) = fill.block_number { " in block " (block) }
+                };
+                li { @if fill.tx_hash == this {
+                    span aria-current="true" { (name) " (this one)" }
+                } @else {
+                    a href=(link_to_fill(fill.tx_hash)) rel="noreferrer" { (name) }
+                } }
+            } }
+        } }
+    }
+
+    fn receipt(&self, entry: &Entry, medium: Medium) -> Markup {
+        let may_have_other_fills = self.subject.order_uid != Some(entry.uid)
+            && !entry.liquidity
+            && entry.signed.as_ref().is_some_and(|signed| signed.partially_fillable);
         html! {
             article.card {
                 h3 { (entry.heading()) @if self.ledger.len() > 1 && self.subject.order_uid == Some(entry.uid) {
                     " " span.badge.info { "the order asked about" }
                 } }
                 div.swap {
-                    p { span.soft { "Sold" } b { (entry.sold()) } }
-                    p { span.soft { "Received" } b { (entry.received()) } }
+                    p { span.soft { "Sold " } b { (entry.sold()) } }
+                    span.arrow aria-hidden="true" { "→" }
+                    p { span.soft { "Received " } b { (entry.received()) } }
                 }
                 (facts(entry.terms()))
+                @if may_have_other_fills && medium == Medium::Page {
+                    p { a href=(self.page_link(self.subject.tx_hash, entry.uid)) { "List this order's fills" } }
+                }
                 @if let Some(money) = &entry.money { (self.money(money)) }
                 details.more { summary { "Order details" } (facts(entry.particulars())) }
             }
@@ -115,15 +154,15 @@ impl Certificate {
 
     fn money(&self, money: &Money) -> Markup {
         let (shares, rivals) = (money.shares(self.network()), money.rivals());
-        let has_native = shares.iter().any(|share| share.native.is_some());
         html! {
             h4 { "Where your money went" }
+            p.soft { "How the value beyond the limit price was divided." }
             (bar(&shares))
             table.shares { tbody { @for share in &shares { tr {
                 th scope="row" { span.swatch.{ "series-" (share.series) } {} (share.label) }
                 @match &share.amount {
                     Ok(amount) => {
-                        td.number { (amount) @if has_native { br; span.soft { @if let Some(native) = &share.native { "≈ " (native) } } } }
+                        td.number { (amount) @if let Some(native) = &share.native { " " span.soft { "≈ " (native) } } }
                         td.number { (share.percent()) }
                     }
                     Err(reason) => td.soft colspan="2" { "Not computable: " (reason) }
@@ -139,8 +178,19 @@ impl Certificate {
     }
 
     fn evidence_markup(&self) -> Markup {
+        let subject = &self.subject;
         html! {
             h2 { "Evidence" }
+            dl.facts.card {
+                dt { "Transaction" }
+                dd data-copy=(subject.tx_hash) {
+                    a href=(self.explorer_link(subject.tx_hash)) rel="noreferrer" { code { (subject.tx_hash) } }
+                }
+                @if let Some(solver) = subject.solver.map(|solver| format!("{solver:#x}")) {
+                    dt { "Solver" } dd data-copy=(solver) { code { (solver) } }
+                }
+                dt { "To repeat it" } dd data-copy=(self.reproduce) { code { (self.reproduce) } }
+            }
             details.card {
                 summary { (count(self.evidence.len(), "response"))
                     @if let Some(last) = self.evidence.iter().map(|cited| &cited.fetched_at).max() {
@@ -152,18 +202,18 @@ impl Certificate {
                     p.soft { "SHA-256 " code { (cited.sha256) } }
                 } } }
             }
-            p.soft { "To repeat it: " code { (self.reproduce) } }
         }
     }
 }
 
+/// A page may offer to copy what `data-copy` holds.
 fn facts(rows: Vec<Row>) -> Markup {
     html! { dl.facts { @for (label, text) in rows {
         dt { (label) }
-        dd { @match text.split_once(' ').unwrap_or((&text, "")) {
-            (id, rest) if id.starts_with("0x") => { code { (id) } " " (rest) }
-            _ => (text)
-        } }
+        @match text.split_once(' ').unwrap_or((&text, "")) {
+            (id, rest) if id.starts_with("0x") => dd data-copy=(id) { code { (id) } " " (rest) },
+            _ => dd { (text) }
+        }
     } } }
 }
 
@@ -191,12 +241,18 @@ fn check(finding: &Finding) -> Markup {
     });
     html! {
         li data-check=(finding.check.id()) {
-            div.titled {
-                h3 { (title) }
-                span.badge.(finding.verdict.tone()) { span aria-hidden="true" { (finding.verdict.glyph()) " " } (finding.verdict) }
+            details open[finding.verdict > Verdict::Info] {
+                summary {
+                    b { (title) } " "
+                    span.badge.(finding.verdict.tone()) { span aria-hidden="true" { (finding.verdict.glyph()) " " } (finding.verdict) }
+                    " " span.detail { (finding.detail) }
+                }
+                dl.facts {
+                    dt { "What it means" } dd { (meaning) }
+                    dt { "Rests on" } dd { "What was " (bases.collect::<Vec<_>>().join(" and ")) "." }
+                    dt { "Check" } dd { code { (finding.check.id()) } }
+                }
             }
-            p { (finding.detail) }
-            p.soft { (meaning) " Rests on: " (bases.collect::<Vec<_>>().join(", ")) ". " code { (finding.check.id()) } }
         }
     }
 }

@@ -1,0 +1,140 @@
+//! The WebAssembly inside the npm package. `lib/index.js` is its typed face. The page also loads
+//! it, through `web/tools.js`, for wallets, auctions and solvers.
+//!
+//! Options and results cross as JSON text, so that they are exactly what the command line writes.
+
+#![cfg(target_arch = "wasm32")]
+
+mod call;
+mod wallet;
+
+use cowitness_core::audit::Scope;
+use cowitness_core::certify::{Bundle, Subject};
+use cowitness_core::{Env, Network, auction, certify, decode, penalty_cap};
+use cowitness_host::{Failure, now};
+use js_sys::Array;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+
+use crate::call::{Call, Thrown, parse};
+
+/// The texts of a result: its JSON, its HTML file, and then a certificate's bundle, or another
+/// report's HTML fragment and title.
+type Texts = Result<Array, Thrown>;
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+fn texts(texts: &[String]) -> Texts {
+    Ok(texts.iter().map(JsValue::from).collect())
+}
+
+fn certified(bundle: &Bundle) -> Texts {
+    texts(&[json(bundle.certificate()), bundle.certificate().to_html(), json(bundle)])
+}
+
+/// Certifies a transaction, an order or a fill.
+#[wasm_bindgen]
+pub async fn certify(subject: &str, options: &str, call: Call) -> Texts {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Options {
+        network: Option<Network>,
+        order: Option<String>,
+    }
+    let Options { network, order } = parse(options)?;
+    let mut subject = subject.parse::<Subject>()?.on(network)?;
+    if let Some(order) = order {
+        subject = subject.with_order(order.parse()?)?;
+    }
+    certified(&call.run(|sources| certify::certify(sources, subject)).await??)
+}
+
+/// Derives a bundle's certificate again.
+#[wasm_bindgen(js_name = verifyBundle)]
+pub fn verify_bundle(bundle: &str) -> Texts {
+    certified(&certify::verify(bundle.trim_start_matches('\u{feff}'))?)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Place {
+    network: Network,
+    #[serde(default)]
+    env: Env,
+}
+
+/// Decodes a transaction's input.
+#[wasm_bindgen(js_name = decodeSettlement)]
+pub fn decode_settlement(calldata: &str, options: &str) -> Texts {
+    let Place { network, env } = parse(options)?;
+    texts(&[json(&decode::settlements(calldata, network, env)?)])
+}
+
+/// Replays the caps of a saved body, or else of the auction with this id.
+#[wasm_bindgen(js_name = replayPenaltyCaps)]
+pub async fn replay_penalty_caps(
+    id: u64,
+    body: Option<Vec<u8>>,
+    options: &str,
+    call: Call,
+) -> Texts {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase", deny_unknown_fields)]
+    struct Options {
+        network: Network,
+        #[serde(default)]
+        env: Env,
+        #[serde(default)]
+        strict: bool,
+        #[serde(default)]
+        retained_lookback: u32,
+        #[serde(default)]
+        settings: penalty_cap::Settings,
+    }
+    let given: Options = parse(options)?;
+    let mut options = penalty_cap::Options::new(given.network);
+    (options.env, options.strict) = (given.env, given.strict);
+    (options.retained_lookback, options.settings) = (given.retained_lookback, given.settings);
+    let report = match body {
+        Some(body) => penalty_cap::replay_body(body, None, &options, now())?,
+        None => call.run(|sources| penalty_cap::replay(sources, id, &options, now())).await??,
+    };
+    let title = format!("{}: penalty caps", report.overall().name());
+    texts(&[json(&report), report.to_html(), report.to_html_fragment(), title])
+}
+
+/// Audits a saved competition record, or else the auction with this id.
+#[wasm_bindgen(js_name = auditAuction)]
+pub async fn audit_auction(id: u64, record: Option<Vec<u8>>, options: &str, call: Call) -> Texts {
+    let Place { network, env } = parse(options)?;
+    let mut options = auction::Options::default();
+    (options.network, options.env) = (Some(network), env);
+    let report = call.run(|sources| match record {
+        Some(record) => auction::audit_record(sources, record, None, options, now()),
+        None => auction::audit(sources, id, options, now()),
+    });
+    let report = report.await??;
+    let title = format!("{}: auction audit", report.overall().name());
+    texts(&[json(&report), report.to_html(), report.to_html_fragment(), title])
+}
+
+/// Certifies a wallet's newest trades. The last text is `[networks with trades, whether it has older ones]`.
+#[wasm_bindgen(js_name = auditWallet)]
+pub async fn audit_wallet(
+    address: &str,
+    network: Option<String>,
+    limit: usize,
+    call: Call,
+) -> Texts {
+    let owner =
+        Scope::owner(address).map_err(|error| Failure::new("bad_subject", error.to_string()))?;
+    let network = network.map(|name| name.parse()).transpose()?;
+    let (host, passed) = call.host()?;
+    let search = wallet::Search { host: &host, passed: &passed, owner, limit };
+    let job = search.run(network, |done, all| call.progress(done as f64, all as f64));
+    let wallet::Found { audit, networks, has_more } = call.unless_aborted(job).await??;
+    let (title, rest) = ("A wallet's trades".to_owned(), json(&(networks, has_more)));
+    texts(&[json(&audit), audit.to_html(), audit.to_html_fragment(), title, rest])
+}

@@ -1,0 +1,107 @@
+//! A wallet's trades, each certified, for the page.
+
+use std::cell::RefCell;
+
+use cowitness_core::audit::{Audit, Examined, Scope, WalletTrades, examine, wallet_trades};
+use cowitness_core::certify::Verdict;
+use cowitness_core::fetch::Millis;
+use cowitness_core::scan::Sighting;
+use cowitness_core::{Env, Network};
+use cowitness_host::{Failure, Host};
+use futures_util::StreamExt;
+use futures_util::stream::{self, FuturesOrdered};
+
+const AT_ONCE: usize = 4;
+
+/// Long enough to queue behind the API's limit, which counts by the minute.
+const TIME_LIMIT: Millis = 180_000;
+
+/// Settlements that have passed, so that adding older ones does not fetch them again.
+pub(crate) type Passed = RefCell<Vec<((Network, Scope, Sighting), Examined)>>;
+
+pub(crate) struct Search<'a> {
+    pub(crate) host: &'a Host,
+    pub(crate) passed: &'a Passed,
+    pub(crate) owner: Scope,
+    pub(crate) limit: usize,
+}
+
+pub(crate) struct Found {
+    pub(crate) audit: Audit,
+    /// The one that was audited, then the others with trades.
+    pub(crate) networks: Vec<Network>,
+    pub(crate) has_more: bool,
+}
+
+impl Search<'_> {
+    /// Audits the wallet on `network`, or else where it has the most trades.
+    pub(crate) async fn run(
+        &self,
+        network: Option<Network>,
+        progress: impl Fn(usize, usize),
+    ) -> Result<Found, Failure> {
+        let (mut listed, silent) = self.list(network).await?;
+        let busiest = (0..listed.len()).rev().max_by_key(|index| listed[*index].1.found.len());
+        let Some((network, trades)) = busiest.map(|index| listed.remove(index)) else {
+            let place = match (network, silent) {
+                (Some(network), _) => network.title().to_owned(),
+                (None, None) => "any supported chain".to_owned(),
+                (None, Some(names)) => format!("the chains that answered ({names} did not)"),
+            };
+            let cause = format!("CoW's API lists no trade of this address on {place}");
+            return Err(Failure::new("not_found", cause));
+        };
+        let (mut audit, total) = (Audit::new(network, self.owner, None), trades.found.len());
+        let examine = |seen| self.examine(network, seen);
+        let mut results = stream::iter(trades.found).map(examine).buffer_unordered(AT_ONCE);
+        while let Some(examined) = results.next().await {
+            audit.add(examined);
+            progress(audit.rows().count(), total);
+        }
+        let unasked =
+            silent.map(|names| format!("Any trades on {names}, for which the API gave no answer."));
+        trades.gaps.into_iter().chain(unasked).for_each(|gap| audit.add_gap(gap));
+        if trades.has_more {
+            audit.set_limit(self.limit);
+        }
+        let networks = [network].into_iter().chain(listed.iter().map(|(other, _)| *other));
+        Ok(Found { audit, networks: networks.collect(), has_more: trades.has_more })
+    }
+
+    /// The chains with trades, and the names of those that did not answer.
+    async fn list(
+        &self,
+        network: Option<Network>,
+    ) -> Result<(Vec<(Network, WalletTrades)>, Option<String>), Failure> {
+        let Self { host, owner, limit, .. } = *self;
+        let ask = |network: Network| async move {
+            let session = wallet_trades(&host.sources, network, Env::Prod, owner, None, limit);
+            (network, host.run(session, |_, _| {}).await)
+        };
+        let networks = network.map_or_else(|| Network::ALL.to_vec(), |only| vec![only]);
+        let mut answers: FuturesOrdered<_> = networks.iter().copied().map(ask).collect();
+        let (mut listed, mut silent) = (Vec::new(), Vec::new());
+        while let Some((network, answer)) = answers.next().await {
+            match answer {
+                Ok(trades) if trades.found.is_empty() && trades.gaps.is_empty() => {}
+                Ok(trades) => listed.push((network, trades)),
+                Err(error) if silent.len() + 1 == networks.len() => return Err(error.into()),
+                Err(_) => silent.push(network.title()),
+            }
+        }
+        Ok((listed, (!silent.is_empty()).then(|| silent.join(", "))))
+    }
+
+    async fn examine(&self, network: Network, seen: Sighting) -> Examined {
+        let key = (network, self.owner, seen);
+        if let Some((_, known)) = self.passed.borrow().iter().find(|(own, _)| *own == key) {
+            return known.clone();
+        }
+        let session = examine(&self.host.sources, network, Env::Prod, self.owner, seen);
+        let examined = self.host.run(session.with_time_limit(TIME_LIMIT), |_, _| {}).await;
+        if examined.row().and_then(|row| row.verdict()) == Some(Verdict::Pass) {
+            self.passed.borrow_mut().push((key, examined.clone()));
+        }
+        examined
+    }
+}

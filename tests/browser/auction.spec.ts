@@ -1,0 +1,61 @@
+import { gzipSync } from "node:zlib";
+import { expect } from "@playwright/test";
+import { cli, serve, timeless } from "./support/servers.ts";
+import { test } from "./support/site.ts";
+
+const text = async (url: string) => (await fetch(url)).text();
+
+test("a trade leads to its auction and its caps, as the command gives them", async ({
+  site,
+  devnet,
+}) => {
+  const { tx, auction_id } = devnet.scenario("rich-auction");
+  const printed = (command: string) =>
+    cli([command, `${auction_id}`, "--network", "base", "--json"], devnet.endpoints);
+  await site.open(`?net=base&tx=${tx}`);
+  await site.press("See its auction");
+  await expect(site.page).toHaveTitle(/auction audit/);
+  await expect(site.page.getByText("Custom endpoints were used")).toBeVisible();
+  await site.expectAccessible("auction");
+  const { overall, bids, rewards } = JSON.parse(await printed("auction"));
+  expect(JSON.parse(await site.download("JSON"))).toMatchObject({ overall, bids, rewards });
+  await site.press("See its penalty caps");
+  await expect(site.page).toHaveTitle(/^MATCH/);
+  await expect(site.page).toHaveURL(`${site.url}?net=base&auction=${auction_id}&view=caps`);
+  await site.expectAccessible("caps");
+  expect(timeless(await site.download("JSON"))).toEqual(timeless(await printed("penalty-cap")));
+});
+
+test("where the bucket refuses browsers, dropped files serve", async ({ site, devnet }) => {
+  const { page } = site;
+  const id = devnet.scenario("rich-auction").auction_id;
+  const body = await text(`${devnet.endpoints.bucketUrl}/prod/base/auction/${id}.json`);
+  using bucket = await serve((_, response) => response.end(body));
+  site.config = { ...devnet.endpoints, bucketUrl: bucket.url };
+  await site.open("?view=auction");
+  await site.expectAccessible("auction-form");
+  await page.getByLabel("Auction id").fill(` ${id} `);
+  await site.press("Replay penalty caps");
+  await expect(site.failure).toHaveAttribute("data-error", "no_network");
+  await page.locator("#network").selectOption("base");
+  await site.press("Replay penalty caps");
+  await expect(site.failure).toContainText(/CORS.*drop the file here/);
+
+  await site.drop("body.json.gz", gzipSync(body));
+  await expect(page).toHaveTitle(/^MATCH/);
+  await site.drop(
+    "record.json",
+    await text(`${devnet.endpoints.apiUrl}/base/api/v2/solver_competition/${id}`),
+  );
+  await expect(page).toHaveTitle(/auction audit/);
+  await site.drop("cut.json", body.slice(0, 900));
+  await expect(site.failure).toHaveAttribute("data-error", "bad_body");
+
+  await site.open();
+  await site.drop("body.json", body);
+  await expect(page.locator("#network")).toBeFocused();
+  await site.expectAccessible("auction-file");
+  await page.locator("#network").selectOption("base");
+  await site.press("Replay penalty caps");
+  await expect(page).toHaveTitle(/^MATCH/);
+});

@@ -1,0 +1,55 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { expect } from "@playwright/test";
+import { cli, root } from "./support/servers.ts";
+import { test } from "./support/site.ts";
+
+const dishonest = readFileSync(resolve(root, "cli/demo/dishonest.json"), "utf8");
+
+test("the page's bundle verifies offline, here and on the command line", async ({
+  site,
+  devnet,
+  context,
+}, info) => {
+  await site.open(`?net=base&tx=${devnet.scenario("hooks").tx}`);
+  const [bundle, certificate] = [await site.download("Bundle"), await site.download("JSON")];
+  writeFileSync(info.outputPath("bundle.json"), bundle);
+  expect(await cli(["verify", "--json", info.outputPath("bundle.json")])).toBe(certificate);
+  await context.setOffline(true);
+  await site.drop("bundle.json", bundle);
+  await expect(site.page.getByText("Verified offline")).toBeVisible();
+  await expect(site.page).toHaveURL(site.url);
+  expect(await site.download("JSON")).toBe(certificate);
+  await site.expectAccessible("bundle");
+});
+
+test("a bundle is read however an editor saved it", async ({ site }) => {
+  const marked = `\ufeff${dishonest.replaceAll("\n", "\r\n")}`;
+  for (const encoding of ["utf8", "utf16le"] as const) {
+    await site.open();
+    const file = {
+      name: "bundle.txt",
+      mimeType: "text/plain",
+      buffer: Buffer.from(marked, encoding),
+    };
+    await site.page.getByLabel("Verify a saved bundle").setInputFiles(file);
+    await expect(site.verdict).toHaveAttribute("data-verdict", "VIOLATION");
+  }
+});
+
+test("a malformed or altered file gets its cause and no verdict", async ({ site }) => {
+  const files = [
+    [dishonest.replace('"overall": "VIOLATION"', '"overall": "PASS"'), "altered or damaged"],
+    [JSON.stringify(JSON.parse(dishonest).certificate), "it is a certificate"],
+    [Buffer.from([0x89, 0x50, 0xff, 0x00]), "expected value"],
+    ["[".repeat(100_000), "no cowitness bundle"],
+    [dishonest.slice(0, 5000), "EOF"],
+  ] as const;
+  await site.open();
+  for (const [content, cause] of files) {
+    await site.drop("<b>file</b>.json", content);
+    await expect(site.failure).toContainText(cause);
+    await expect(site.verdict).toHaveCount(0);
+  }
+  await site.expectAccessible("malformed");
+});

@@ -1,0 +1,99 @@
+// The devnet, the Base recording, the command line and small servers, all on loopback.
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+export const root = resolve(import.meta.dirname, "../../..");
+export const reference = resolve(root, process.env.COWITNESS_REFERENCE ?? "../shared");
+const binaries = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug");
+
+export interface Endpoints {
+  rpcUrls?: { base: string[] };
+  apiUrl?: string;
+  stagingApiUrl?: string;
+  bucketUrl?: string;
+  publicEndpoints: false;
+}
+
+export interface Scenario {
+  name: string;
+  tx: string;
+  auction_id: number;
+  order_uids: string[];
+  trades: { uid: string; owner: string; trader: string; sold: string; received: string }[];
+}
+
+export interface Devnet {
+  endpoints: Required<Endpoints>;
+  scenario(name: string): Scenario;
+  stop(): void;
+}
+
+/** Starts a server that announces itself with one line of JSON. */
+async function announced(command: string, args: string[]) {
+  const child = spawn(command, args, { stdio: ["pipe", "pipe", "inherit"] });
+  await once(child, "spawn");
+  for await (const line of createInterface(child.stdout)) return { child, said: JSON.parse(line) };
+  throw new Error(`${command} ended without a word`);
+}
+
+export async function startDevnet(): Promise<Devnet> {
+  const { child, said } = await announced(resolve(binaries, "devnet"), []);
+  return {
+    endpoints: {
+      rpcUrls: { base: [said.rpc_url, said.second_rpc_url] },
+      apiUrl: said.api_url,
+      stagingApiUrl: said.staging_api_url,
+      bucketUrl: said.bucket_url,
+      publicEndpoints: false,
+    },
+    scenario: (name) => said.scenarios.find((scenario: Scenario) => scenario.name === name),
+    stop: () => child.stdin.end(),
+  };
+}
+
+export async function startRecording(file: string) {
+  const server = resolve(reference, "tools/recording_server.py");
+  const { child, said } = await announced("python3", ["-B", server, file]);
+  const endpoints: Endpoints = {
+    rpcUrls: { base: [said.rpc] },
+    apiUrl: said.api,
+    publicEndpoints: false,
+  };
+  return { endpoints, [Symbol.dispose]: () => void child.kill() };
+}
+
+export async function serve(listener: RequestListener) {
+  const server = createServer(listener).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    [Symbol.dispose]: () => server.close().closeAllConnections(),
+  };
+}
+
+/** What the command prints, whatever its verdict. */
+export function cli(args: string[], endpoints?: Endpoints): Promise<string> {
+  const flags = Object.entries({
+    "--rpc-url": args[0] === "penalty-cap" ? [] : endpoints?.rpcUrls?.base,
+    "--api-url": endpoints?.apiUrl,
+    "--staging-api-url": endpoints?.stagingApiUrl,
+    "--bucket-url": endpoints?.bucketUrl,
+  }).flatMap(([flag, urls]) => [urls ?? []].flat().flatMap((url) => [flag, url]));
+  const env = { ...process.env, COWITNESS_NO_PUBLIC_ENDPOINTS: "1" };
+  return new Promise((done, failed) =>
+    execFile(resolve(binaries, "cowitness"), [...args, ...flags], { env }, (error, printed) =>
+      printed ? done(printed) : failed(error),
+    ),
+  );
+}
+
+/** A report's JSON without the times at which it was fetched and made. */
+export function timeless(json: string): unknown {
+  return JSON.parse(json, (key, value) =>
+    ["fetched_at", "generated_at"].includes(key) ? undefined : value,
+  );
+}

@@ -1,0 +1,37 @@
+//! Any job's error, in one shape.
+
+use cowitness_core::{UnknownName, auction, certify, decode, penalty_cap};
+
+/// Why there is no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// A name for the kind of failure that never changes.
+    pub code: String,
+    /// The cause, and what to do next.
+    pub message: String,
+}
+
+impl Failure {
+    /// A failure of the host's own.
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into() }
+    }
+}
+
+impl From<UnknownName> for Failure {
+    fn from(error: UnknownName) -> Self {
+        Self::new("bad_options", error.to_string())
+    }
+}
+
+macro_rules! from_coded {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Failure {
+            fn from(error: $error) -> Self {
+                Self::new(error.code(), error.to_string())
+            }
+        }
+    )*};
+}
+
+from_coded!(auction::Error, certify::Error, decode::Error, penalty_cap::Error);

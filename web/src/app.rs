@@ -1,0 +1,310 @@
+//! The page's state, and every change to it.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use cowitness_core::{Env, Network};
+use cowitness_host::{Failure, Host, Settings};
+use futures_util::FutureExt;
+use futures_util::future::{AbortHandle, LocalBoxFuture, abortable};
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::File;
+
+use crate::files::{Kind, Upload};
+use crate::jobs::{self, Online, Shown};
+use crate::route::{self, Auction, Question, Route, Tab};
+use crate::tools::Tools;
+use crate::{browser, settings};
+
+/// How many results Back and Forward show again without fetching.
+const RESULTS_KEPT: usize = 8;
+
+pub(crate) type Local<T> = RwSignal<T, LocalStorage>;
+
+#[derive(Clone)]
+pub(crate) enum Status {
+    Idle,
+    Busy,
+    Shown(Rc<Shown>),
+    Failed(Failure),
+}
+
+/// What the forms hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Fields {
+    pub(crate) subject: RwSignal<String>,
+    /// `None` searches every chain.
+    pub(crate) trade_network: RwSignal<Option<Network>>,
+    pub(crate) network: RwSignal<Option<Network>>,
+    pub(crate) env: RwSignal<Env>,
+    pub(crate) auction_id: RwSignal<String>,
+    /// It stands in for the id.
+    pub(crate) auction_file: Local<Option<Rc<Upload>>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct App {
+    pub(crate) route: RwSignal<Route>,
+    pub(crate) status: Local<Status>,
+    pub(crate) progress: RwSignal<String>,
+    pub(crate) fields: Fields,
+    pub(crate) settings: RwSignal<Result<Settings, Failure>>,
+    site_settings: StoredValue<Result<Settings, Failure>>,
+    /// One for all jobs, so that they share the API's rate limit.
+    online: StoredValue<Option<Online>, LocalStorage>,
+    running: StoredValue<Option<AbortHandle>>,
+    /// By the mark of their history entry.
+    kept: StoredValue<VecDeque<(f64, Rc<Shown>)>, LocalStorage>,
+}
+
+impl App {
+    pub(crate) fn new(site: Result<Settings, Failure>) -> Self {
+        Self {
+            route: RwSignal::new(Route::Blank(Tab::Trade)),
+            status: RwSignal::new_local(Status::Idle),
+            progress: RwSignal::default(),
+            fields: Fields {
+                subject: RwSignal::default(),
+                trade_network: RwSignal::default(),
+                network: RwSignal::default(),
+                env: RwSignal::default(),
+                auction_id: RwSignal::default(),
+                auction_file: RwSignal::new_local(None),
+            },
+            settings: RwSignal::new(settings::stored().unwrap_or_else(|| site.clone())),
+            site_settings: StoredValue::new(site),
+            online: StoredValue::new_local(None),
+            running: StoredValue::new(None),
+            kept: StoredValue::new_local(VecDeque::new()),
+        }
+    }
+
+    /// Shows what the address bar says: on loading, and on Back and Forward.
+    pub(crate) fn follow_address(self) {
+        let route = match Route::parse(&browser::query()) {
+            Ok(route) => route,
+            Err((tab, failure)) => {
+                self.route.set(Route::Blank(tab));
+                return self.fail(failure);
+            }
+        };
+        self.fill_fields(route);
+        let mark = browser::mark();
+        let kept = self.kept.read_value().iter().find(|(own, _)| Some(*own) == mark).cloned();
+        match kept {
+            Some((_, shown)) => {
+                self.route.set(route);
+                self.settle(Status::Shown(shown));
+            }
+            None => self.load(route),
+        }
+    }
+
+    /// Follows a link within the page.
+    pub(crate) fn follow_link(self, query: &str) {
+        browser::push(query);
+        self.follow_address();
+    }
+
+    pub(crate) fn go(self, route: Route) {
+        if route.query() != browser::query() {
+            browser::push(&route.query());
+        }
+        self.load(route);
+    }
+
+    fn fill_fields(self, route: Route) {
+        let fields = self.fields;
+        match route {
+            Route::Trade(subject) => {
+                let order = || subject.order().map(|uid| uid.to_string());
+                fields.subject.set(subject.tx_hash().or_else(order).unwrap_or_default());
+            }
+            Route::Auction(Auction { network, env, id }, _) => {
+                fields.network.set(Some(network));
+                fields.env.set(env);
+                fields.auction_id.set(id.to_string());
+                fields.auction_file.set(None);
+            }
+            Route::Wallet(wallet) => fields.subject.set(wallet.address()),
+            Route::Blank(_) | Route::Example(_) => fields.subject.set(String::new()),
+        }
+    }
+
+    fn load(self, route: Route) {
+        self.route.set(route);
+        match route {
+            Route::Blank(_) => self.settle(Status::Idle),
+            Route::Example(example) => self.start(jobs::example(example)),
+            Route::Trade(subject) => {
+                self.start(async move { self.online()?.certify(subject).await });
+            }
+            Route::Wallet(wallet) => {
+                self.start(async move { self.tools(true)?.wallet(wallet).await })
+            }
+            Route::Auction(auction, question) => {
+                self.start(async move { self.tools(true)?.auction(auction, question).await });
+            }
+        }
+    }
+
+    pub(crate) fn retry(self) {
+        self.load(self.route.get_untracked());
+    }
+
+    /// What was typed reaches the address bar only once it is known to be no key.
+    pub(crate) fn submit_trade(self) {
+        let text = self.fields.subject.get_untracked();
+        let network = self.fields.trade_network.get_untracked();
+        match Route::pasted(&text, network) {
+            Ok(route) => self.go(route),
+            Err(failure) => self.refuse(failure),
+        }
+    }
+
+    pub(crate) fn submit_auction(self, question: Question) {
+        let Fields { network, env, auction_id, auction_file, .. } = self.fields;
+        let (Some(network), env) = (network.get_untracked(), env.get_untracked()) else {
+            return self.refuse(route::no_network());
+        };
+        let Some(file) = auction_file.get_untracked() else {
+            return match route::auction_id(&auction_id.get_untracked()) {
+                Ok(id) => self.go(Route::Auction(Auction { network, env, id }, question)),
+                Err(failure) => self.refuse(failure),
+            };
+        };
+        self.leave_for(Tab::Auction);
+        self.start(async move {
+            let tools = self.tools(question == Question::Competition)?;
+            tools.auction_file(&file, network, env, question).await
+        });
+    }
+
+    /// Takes a dropped or chosen file to the view that reads it.
+    pub(crate) fn open(self, file: File) {
+        spawn_local(async move {
+            match Upload::read(&file).await {
+                Ok(upload) => self.take(upload),
+                Err(failure) => self.refuse(failure),
+            }
+        });
+    }
+
+    fn take(self, file: Upload) {
+        let question = match (file.kind, self.route.get_untracked().tab()) {
+            (Kind::Bundle, _) | (Kind::Unknown, Tab::Trade) => {
+                self.leave_for(Tab::Trade);
+                self.fields.subject.set(String::new());
+                return self.start(async move { jobs::verify(&file) });
+            }
+            (Kind::Record, _) => Question::Competition,
+            (Kind::Body | Kind::Unknown, _) => Question::Caps,
+        };
+        self.fields.auction_file.set(Some(Rc::new(file)));
+        if self.fields.network.get_untracked().is_some() {
+            return self.submit_auction(question);
+        }
+        // Neither kind of file names its chain.
+        self.go(Route::Blank(Tab::Auction));
+        request_animation_frame(|| browser::focus("network"));
+    }
+
+    /// A new history entry, for what has no address.
+    fn leave_for(self, tab: Tab) {
+        let route = Route::Blank(tab);
+        if route.query() != browser::query() || browser::mark().is_some() {
+            browser::push(&route.query());
+        }
+        self.route.set(route);
+    }
+
+    /// Fails on input, so that the address no longer names the result that was shown before.
+    fn refuse(self, failure: Failure) {
+        self.leave_for(self.route.get_untracked().tab());
+        self.fail(failure);
+    }
+
+    fn fail(self, failure: Failure) {
+        self.settle(Status::Failed(failure));
+    }
+
+    pub(crate) fn cancel(self) {
+        self.leave_for(self.route.get_untracked().tab());
+        self.settle(Status::Idle);
+    }
+
+    /// `None` goes back to the site's own. It is false if they last only until the page is closed.
+    pub(crate) fn use_settings(self, chosen: Option<Settings>) -> bool {
+        let is_stored = settings::store(chosen.as_ref());
+        self.settings.set(chosen.map_or_else(|| self.site_settings.get_value(), Ok));
+        self.online.set_value(None);
+        self.kept.write_value().clear();
+        if !matches!(self.route.get_untracked(), Route::Blank(_)) {
+            self.retry();
+        }
+        is_stored
+    }
+
+    fn checked_settings(self) -> Result<Settings, Failure> {
+        let settings = self.settings.get_untracked()?;
+        settings::check(&settings)?;
+        Ok(settings)
+    }
+
+    fn online(self) -> Result<Online, Failure> {
+        if let Some(online) = self.online.get_value() {
+            return Ok(online);
+        }
+        let settings = self.checked_settings()?;
+        let online = Online {
+            host: Host { sources: settings.sources()?, fetch: None },
+            progress: self.progress,
+        };
+        self.online.set_value(Some(online.clone()));
+        Ok(online)
+    }
+
+    fn tools(self, will_fetch: bool) -> Result<Tools, Failure> {
+        let settings = will_fetch.then(|| self.checked_settings()).transpose()?;
+        Ok(Tools { settings, progress: self.progress })
+    }
+
+    /// Stops whatever is running, so that a slow job cannot overwrite a later result.
+    fn settle(self, status: Status) {
+        if let Some(running) = self.running.write_value().take() {
+            running.abort();
+        }
+        self.status.set(status);
+    }
+
+    fn start(self, job: impl Future<Output = Result<Shown, Failure>> + 'static) {
+        self.start_boxed(job.boxed_local());
+    }
+
+    fn start_boxed(self, job: LocalBoxFuture<'static, Result<Shown, Failure>>) {
+        self.progress.set(String::new());
+        self.settle(Status::Busy);
+        let (job, handle) = abortable(job);
+        self.running.set_value(Some(handle));
+        spawn_local(async move {
+            match job.await {
+                Ok(Ok(shown)) => self.show(Rc::new(shown)),
+                Ok(Err(failure)) => self.fail(failure),
+                Err(_aborted) => {}
+            }
+        });
+    }
+
+    fn show(self, shown: Rc<Shown>) {
+        let (route, mark) =
+            (shown.route.unwrap_or(self.route.get_untracked()), js_sys::Math::random());
+        browser::replace(&route.query(), mark);
+        self.route.set(route);
+        self.kept.update_value(|kept| {
+            kept.push_front((mark, shown.clone()));
+            kept.truncate(RESULTS_KEPT);
+        });
+        self.settle(Status::Shown(shown));
+    }
+}

@@ -1,0 +1,156 @@
+//! Each tab's form, and the words around it while there is no result.
+
+use cowitness_core::Env;
+use leptos::prelude::*;
+
+use super::controls::{button, file_button, link, network_select, select, text_field};
+use crate::app::App;
+use crate::files::Kind;
+use crate::route::{Example, Question, Route, Tab};
+
+pub(super) fn heading(tab: Tab) -> AnyView {
+    let (title, subtitle) = match tab {
+        Tab::Trade => (
+            "Was your trade settled faithfully?",
+            "Check a CoW Protocol trade against its auction, and see where the money went.",
+        ),
+        Tab::Auction => (
+            "Did the auction follow its rules?",
+            "Recompute every bid's score and the choice of winners, or each order's penalty cap.",
+        ),
+    };
+    view! { <div class="hero"><h1>{title}</h1><p>{subtitle}</p></div> }.into_any()
+}
+
+pub(super) fn form(app: App, tab: Tab) -> AnyView {
+    match tab {
+        Tab::Trade => trade(app),
+        Tab::Auction => auction(app),
+    }
+}
+
+fn frame(submit: Box<dyn Fn()>, fields: Vec<AnyView>) -> AnyView {
+    let submitted = move |event: web_sys::SubmitEvent| {
+        event.prevent_default();
+        submit();
+    };
+    view! { <form class="card ask" on:submit=submitted>{fields}</form> }.into_any()
+}
+
+fn submit_button(label: &'static str) -> AnyView {
+    view! { <button class="primary">{label}</button> }.into_any()
+}
+
+fn row(items: Vec<AnyView>) -> AnyView {
+    view! { <div class="actions">{items}</div> }.into_any()
+}
+
+fn trade(app: App) -> AnyView {
+    let fields = vec![
+        text_field(
+            "Transaction, order, wallet or explorer link",
+            "0x… or https://…",
+            app.fields.subject,
+        ),
+        network_select("network", Some("Find it for me"), app.fields.trade_network),
+        submit_button("Check"),
+    ];
+    frame(Box::new(move || app.submit_trade()), fields)
+}
+
+fn auction(app: App) -> AnyView {
+    crate::tools::preload();
+    let (env, file) = (app.fields.env, app.fields.auction_file);
+    let source = move || {
+        match file.get() {
+        None => text_field("Auction id", "28538777", app.fields.auction_id),
+        Some(upload) => view! {
+            <div class="field wide">
+                <span>"File"</span>
+                <div class="attached"><span>{upload.name.clone()}</span>{button("Remove", move || file.set(None))}</div>
+            </div>
+        }
+        .into_any(),
+    }
+    };
+    // A file answers only one of the two questions.
+    let question = Memo::new(move |_| {
+        let kind = file.read().as_ref()?.kind;
+        Some(if kind == Kind::Record { Question::Competition } else { Question::Caps })
+    });
+    let actions = move || {
+        let mut items = match question.get() {
+            Some(Question::Caps) => vec![submit_button("Replay penalty caps")],
+            Some(Question::Competition) => vec![submit_button("Audit the competition")],
+            None => vec![
+                submit_button("Audit the competition"),
+                button("Replay penalty caps", move || app.submit_auction(Question::Caps)),
+            ],
+        };
+        items.push(file_button("Use a saved file", Box::new(move |file| app.open(file))));
+        row(items)
+    };
+    let fields = vec![
+        source.into_any(),
+        network_select("network", Some("Choose…"), app.fields.network),
+        select(
+            "environment",
+            "Environment",
+            vec![("prod", "Production"), ("staging", "Staging")],
+            Signal::derive(move || if env.get() == Env::Staging { "staging" } else { "prod" }),
+            Box::new(move |name| env.set(name.parse().unwrap_or_default())),
+        ),
+        actions.into_any(),
+    ];
+    let submit =
+        move || app.submit_auction(question.get_untracked().unwrap_or(Question::Competition));
+    frame(Box::new(submit), fields)
+}
+
+pub(super) fn introduction(app: App, tab: Tab) -> AnyView {
+    let (offers, points) = match tab {
+        Tab::Trade => (
+            vec![
+                link("Example: an honest trade", Route::Example(Example::Honest).query()),
+                link("Example: a broken promise", Route::Example(Example::Dishonest).query()),
+                file_button("Verify a saved bundle", Box::new(move |file| app.open(file))),
+            ],
+            TRADE_POINTS,
+        ),
+        Tab::Auction => (Vec::new(), AUCTION_POINTS),
+    };
+    let point = |(title, text)| view! { <li><h2>{title}</h2><p>{text}</p></li> };
+    view! { {row(offers)} <ul class="points">{points.map(point)}</ul> }.into_any()
+}
+
+type Points = [(&'static str, &'static str); 3];
+
+const TRADE_POINTS: Points = [
+    (
+        "A verdict with its reasons",
+        "A violation is reported only when public data proves it. Whatever cannot be confirmed is called uncertain.",
+    ),
+    (
+        "A receipt for the trade",
+        "What you kept, what went to the protocol, a partner and the network, and what rival solvers offered.",
+    ),
+    (
+        "No wallet, no account",
+        "The checks run in your browser, which asks the chain's nodes and CoW's API directly. Files stay on your device.",
+    ),
+];
+
+const AUCTION_POINTS: Points = [
+    (
+        "The competition",
+        "Why each bid won, lost or was filtered out, what the winners earned, and whether their settlements landed.",
+    ),
+    (
+        "Penalty caps",
+        "The most that a solver can lose by not settling an order (CIP-87), recomputed from the auction's body.",
+    ),
+    (
+        "From a file",
+        "CoW's bucket may refuse browsers. Drop a saved auction body for its caps, or a competition record for its audit.",
+    ),
+];
