@@ -2,12 +2,14 @@ import type { AuctionAudit } from "./types/auction.js";
 import type { Certificate } from "./types/certificate.js";
 import type { Env, Network } from "./types/common.js";
 import type { PenaltyCapReport, PenaltyCapSettings } from "./types/penalty-cap.js";
+import type { ResponseCheck } from "./types/response.js";
 import type { DecodedSettlement } from "./types/settlement.js";
 
 export type * from "./types/auction.js";
 export type * from "./types/certificate.js";
 export type * from "./types/common.js";
 export type * from "./types/penalty-cap.js";
+export type * from "./types/response.js";
 export type * from "./types/settlement.js";
 
 /** A code keeps its meaning for ever. Later versions may add codes. */
@@ -115,7 +117,6 @@ export interface Certified {
 }
 
 export interface Reported<Report> {
-  /** As the command's `--json` prints it. */
   report: Report;
   /** One self-contained page. */
   html: string;
@@ -163,6 +164,15 @@ export function auditAuction(
   auction: AuctionId | { record: FileContent },
   options: Deployment & FetchOptions,
 ): Promise<Reported<AuctionAudit>>;
+
+/**
+ * Treats a solver's response to an auction body as the official driver would, with no network. A
+ * response that the driver rejects is a result, not an error. Nothing is simulated.
+ */
+export function checkSolverResponse(
+  files: { body: FileContent; response: FileContent },
+  options: Deployment,
+): Promise<Reported<ResponseCheck>>;
 
 /**
  * Loads the WebAssembly, which every function otherwise does on first use. Call it first only if a

@@ -59,6 +59,12 @@ export async function auditAuction(auction, options) {
   return reported(await online(options, (own, call) => wasm.auditAuction(id, file, own, call)));
 }
 
+/** @type {typeof Api.checkSolverResponse} */
+export async function checkSolverResponse(files, options) {
+  const [body, response] = [bytes(files?.body, "bad_body"), bytes(files?.response, "bad_options")];
+  return reported(await run(() => wasm.checkSolverResponse(body, response, optionsJson(options))));
+}
+
 /** @typedef {[json: string, html: string, bundle: string]} Texts */
 
 /** @param {Texts} texts */

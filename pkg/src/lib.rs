@@ -10,7 +10,7 @@ mod wallet;
 
 use cowitness_core::audit::Scope;
 use cowitness_core::certify::{Bundle, Subject};
-use cowitness_core::{Env, Network, auction, certify, decode, penalty_cap};
+use cowitness_core::{Env, Network, auction, backtest, certify, decode, penalty_cap};
 use cowitness_host::{Failure, now};
 use js_sys::Array;
 use serde::{Deserialize, Serialize};
@@ -137,4 +137,20 @@ pub async fn audit_wallet(
     let wallet::Found { audit, networks, has_more } = call.unless_aborted(job).await??;
     let (title, rest) = ("A wallet's trades".to_owned(), json(&(networks, has_more)));
     texts(&[json(&audit), audit.to_html(), audit.to_html_fragment(), title, rest])
+}
+
+/// Checks a solver's response to an auction body, under the official driver's limits.
+#[wasm_bindgen(js_name = checkSolverResponse)]
+pub fn check_solver_response(body: &[u8], response: &[u8], options: &str) -> Texts {
+    let Place { network, env } = parse(options)?;
+    let check = backtest::check_response(network, env, backtest::Limits::OFFICIAL, body, response)?;
+    texts(&[json(&check), check.html(), check.html_fragment(), "A solver's response".to_owned()])
+}
+
+/// Renders a backtest's saved JSON Lines, for the page. It has no JSON of its own.
+#[wasm_bindgen(js_name = renderBacktest)]
+pub fn render_backtest(lines: &[u8]) -> Texts {
+    let summary = backtest::Summary::from_json_lines(lines)?;
+    let report = summary.report();
+    texts(&[String::new(), report.html(), report.html_fragment(), "A saved backtest".to_owned()])
 }

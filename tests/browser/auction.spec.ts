@@ -29,7 +29,7 @@ test("a trade leads to its auction and its caps, as the command gives them", asy
 test("where the bucket refuses browsers, dropped files serve", async ({ site, devnet }) => {
   const { page } = site;
   const id = devnet.scenario("rich-auction").auction_id;
-  const body = await text(`${devnet.endpoints.bucketUrl}/prod/base/auction/${id}.json`);
+  const body = await devnet.body("rich-auction");
   using bucket = await serve((_, response) => response.end(body));
   site.config = { ...devnet.endpoints, bucketUrl: bucket.url };
   await site.open("?view=auction");

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect } from "@playwright/test";
 import type * as Package from "cowitness";
-import { cli, root, serve, timeless } from "./support/servers.ts";
+import { cli, root, serve, startSolver, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
 let folder: string;
@@ -16,7 +16,16 @@ const run = (command: string, ...args: string[]) =>
 
 function compile(file: string) {
   const tsc = resolve(import.meta.dirname, "node_modules/.bin/tsc");
-  const args = ["--strict", "--pretty", "false", "--module", "nodenext", "--target", "es2022", file];
+  const args = [
+    "--strict",
+    "--pretty",
+    "false",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    file,
+  ];
   const { stdout, status } = spawnSync(tsc, args, { cwd: folder, encoding: "utf8" });
   expect({ stdout, status }).toEqual({ stdout: "", status: 0 });
 }
@@ -80,6 +89,21 @@ test("every real result fits the declared types, key for key", async ({ devnet }
       await cowitness.decodeSettlement(calldata, { network: "base" }),
     ]);
   }
+  const body = await devnet.body("direct");
+  const outcomes = { pool: "proposed", better: "unproven", invalid: "dropped", empty: "no_bid" };
+  for (const [mode, outcome] of Object.entries(outcomes)) {
+    using solver = await startSolver(mode);
+    const files = { body, response: await solver.solve(body) };
+    const { report } = await cowitness.checkSolverResponse(files, { network: "base" });
+    expect(report.outcome).toBe(outcome);
+    values.push(["ResponseCheck", report]);
+  }
+  const rejected = await cowitness.checkSolverResponse(
+    { body, response: "{" },
+    { network: "base" },
+  );
+  expect(rejected.report.outcome).toBe("rejected");
+  values.push(["ResponseCheck", rejected.report]);
   const lines = values.map(
     ([type, value]) => `(${JSON.stringify(value)}) satisfies Package.${type};`,
   );
@@ -199,11 +223,15 @@ test("every failure has its code, and no key", async ({ devnet }) => {
     ["bad_bundle", () => verifyBundle("{")],
     ["no_settlement", () => decodeSettlement("0x1234", { network: "base" })],
     ["bad_body", () => replayPenaltyCaps({ body: "[]" }, options)],
+    [
+      "bad_body",
+      () => cowitness.checkSolverResponse({ body: "[", response: "{}" }, { network: "base" }),
+    ],
     ["bad_record", () => auditAuction({ record: "[]" }, options)],
     ["not_found", () => auditAuction("1", options)],
   ];
   for (const [code, call, words = ""] of cases) {
-    const error = await call().catch((error) => error);
+    const error = (await call().catch((error) => error)) as Package.CowitnessError;
     expect(error).toBeInstanceOf(cowitness.CowitnessError);
     expect([error.code, error.message]).toEqual([code, expect.stringContaining(words)]);
     expect(error.message).not.toContain("secret-key");

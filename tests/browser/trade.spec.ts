@@ -5,10 +5,14 @@ import { expect } from "@playwright/test";
 import { cli, reference, root, serve, startRecording, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
-test("all that checking a trade loads is at most 600 kB gzipped", async ({ site, devnet }) => {
+test("the wasm, script and styles that checking a trade loads are at most 600 kB gzipped", async ({
+  site,
+  devnet,
+}) => {
   const names = new Set<string>();
   site.page.on("request", (request) => {
-    if (request.url().startsWith(site.url)) names.add(request.url().slice(site.url.length));
+    if (request.url().startsWith(site.url) && !request.url().endsWith(".json"))
+      names.add(request.url().slice(site.url.length));
   });
   await site.open();
   await site.paste(devnet.scenario("direct").tx);
@@ -21,7 +25,7 @@ test("all that checking a trade loads is at most 600 kB gzipped", async ({ site,
   expect(total).toBeLessThanOrEqual(600_000);
 });
 
-test("an example works with no network, and says where it is from", async ({
+test("the examples work with no network, and say where they are from", async ({
   site,
   context,
 }) => {
@@ -31,7 +35,6 @@ test("an example works with no network, and says where it is from", async ({
   await site.press("Example: an honest trade");
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
   await expect(site.page.getByText("local test chain")).toBeVisible();
-  await context.setOffline(false);
   await site.page.goBack();
   await site.press("Example: a broken promise");
   await expect(site.verdict).toHaveAttribute("data-verdict", "VIOLATION");

@@ -22,6 +22,9 @@ const RESULTS_KEPT: usize = 8;
 
 pub(crate) type Local<T> = RwSignal<T, LocalStorage>;
 
+/// A form's place for a file.
+pub(crate) type Slot = Local<Option<Rc<Upload>>>;
+
 #[derive(Clone)]
 pub(crate) enum Status {
     Idle,
@@ -40,7 +43,9 @@ pub(crate) struct Fields {
     pub(crate) env: RwSignal<Env>,
     pub(crate) auction_id: RwSignal<String>,
     /// It stands in for the id.
-    pub(crate) auction_file: Local<Option<Rc<Upload>>>,
+    pub(crate) auction_file: Slot,
+    pub(crate) body: Slot,
+    pub(crate) response: Slot,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +76,8 @@ impl App {
                 env: RwSignal::default(),
                 auction_id: RwSignal::default(),
                 auction_file: RwSignal::new_local(None),
+                body: RwSignal::new_local(None),
+                response: RwSignal::new_local(None),
             },
             settings: RwSignal::new(settings::stored().unwrap_or_else(|| site.clone())),
             site_settings: StoredValue::new(site),
@@ -181,33 +188,69 @@ impl App {
         });
     }
 
-    /// Takes a dropped or chosen file to the view that reads it.
-    pub(crate) fn open(self, file: File) {
+    pub(crate) fn submit_response(self) {
+        let Fields { network, env, body, response, .. } = self.fields;
+        let Some((body, response)) = body.get_untracked().zip(response.get_untracked()) else {
+            let cause = "choose both the auction's body and the solver's response to it";
+            return self.refuse(Failure::new("bad_options", cause));
+        };
+        let (Some(network), env) = (network.get_untracked(), env.get_untracked()) else {
+            return self.refuse(route::no_network());
+        };
+        self.leave_for(Tab::Solver);
+        self.start(
+            async move { self.tools(false)?.response([&body, &response], network, env).await },
+        );
+    }
+
+    /// Takes files to the views that read them. `kind` is what the user has said that they are.
+    pub(crate) fn open(self, files: Vec<File>, kind: Option<Kind>) {
         spawn_local(async move {
-            match Upload::read(&file).await {
-                Ok(upload) => self.take(upload),
-                Err(failure) => self.refuse(failure),
+            let mut uploads = Vec::new();
+            for file in files {
+                match Upload::read(&file).await {
+                    Ok(upload) => {
+                        uploads.push(Upload { kind: kind.unwrap_or(upload.kind), ..upload })
+                    }
+                    Err(failure) => return self.refuse(failure),
+                }
             }
+            // A body that comes with a response is for the solver's view.
+            if uploads.iter().any(|upload| upload.kind == Kind::Response) {
+                self.leave_for(Tab::Solver);
+            }
+            uploads.into_iter().for_each(|upload| self.take(Rc::new(upload)));
         });
     }
 
-    fn take(self, file: Upload) {
-        let question = match (file.kind, self.route.get_untracked().tab()) {
+    fn take(self, file: Rc<Upload>) {
+        let Fields { network, auction_file, body, response, subject, .. } = self.fields;
+        let (tab, slot) = match (file.kind, self.route.get_untracked().tab()) {
             (Kind::Bundle, _) | (Kind::Unknown, Tab::Trade) => {
                 self.leave_for(Tab::Trade);
-                self.fields.subject.set(String::new());
+                subject.set(String::new());
                 return self.start(async move { jobs::verify(&file) });
             }
-            (Kind::Record, _) => Question::Competition,
-            (Kind::Body | Kind::Unknown, _) => Question::Caps,
+            (Kind::Run, _) => {
+                self.leave_for(Tab::Solver);
+                return self.start(async move { self.tools(false)?.backtest(&file).await });
+            }
+            (Kind::Body, Tab::Solver) => (Tab::Solver, body),
+            (Kind::Response, _) | (Kind::Unknown, Tab::Solver) => (Tab::Solver, response),
+            (Kind::Record | Kind::Body | Kind::Unknown, _) => (Tab::Auction, auction_file),
         };
-        self.fields.auction_file.set(Some(Rc::new(file)));
-        if self.fields.network.get_untracked().is_some() {
-            return self.submit_auction(question);
+        let question = file.question();
+        slot.set(Some(file));
+        let has_both = body.read_untracked().is_some() && response.read_untracked().is_some();
+        match (tab, network.get_untracked()) {
+            (Tab::Auction, Some(_)) => self.submit_auction(question),
+            (Tab::Solver, Some(_)) if has_both => self.submit_response(),
+            // No file names its chain.
+            _ => {
+                self.go(Route::Blank(tab));
+                request_animation_frame(|| browser::focus("network"));
+            }
         }
-        // Neither kind of file names its chain.
-        self.go(Route::Blank(Tab::Auction));
-        request_animation_frame(|| browser::focus("network"));
     }
 
     /// A new history entry, for what has no address.

@@ -9,6 +9,8 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, FileReader};
 
+use crate::route::Question;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Bundle,
@@ -16,6 +18,10 @@ pub(crate) enum Kind {
     Body,
     /// The API's record of a competition.
     Record,
+    /// A solver's answer to a body.
+    Response,
+    /// A backtest's JSON Lines.
+    Run,
     Unknown,
 }
 
@@ -35,6 +41,11 @@ impl Upload {
         }
         let bytes = content(file).await.map_err(|_| refused("cannot be read; choose it again"))?;
         Ok(Self { kind: kind(&bytes), name, bytes })
+    }
+
+    /// The one question about an auction that this file can answer.
+    pub(crate) fn question(&self) -> Question {
+        if self.kind == Kind::Record { Question::Competition } else { Question::Caps }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -68,15 +79,24 @@ fn kind(bytes: &[u8]) -> Kind {
         schema_version: Option<IgnoredAny>,
         orders: Option<IgnoredAny>,
         solutions: Option<IgnoredAny>,
+        #[serde(rename = "auctionId")]
+        auction_id: Option<IgnoredAny>,
+        _meta: Option<IgnoredAny>,
+        winner_txs: Option<IgnoredAny>,
     }
     let text = str::from_utf8(bytes).unwrap_or_default();
-    let keys: Keys = serde_json::from_str(text).unwrap_or_default();
-    if keys.bundle_version.or(keys.schema_version).is_some() {
+    let read = |text: &str| serde_json::from_str::<Keys>(text).ok();
+    let keys = read(text).or_else(|| text.lines().take(20).find_map(read)).unwrap_or_default();
+    if keys._meta.or(keys.winner_txs).is_some() {
+        Kind::Run
+    } else if keys.bundle_version.or(keys.schema_version).is_some() {
         Kind::Bundle
     } else if keys.orders.is_some() || bytes.starts_with(&GZIP) {
         Kind::Body
-    } else if keys.solutions.is_some() {
+    } else if keys.auction_id.is_some() {
         Kind::Record
+    } else if keys.solutions.is_some() {
+        Kind::Response
     } else {
         Kind::Unknown
     }

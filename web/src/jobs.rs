@@ -5,9 +5,9 @@ use std::rc::Rc;
 use cowitness_core::certify::{self, Bundle, Subject};
 use cowitness_core::fetch::Session;
 use cowitness_host::{Failure, Host};
-use gloo_net::http::Request;
 use leptos::prelude::{RwSignal, Set};
 use serde::Serialize;
+use wasm_bindgen::prelude::*;
 
 use crate::files::Upload;
 use crate::route::{Auction, Example, Question, Route};
@@ -95,21 +95,17 @@ impl Online {
     }
 }
 
-/// One example is built in, to work with no network at all. The other would add to every visit.
+#[wasm_bindgen(raw_module = "./examples.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = exampleBundle)]
+    async fn example_bundle(name: &str) -> JsValue;
+}
+
 pub(crate) async fn example(example: Example) -> Result<Shown, Failure> {
-    let bundle = match example {
-        Example::Honest => certify::verify(include_str!("../../cli/demo/honest.json"))?,
-        Example::Dishonest => {
-            let file = async { Request::get("dishonest.json").send().await?.text().await };
-            let lost = |_| {
-                Failure::new(
-                    "load_failed",
-                    "the example could not be loaded; check your connection",
-                )
-            };
-            certify::verify(&file.await.map_err(lost)?)?
-        }
-    };
+    let lost =
+        || Failure::new("load_failed", "the example could not be loaded; check your connection");
+    let bundle =
+        certify::verify(&example_bundle(example.name()).await.as_string().ok_or_else(lost)?)?;
     let notice = "An example from a local test chain that runs the real CoW Protocol contracts \
                   under Base's chain id. It is on no public chain.";
     let route = Some(Route::Example(example));

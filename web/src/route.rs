@@ -10,12 +10,22 @@ use web_sys::UrlSearchParams;
 pub(crate) enum Tab {
     Trade,
     Auction,
+    Solver,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Example {
     Honest,
     Dishonest,
+}
+
+impl Example {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Honest => "honest",
+            Self::Dishonest => "dishonest",
+        }
+    }
 }
 
 /// What to ask of an auction.
@@ -110,6 +120,7 @@ impl Route {
             (Some("dishonest"), _) => Self::Example(Example::Dishonest),
             (Some(_), _) => Self::Example(Example::Honest),
             (_, Some("auction" | "caps")) => Self::Blank(Tab::Auction),
+            (_, Some("solver")) => Self::Blank(Tab::Solver),
             _ => Self::Blank(Tab::Trade),
         })
     }
@@ -119,8 +130,8 @@ impl Route {
         match self {
             Self::Blank(Tab::Trade) => String::new(),
             Self::Blank(Tab::Auction) => "?view=auction".to_owned(),
-            Self::Example(Example::Honest) => "?example=honest".to_owned(),
-            Self::Example(Example::Dishonest) => "?example=dishonest".to_owned(),
+            Self::Blank(Tab::Solver) => "?view=solver".to_owned(),
+            Self::Example(example) => format!("?example={}", example.name()),
             Self::Trade(subject) => {
                 let mut query = format!("?net={}", subject.network().map_or("auto", Network::name));
                 query.extend(subject.tx_hash().map(|tx| format!("&tx={tx}")));
@@ -151,7 +162,7 @@ impl Route {
 }
 
 pub(crate) fn no_network() -> Failure {
-    Failure::new("no_network", "choose the auction's network; each numbers its auctions on its own")
+    Failure::new("no_network", "choose the network that the auction ran on")
 }
 
 pub(crate) fn auction_id(text: &str) -> Result<u64, Failure> {

@@ -84,6 +84,21 @@ impl Tools {
         self.ask(question, args, network.name()).await
     }
 
+    pub(crate) async fn response(
+        &self,
+        [body, response]: [&Upload; 2],
+        network: Network,
+        env: Env,
+    ) -> Result<Shown, Failure> {
+        let args = Array::of3(&bytes(body), &bytes(response), &place(network, env));
+        Ok(self.shown(&self.call("checkSolverResponse", args, REQUESTS).await?, "response"))
+    }
+
+    pub(crate) async fn backtest(&self, lines: &Upload) -> Result<Shown, Failure> {
+        let texts = self.call("renderBacktest", Array::of1(&bytes(lines)), REQUESTS).await?;
+        Ok(self.shown(&texts, "backtest"))
+    }
+
     async fn ask(&self, question: Question, args: Array, subject: &str) -> Result<Shown, Failure> {
         let (tool, kind) = match question {
             Question::Competition => ("auditAuction", "auction"),
@@ -109,10 +124,14 @@ impl Tools {
         let download = |label: &'static str, index| {
             let content = texts.get(index);
             let name = format!("{file_stem}.{}", label.to_ascii_lowercase());
-            Download { label, name, content: Rc::new(move || text(content.clone())) }
+            content.is_truthy().then(|| Download {
+                label,
+                name,
+                content: Rc::new(move || text(content.clone())),
+            })
         };
         Shown {
-            downloads: vec![download("JSON", 0), download("HTML", 1)],
+            downloads: download("JSON", 0).into_iter().chain(download("HTML", 1)).collect(),
             html: text(texts.get(2)),
             title: text(texts.get(3)),
             notice: is_custom.then(|| "Custom endpoints were used for this result.".to_owned()),

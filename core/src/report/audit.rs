@@ -239,13 +239,22 @@ impl Audit {
             () if tally.certified > 0 => Verdict::Pass,
             () => Verdict::Info,
         };
+        let all = count(self.rows().count(), "settlement");
+        let headline = match tone {
+            Verdict::Violation => format!("{} of {all} broke a rule.", tally.count(tone)),
+            Verdict::Uncertain => format!(
+                "No rule is shown to be broken in {all}, but not everything could be confirmed."
+            ),
+            Verdict::Pass => format!("{all} passed every check."),
+            Verdict::Info => "No settlement was found.".to_owned(),
+        };
         html! {
             h1 { "Audit" }
             p.soft { (self.title()) }
             section.verdict.(tone.tone()) {
                 span.mark aria-hidden="true" { (tone.glyph()) }
                 div {
-                    p.lead { (count(self.rows().count(), "settlement")) }
+                    p.lead { (headline) }
                     p { (tally.counts()) "." }
                 }
             }

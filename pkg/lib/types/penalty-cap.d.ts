@@ -71,7 +71,7 @@ export interface CapConfig {
     price_in_body: boolean;
     retained_from_auction: number | null;
     retained_scanned: number;
-    retained_skipped: number[];
+    retained_skipped: { auction_id: number; reason: string }[];
   };
   usd_reference_assumed: boolean;
   wrapped_native: Hex;

@@ -29,19 +29,24 @@ export interface Scenario {
 export interface Devnet {
   endpoints: Required<Endpoints>;
   scenario(name: string): Scenario;
+  /** What solvers were sent for a scenario's auction. */
+  body(name: string): Promise<string>;
   stop(): void;
 }
 
-/** Starts a server that announces itself with one line of JSON. */
+/** Starts a server that announces itself with one line. */
 async function announced(command: string, args: string[]) {
   const child = spawn(command, args, { stdio: ["pipe", "pipe", "inherit"] });
   await once(child, "spawn");
-  for await (const line of createInterface(child.stdout)) return { child, said: JSON.parse(line) };
+  for await (const line of createInterface(child.stdout)) return { child, line };
   throw new Error(`${command} ended without a word`);
 }
 
 export async function startDevnet(): Promise<Devnet> {
-  const { child, said } = await announced(resolve(binaries, "devnet"), []);
+  const { child, line } = await announced(resolve(binaries, "devnet"), []);
+  const said = JSON.parse(line);
+  const scenario = (name: string): Scenario =>
+    said.scenarios.find((it: Scenario) => it.name === name);
   return {
     endpoints: {
       rpcUrls: { base: [said.rpc_url, said.second_rpc_url] },
@@ -50,20 +55,36 @@ export async function startDevnet(): Promise<Devnet> {
       bucketUrl: said.bucket_url,
       publicEndpoints: false,
     },
-    scenario: (name) => said.scenarios.find((scenario: Scenario) => scenario.name === name),
+    scenario,
+    body: async (name) =>
+      (
+        await fetch(`${said.bucket_url}/prod/base/auction/${scenario(name).auction_id}.json`)
+      ).text(),
     stop: () => child.stdin.end(),
   };
 }
 
 export async function startRecording(file: string) {
   const server = resolve(reference, "tools/recording_server.py");
-  const { child, said } = await announced("python3", ["-B", server, file]);
+  const { child, line } = await announced("python3", ["-B", server, file]);
+  const said = JSON.parse(line);
   const endpoints: Endpoints = {
     rpcUrls: { base: [said.rpc] },
     apiUrl: said.api,
     publicEndpoints: false,
   };
   return { endpoints, [Symbol.dispose]: () => void child.kill() };
+}
+
+export async function startSolver(mode: string) {
+  const args = ["mock-solver", "0", "--mode", mode];
+  const { child, line } = await announced(resolve(binaries, "cowitness"), args);
+  const url = line.slice(line.indexOf("http://"));
+  return {
+    url,
+    solve: async (body: string) => (await fetch(`${url}/solve`, { method: "POST", body })).text(),
+    [Symbol.dispose]: () => void child.kill(),
+  };
 }
 
 export async function serve(listener: RequestListener) {

@@ -1,6 +1,6 @@
 //! Any job's error, in one shape.
 
-use cowitness_core::{UnknownName, auction, certify, decode, penalty_cap};
+use cowitness_core::{UnknownName, auction, backtest, certify, decode, penalty_cap};
 
 /// Why there is no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +21,18 @@ impl Failure {
 impl From<UnknownName> for Failure {
     fn from(error: UnknownName) -> Self {
         Self::new("bad_options", error.to_string())
+    }
+}
+
+impl From<backtest::BodyError> for Failure {
+    fn from(error: backtest::BodyError) -> Self {
+        Self::new("bad_body", error.to_string())
+    }
+}
+
+impl From<backtest::SavedRunError> for Failure {
+    fn from(error: backtest::SavedRunError) -> Self {
+        Self::new("bad_file", format!("this is no usable backtest: {error}"))
     }
 }
 

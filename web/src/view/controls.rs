@@ -2,7 +2,10 @@
 
 use cowitness_core::Network;
 use leptos::prelude::*;
-use web_sys::{File, HtmlInputElement};
+use web_sys::HtmlInputElement;
+
+use crate::app::App;
+use crate::files::Kind;
 
 pub(super) fn text_field(
     label: &'static str,
@@ -64,11 +67,12 @@ pub(super) fn network_select(
     )
 }
 
-pub(super) fn file_button(label: &'static str, open: Box<dyn Fn(File)>) -> AnyView {
+/// `kind` is what the button asks for, where the file need not show it.
+pub(super) fn file_button(app: App, label: &'static str, kind: Option<Kind>) -> AnyView {
     let chosen = move |event| {
         let input: HtmlInputElement = event_target(&event);
         if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            open(file);
+            app.open(vec![file], kind);
         }
         // So that choosing the same file again is a change.
         input.set_value("");

@@ -4,7 +4,7 @@ use cowitness_core::Env;
 use leptos::prelude::*;
 
 use super::controls::{button, file_button, link, network_select, select, text_field};
-use crate::app::App;
+use crate::app::{App, Slot};
 use crate::files::Kind;
 use crate::route::{Example, Question, Route, Tab};
 
@@ -18,6 +18,10 @@ pub(super) fn heading(tab: Tab) -> AnyView {
             "Did the auction follow its rules?",
             "Recompute every bid's score and the choice of winners, or each order's penalty cap.",
         ),
+        Tab::Solver => (
+            "Would the driver take your solution?",
+            "Check a solver's response against an auction, or read a saved backtest.",
+        ),
     };
     view! { <div class="hero"><h1>{title}</h1><p>{subtitle}</p></div> }.into_any()
 }
@@ -26,6 +30,7 @@ pub(super) fn form(app: App, tab: Tab) -> AnyView {
     match tab {
         Tab::Trade => trade(app),
         Tab::Auction => auction(app),
+        Tab::Solver => solver(app),
     }
 }
 
@@ -58,28 +63,41 @@ fn trade(app: App) -> AnyView {
     frame(Box::new(move || app.submit_trade()), fields)
 }
 
-fn auction(app: App) -> AnyView {
-    crate::tools::preload();
-    let (env, file) = (app.fields.env, app.fields.auction_file);
-    let source = move || {
-        match file.get() {
-        None => text_field("Auction id", "28538777", app.fields.auction_id),
-        Some(upload) => view! {
+/// The slot's file, or else `empty`.
+fn attachment(label: &'static str, slot: Slot, empty: fn(App) -> AnyView, app: App) -> AnyView {
+    let content = move || {
+        match slot.get() {
+        None => empty(app),
+        Some(file) => view! {
             <div class="field wide">
-                <span>"File"</span>
-                <div class="attached"><span>{upload.name.clone()}</span>{button("Remove", move || file.set(None))}</div>
+                <span>{label}</span>
+                <div class="attached"><span>{file.name.clone()}</span>{button("Remove", move || slot.set(None))}</div>
             </div>
         }
         .into_any(),
     }
     };
-    // A file answers only one of the two questions.
-    let question = Memo::new(move |_| {
-        let kind = file.read().as_ref()?.kind;
-        Some(if kind == Kind::Record { Question::Competition } else { Question::Caps })
-    });
+    content.into_any()
+}
+
+fn place(app: App) -> [AnyView; 2] {
+    let env = app.fields.env;
+    let environment = select(
+        "environment",
+        "Environment",
+        vec![("prod", "Production"), ("staging", "Staging")],
+        Signal::derive(move || if env.get() == Env::Staging { "staging" } else { "prod" }),
+        Box::new(move |name| env.set(name.parse().unwrap_or_default())),
+    );
+    [network_select("network", Some("Choose…"), app.fields.network), environment]
+}
+
+fn auction(app: App) -> AnyView {
+    crate::tools::preload();
+    let file = app.fields.auction_file;
+    let question = move || file.read().as_ref().map(|file| file.question());
     let actions = move || {
-        let mut items = match question.get() {
+        let mut items = match question() {
             Some(Question::Caps) => vec![submit_button("Replay penalty caps")],
             Some(Question::Competition) => vec![submit_button("Audit the competition")],
             None => vec![
@@ -87,24 +105,40 @@ fn auction(app: App) -> AnyView {
                 button("Replay penalty caps", move || app.submit_auction(Question::Caps)),
             ],
         };
-        items.push(file_button("Use a saved file", Box::new(move |file| app.open(file))));
+        items.push(file_button(app, "Use a saved file", None));
         row(items)
     };
+    let id = |app: App| text_field("Auction id", "28538777", app.fields.auction_id);
+    let [network, environment] = place(app);
+    let submit = move || app.submit_auction(question().unwrap_or(Question::Competition));
+    frame(
+        Box::new(submit),
+        vec![attachment("File", file, id, app), network, environment, actions.into_any()],
+    )
+}
+
+fn solver(app: App) -> AnyView {
+    crate::tools::preload();
+    fn picker(label: &'static str, button: AnyView) -> AnyView {
+        view! { <div class="field wide"><span>{label}</span>{button}</div> }.into_any()
+    }
+    const BODY: &str = "What the solver was asked";
+    const RESPONSE: &str = "What it answered";
+    let body = |app| picker(BODY, file_button(app, "Choose an auction body", Some(Kind::Body)));
+    let response =
+        |app| picker(RESPONSE, file_button(app, "Choose a response", Some(Kind::Response)));
+    let [network, environment] = place(app);
     let fields = vec![
-        source.into_any(),
-        network_select("network", Some("Choose…"), app.fields.network),
-        select(
-            "environment",
-            "Environment",
-            vec![("prod", "Production"), ("staging", "Staging")],
-            Signal::derive(move || if env.get() == Env::Staging { "staging" } else { "prod" }),
-            Box::new(move |name| env.set(name.parse().unwrap_or_default())),
-        ),
-        actions.into_any(),
+        row(vec![
+            attachment(BODY, app.fields.body, body, app),
+            attachment(RESPONSE, app.fields.response, response, app),
+        ]),
+        network,
+        environment,
+        submit_button("Check the response"),
+        file_button(app, "Open a saved backtest", Some(Kind::Run)),
     ];
-    let submit =
-        move || app.submit_auction(question.get_untracked().unwrap_or(Question::Competition));
-    frame(Box::new(submit), fields)
+    frame(Box::new(move || app.submit_response()), fields)
 }
 
 pub(super) fn introduction(app: App, tab: Tab) -> AnyView {
@@ -113,11 +147,12 @@ pub(super) fn introduction(app: App, tab: Tab) -> AnyView {
             vec![
                 link("Example: an honest trade", Route::Example(Example::Honest).query()),
                 link("Example: a broken promise", Route::Example(Example::Dishonest).query()),
-                file_button("Verify a saved bundle", Box::new(move |file| app.open(file))),
+                file_button(app, "Verify a saved bundle", None),
             ],
             TRADE_POINTS,
         ),
         Tab::Auction => (Vec::new(), AUCTION_POINTS),
+        Tab::Solver => (Vec::new(), SOLVER_POINTS),
     };
     let point = |(title, text)| view! { <li><h2>{title}</h2><p>{text}</p></li> };
     view! { {row(offers)} <ul class="points">{points.map(point)}</ul> }.into_any()
@@ -153,4 +188,16 @@ const AUCTION_POINTS: Points = [
         "From a file",
         "CoW's bucket may refuse browsers. Drop a saved auction body for its caps, or a competition record for its audit.",
     ),
+];
+
+const SOLVER_POINTS: Points = [
+    (
+        "As the driver sees it",
+        "Which solutions it keeps or drops and why, what each scores, and whether its tokens add up as declared.",
+    ),
+    (
+        "Saved backtests",
+        "Drop the JSON Lines of cowitness backtest or cow-backtester to read them as a report with charts.",
+    ),
+    ("Private", "Nothing is fetched or sent. Your routes and prices stay on this device."),
 ];

@@ -24,7 +24,7 @@ pub(crate) fn page(app: App) -> impl IntoView {
         <header>
             <a class="brand" href="?" inner_html=concat!(include_str!("../../icon.svg"), "cowitness")></a>
             <nav aria-label="What to check">
-                {[(Tab::Trade, "Trade"), (Tab::Auction, "Auction")]
+                {[(Tab::Trade, "Trade"), (Tab::Auction, "Auction"), (Tab::Solver, "Solver")]
                     .map(|(own, label)| {
                         let href = format!("?{}", Route::Blank(own).query().trim_start_matches('?'));
                         view! { <a href=href aria-current=move || (tab.get() == own).then_some("page")>{label}</a> }
@@ -74,9 +74,12 @@ fn accept_drops(app: App) -> RwSignal<bool> {
     window_event_listener(ev::dragleave, move |_| is_dragging.set(false));
     window_event_listener(ev::drop, move |drag| {
         is_dragging.set(false);
-        if let Some(file) = drag.data_transfer().and_then(|data| data.files()?.get(0)) {
+        if let Some(files) =
+            drag.data_transfer().and_then(|data| data.files()).filter(|_| has_files(&drag))
+        {
             drag.prevent_default();
-            app.open(file);
+            // A body and a response are the most that any view reads.
+            app.open((0..2).filter_map(|index| files.get(index)).collect(), None);
         }
     });
     is_dragging

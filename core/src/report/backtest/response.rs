@@ -4,6 +4,7 @@ use super::Coin;
 use super::layout::{self, Block, Facts, Section, Tone};
 use crate::backtest::ResponseCheck;
 use crate::backtest::official::report::{Fate, FeeSource, SolutionResult};
+use crate::report::page::document;
 use crate::text::short;
 
 fn solution(coin: Coin, result: &SolutionResult) -> Section {
@@ -54,6 +55,11 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
 }
 
 impl ResponseCheck {
+    /// The result as one self-contained page.
+    pub fn html(&self) -> String {
+        document("Solver response", &maud::PreEscaped(self.html_fragment()))
+    }
+
     /// The result as HTML for a page that has the reports' stylesheet. It has no inline styles.
     pub fn html_fragment(&self) -> String {
         let (it, coin) = (&self.official, Coin::of(Some(self.network)));
