@@ -80,7 +80,7 @@ def get(url: str) -> bytes:
 
 def differences(theirs: Any, ours: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     """The places where one of cow-backtester's values is not ours."""
-    if isinstance(theirs, dict) and isinstance(ours, dict) and path[-1:] != ("invalid",):
+    if isinstance(theirs, dict) and isinstance(ours, dict) and path[2:] != ("invalid",):
         for key in theirs.keys() - UNCOMPARED:
             yield from differences(theirs[key], ours.get(key, ...), (*path, key))
         extra = {

@@ -9,6 +9,8 @@ use cowitness_core::backtest::engine::Line;
 use cowitness_core::backtest::{SavedRunError, Summary};
 
 const MAX_LINE_MIB: u64 = 64;
+const NOT_OURS: &str =
+    "it was not written by a run with these flags; repeat that run's flags, or drop --resume";
 
 /// Calls `visit` with each line and its bytes.
 fn each_line(
@@ -86,13 +88,13 @@ impl Journal {
         self.read(|line, text| {
             length += text.len() as u64;
             let is_torn = !text.ends_with(b"\n") && text.starts_with(b"{");
-            let is_own = line.stamp().is_some_and(|stamp| stamp.settings == settings && stamp.cycle.is_none());
+            let is_own = line
+                .stamp()
+                .is_some_and(|stamp| stamp.settings == settings && stamp.cycle.is_none());
             match line {
                 Line::Blank => return Ok(()),
                 Line::Unreadable if is_torn || keep > 0 => return Ok(()),
-                _ if !is_own => bail!(
-                    "it was not written by a run with these flags; repeat that run's flags, or drop --resume"
-                ),
+                _ if !is_own => bail!(NOT_OURS),
                 Line::Row(_) => (keep, ends_mid_line) = (length, is_torn),
                 _ => {}
             }

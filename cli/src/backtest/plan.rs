@@ -48,6 +48,28 @@ pub(super) struct Seen {
     pub(super) cause: Option<String>,
 }
 
+/// Which transactions a window answers for: those in its blocks, and those that a watch put off.
+struct Scope<'a> {
+    stamp: &'a Stamp,
+    carried: BTreeMap<B256, &'a Deferred>,
+    now: u64,
+}
+
+impl Scope<'_> {
+    fn owns(&self, place: Sighting) -> bool {
+        self.stamp.blocks().contains(place.block) || self.carried.contains_key(&place.tx)
+    }
+
+    fn first_seen(&self, place: Sighting) -> u64 {
+        self.carried.get(&place.tx).map_or(self.now, |deferred| deferred.since)
+    }
+
+    /// Only a watch has a later cycle to wait for.
+    fn has_time(&self, since: u64, patience: u64) -> bool {
+        self.stamp.cycle.is_some() && self.now.saturating_sub(since) < patience
+    }
+}
+
 impl Run<'_> {
     /// The window with room on both sides, since its edge may part the winners of one auction.
     /// A watch needs none before a later cycle: it carries open auctions over.
@@ -85,7 +107,7 @@ impl Run<'_> {
         }
     }
 
-    /// Reads every transaction, and gives the auctions that belong to this window, oldest first.
+    /// The auctions that belong to this window, oldest first.
     pub(super) async fn plan(
         &self,
         stamp: &Stamp,
@@ -94,68 +116,72 @@ impl Run<'_> {
         meta: &mut Meta,
     ) -> Vec<Task> {
         let (blocks, now) = (stamp.blocks(), self.gatherer.now());
-        let carried: BTreeMap<B256, &Deferred> =
-            carried.iter().map(|it| (it.place.tx, it)).collect();
+        let scope =
+            Scope { stamp, now, carried: carried.iter().map(|it| (it.place.tx, it)).collect() };
         let mut places: BTreeMap<B256, Sighting> =
             seen.found.iter().map(|it| (it.tx, *it)).collect();
         meta.settlement_txs_found =
             places.values().filter(|it| blocks.contains(it.block)).count() as u64;
-        places.extend(carried.values().map(|it| (it.place.tx, it.place)));
-        meta.notices.extend(
-            seen.cause
-                .filter(|_| !seen.gaps.is_empty())
-                .map(|why| format!("Some blocks were not scanned: {why}.")),
-        );
+        places.extend(carried.iter().map(|it| (it.place.tx, it.place)));
+        let cause = seen.cause.filter(|_| !seen.gaps.is_empty());
+        meta.notices.extend(cause.map(|why| format!("Some blocks were not scanned: {why}.")));
         meta.add_gaps(seen.gaps);
-        let is_ours =
-            |place: Sighting| blocks.contains(place.block) || carried.contains_key(&place.tx);
-        let since = |place: Sighting| carried.get(&place.tx).map_or(now, |it| it.since);
-        let is_within =
-            |since: u64, seconds| stamp.cycle.is_some() && now.saturating_sub(since) < seconds;
 
-        let mut progress =
-            Progress::new("settlements read", places.len() as u64, self.args.files.quiet);
-        let read =
-            |place: Sighting| async move { (place, self.gatherer.settlements(place.tx).await) };
-        let mut results = stream::iter(places.into_values())
-            .map(read)
-            .buffer_unordered(self.workers())
-            .zip(stream::iter(1..));
-        let mut auctions = BTreeMap::<u64, Vec<Settled>>::new();
-        while let Some(((place, result), done)) = results.next().await {
-            progress.set(done);
-            match result {
-                Ok(all) => all.into_iter().for_each(|it| {
-                    auctions.entry(it.auction.unwrap_or_default()).or_default().push(it)
-                }),
-                Err(_) if !is_ours(place) => {}
-                Err(skip) if skip.may_pass() && is_within(since(place), RETRY_FOR) => {
-                    meta.deferred.push(Deferred { place, since: since(place), is_formed: false });
-                }
-                Err(skip) => meta.skip(skip, 1),
-            }
-        }
-
+        let mut auctions = self.group(places.into_values().collect(), &scope, meta).await;
         let of_earlier_shard = |it: &Settled| (stamp.window.0..blocks.0).contains(&it.place.block);
         auctions.retain(|_, all| {
-            all.iter().any(|it| is_ours(it.place)) && !all.iter().any(of_earlier_shard)
+            all.iter().any(|it| scope.owns(it.place)) && !all.iter().any(of_earlier_shard)
         });
-        let is_formed = |it: &Settled| carried.get(&it.place.tx).is_some_and(|it| it.is_formed);
+        let is_formed =
+            |it: &Settled| scope.carried.get(&it.place.tx).is_some_and(|it| it.is_formed);
         meta.auctions_formed =
             auctions.values().filter(|all| !all.iter().any(is_formed)).count() as u64;
+
         let seen_to = self.with_margins(stamp).1.max(blocks.1);
         let task = |(id, settlements): (u64, Vec<Settled>)| {
             let first = settlements.iter().map(|it| it.place.block).min().unwrap_or_default();
-            let since = settlements.iter().map(|it| since(it.place)).min().unwrap_or(now);
+            let since =
+                settlements.iter().map(|it| scope.first_seen(it.place)).min().unwrap_or(now);
             Task {
                 id,
                 settlements,
                 is_open: first.saturating_add(self.gatherer.settings.settling_blocks()) > seen_to,
-                may_wait: is_within(since, WAIT_FOR),
-                retry_since: is_within(since, RETRY_FOR).then_some(since),
+                may_wait: scope.has_time(since, WAIT_FOR),
+                retry_since: scope.has_time(since, RETRY_FOR).then_some(since),
             }
         };
         self.select(auctions.into_iter().map(task).collect(), meta)
+    }
+
+    /// Reads every transaction, and sorts its settlements by auction.
+    async fn group(
+        &self,
+        places: Vec<Sighting>,
+        scope: &Scope<'_>,
+        meta: &mut Meta,
+    ) -> BTreeMap<u64, Vec<Settled>> {
+        let mut progress =
+            Progress::new("settlements read", places.len() as u64, self.args.files.quiet);
+        let read =
+            |place: Sighting| async move { (place, self.gatherer.settlements(place.tx).await) };
+        let results = stream::iter(places).map(read).buffer_unordered(self.workers());
+        let mut results = results.zip(stream::iter(1..));
+        let mut auctions = BTreeMap::<u64, Vec<Settled>>::new();
+        while let Some(((place, result), done)) = results.next().await {
+            progress.set(done);
+            let since = scope.first_seen(place);
+            match result {
+                Ok(all) => all.into_iter().for_each(|it| {
+                    auctions.entry(it.auction.unwrap_or_default()).or_default().push(it)
+                }),
+                Err(_) if !scope.owns(place) => {}
+                Err(skip) if skip.may_pass() && scope.has_time(since, RETRY_FOR) => {
+                    meta.deferred.push(Deferred { place, since, is_formed: false });
+                }
+                Err(skip) => meta.skip(skip, 1),
+            }
+        }
+        auctions
     }
 
     fn select(&self, mut tasks: Vec<Task>, meta: &mut Meta) -> Vec<Task> {

@@ -9,7 +9,7 @@ use cowitness_core::backtest::engine::{Budget, BudgetSource, Selection, Settings
 use cowitness_core::fetch::{masked, masked_node};
 use cowitness_core::scan::Blocks;
 
-use super::Args;
+use super::args::{Args, WindowArgs};
 
 impl Args {
     pub(super) fn fork_rpc(&self) -> Option<&String> {
@@ -122,19 +122,7 @@ impl Args {
     ) -> String {
         let Self { window, solvers, rules, view, files, .. } = self;
         let mut line = CommandLine(vec!["cowitness".to_owned(), "backtest".to_owned()]);
-        line.values("--chain", [settings.chain()]);
-        line.values("--env", [window.env]);
-        line.values("--from-block", [blocks.0]);
-        line.values("--to-block", [blocks.1]);
-        line.values("--shard", window.shard.map(|(share, of)| format!("{share}/{of}")));
-        line.values("--max-auctions", Some(window.max_auctions).filter(|most| *most > 0));
-        line.values(
-            "--auction-id",
-            window.auction_id.iter().map(|ids| format!("{}-{}", ids.start(), ids.end())),
-        );
-        line.values("--pair", &window.pair);
-        line.values("--min-usd", window.min_usd);
-        line.values("--max-usd", window.max_usd);
+        line.window(window, settings, blocks);
         for (url, name) in solvers.solver_url.iter().zip(&settings.solvers) {
             line.values("--solver-url", [masked(url)]);
             line.values("--solver-name", [name]);
@@ -185,6 +173,22 @@ impl Args {
 struct CommandLine(Vec<String>);
 
 impl CommandLine {
+    fn window(&mut self, window: &WindowArgs, settings: &Settings, blocks: Blocks) {
+        self.values("--chain", [settings.chain()]);
+        self.values("--env", [window.env]);
+        self.values("--from-block", [blocks.0]);
+        self.values("--to-block", [blocks.1]);
+        self.values("--shard", window.shard.map(|(share, of)| format!("{share}/{of}")));
+        self.values("--max-auctions", Some(window.max_auctions).filter(|most| *most > 0));
+        self.values(
+            "--auction-id",
+            window.auction_id.iter().map(|ids| format!("{}-{}", ids.start(), ids.end())),
+        );
+        self.values("--pair", &window.pair);
+        self.values("--min-usd", window.min_usd);
+        self.values("--max-usd", window.max_usd);
+    }
+
     fn values(&mut self, flag: &str, values: impl IntoIterator<Item = impl ToString>) {
         self.0.extend(values.into_iter().flat_map(|value| [flag.to_owned(), value.to_string()]));
     }

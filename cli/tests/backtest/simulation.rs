@@ -207,3 +207,44 @@ fn staging_has_its_own_api_cache_and_archive() {
     assert!(lab.path(&format!("kept/base/staging/{}.json.gz", row["auction_id"])).exists());
     assert!(lab.path(".cowbt-cache/base/competition-staging").exists());
 }
+
+#[test]
+fn a_buy_order_is_simulated_with_its_fees_on_the_sell_side() {
+    let solver = |thousandths: u64| {
+        Server::start(move |request| {
+            let auction = request.json();
+            let (order, number) =
+                (&auction["orders"][0], |it: &Value| it.as_str().unwrap().parse::<U256>().unwrap());
+            let (Some(sell), Some(buy)) = (order["sellToken"].as_str(), order["buyToken"].as_str())
+            else {
+                return Reply::status(400);
+            };
+            let (pool, bought) = (&auction["liquidity"][0], number(&order["buyAmount"]));
+            let [from, to] = [sell, buy].map(|token| number(&pool["tokens"][token]["balance"]));
+            let needed =
+                from * bought * U256::from(1000) / ((to - bought) * U256::from(997)) + U256::ONE;
+            Reply::json(&json!({ "solutions": [{
+                "id": 0, "prices": { sell: bought, buy: needed * U256::from(thousandths) / U256::from(1000) },
+                "trades": [{ "kind": "fulfillment", "order": order["uid"], "executedAmount": bought, "fee": 0 }],
+                "interactions": [{
+                    "kind": "liquidity", "internalize": false, "id": pool["id"], "inputToken": sell,
+                    "outputToken": buy, "inputAmount": needed, "outputAmount": bought,
+                }],
+            }]}))
+        })
+    };
+    let id = SCENARIOS.scenario("buy-order").auction_id.unwrap();
+    for (thousandths, proof) in [(1000, "simulated"), (999, "unproven")] {
+        let (_lab, row) = scenarios(&format!(
+            "--auction-id {id} --simulate --solver-url {}",
+            solver(thousandths).url
+        ));
+        let solution = row("buy-order").pointer(SOLUTION).cloned().unwrap();
+        let found = json!([
+            solution["proof"],
+            solution["simulation"]["succeeded"],
+            solution["trades"][0]["fee_policies"]
+        ]);
+        assert_eq!(found, json!([proof, true, "confirmed"]), "{solution}");
+    }
+}

@@ -9,9 +9,9 @@ use super::numbers::{Amount, Wei, ratio, round};
 use super::summary::Point;
 use crate::protocol::score::total;
 
-pub(super) const MIN_AUCTIONS: usize = 20;
-pub(super) const RATIO: u64 = 100;
-pub(super) const GROUP_GAP: u64 = 1_000_000_000;
+const MIN_AUCTIONS: usize = 20;
+const RATIO: u64 = 100;
+const GROUP_GAP: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Artefact {
@@ -21,6 +21,17 @@ pub(crate) struct Artefact {
     pub(crate) ratio: Option<f64>,
     #[serde(skip)]
     pub(crate) rest_wei: Wei,
+}
+
+/// The rule as a report states it, for a window of this many auctions.
+pub(super) fn rule(auctions: usize) -> serde_json::Value {
+    serde_json::json!({
+        "ratio": RATIO,
+        "min_attempted": MIN_AUCTIONS,
+        "group_gap": GROUP_GAP,
+        "evaluated": auctions >= MIN_AUCTIONS,
+        "basis": "the winners' surplus against the rest of the window, or a trade's two sides",
+    })
 }
 
 fn describe(flagged: &[(u64, U256)], rest: U256) -> Vec<Artefact> {

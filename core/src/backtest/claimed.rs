@@ -25,13 +25,17 @@ const MAX_EXACT: usize = 20;
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 type Reason = &'static str;
 
+/// In the order written, since the last price of a token counts.
+#[derive(serde::Deserialize)]
+struct PriceList<'a>(#[serde(borrow, with = "crate::wire::in_order")] Vec<(String, &'a RawValue)>);
+
 fn read<'a, T: serde::Deserialize<'a>>(value: Option<&&'a RawValue>) -> Option<T> {
     serde_json::from_str(value?.get()).ok()
 }
 
 fn number(value: &RawValue) -> Option<U256> {
     let text = read::<String>(Some(&value)).unwrap_or_else(|| value.get().to_owned());
-    Number::parse(&text.trim().to_ascii_lowercase()).map(|number| number.0)
+    Number::parse(text.trim()).map(|number| number.0)
 }
 
 /// The solutions of an answer, or the `solve_error` of one that has no list of them.
@@ -67,7 +71,8 @@ impl Checker<'_> {
         let order = uid.and_then(|uid| self.market.body.order(uid)).ok_or("unknown_order")?;
         let executed = trade.get("executedAmount").filter(|amount| amount.get() != "null");
         let executed = number(executed.ok_or("missing_executed")?).ok_or("bad_numeric")?;
-        let is_empty = |fee: &RawValue| ["null", "\"\"", "false", "[]", "{}"].contains(&fee.get());
+        let is_empty =
+            |fee: &RawValue| ["null", "\"\"", "false", "0.0", "[]", "{}"].contains(&fee.get());
         let fee = trade.get("fee").filter(|fee| !is_empty(fee));
         let fee = fee.map_or(Some(U256::ZERO), |fee| number(fee)).ok_or("bad_numeric")?;
         if !self.traded.insert(order.uid) {
@@ -128,12 +133,13 @@ fn check(
 ) -> Result<Feasible, BTreeSet<Reason>> {
     let sole = |reason| BTreeSet::from([reason]);
     let solution: Object<'_> = read(Some(&solution)).ok_or(sole("malformed"))?;
-    let (prices, trades): (Object<'_>, Vec<&RawValue>) =
+    let (PriceList(prices), trades): (_, Vec<&RawValue>) =
         read(solution.get("prices")).zip(read(solution.get("trades"))).ok_or(sole("malformed"))?;
     let lower = prices.iter().map(|(token, price)| Some((token.to_lowercase(), number(price)?)));
     let lower: BTreeMap<_, _> = lower.collect::<Option<_>>().ok_or(sole("bad_numeric"))?;
     *priced += 1;
-    let mut reasons = BTreeSet::from_iter((lower.len() < prices.len()).then_some("udcp_violation"));
+    let spellings = prices.iter().map(|(token, _)| token).collect::<BTreeSet<_>>().len();
+    let mut reasons = BTreeSet::from_iter((lower.len() < spellings).then_some("udcp_violation"));
     let mut checker =
         Checker { market, prices: lower, traded: BTreeSet::new(), feasible: Feasible::default() };
     reasons.extend(trades.into_iter().filter_map(|trade| checker.trade(trade).err()));

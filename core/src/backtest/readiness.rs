@@ -147,11 +147,7 @@ impl Readiness {
             auctions_per_hour: seconds
                 .filter(|s| *s > 0)
                 .map(|s| round(attempted as f64 * 3600.0 / s as f64, 2)),
-            artefact_rule: json!({
-                "ratio": artefacts::RATIO, "min_attempted": artefacts::MIN_AUCTIONS,
-                "group_gap": artefacts::GROUP_GAP, "evaluated": paired.rows.len() >= artefacts::MIN_AUCTIONS,
-                "basis": "the winners' surplus against the rest of the window, or a trade's two sides",
-            }),
+            artefact_rule: artefacts::rule(paired.rows.len()),
             budget_s: meta.budget_s,
             budget_source: meta.budget_source,
             original_budget_upper_s: budget_bound(&paired),

@@ -52,7 +52,7 @@ pub struct Row {
     pub(crate) expired_orders_pct: Option<f64>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) validto_clamped: usize,
-    #[serde(skip_serializing_if = "Vec::is_empty", with = "in_order")]
+    #[serde(skip_serializing_if = "Vec::is_empty", with = "crate::wire::in_order")]
     pub(crate) solvers: Vec<(String, Entry)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) original_deadline: Option<Option<String>>,
@@ -233,32 +233,4 @@ pub(crate) struct HistoricalBid {
     pub(crate) ranking: Option<u64>,
     pub(crate) is_winner: bool,
     pub(crate) filtered_out: bool,
-}
-
-/// Solvers as a JSON object that keeps the order of the command line.
-mod in_order {
-    use serde::de::{MapAccess, Visitor};
-    use serde::{Deserializer, Serializer};
-
-    type Entries = Vec<(String, super::Entry)>;
-
-    pub(super) fn serialize<S: Serializer>(entries: &Entries, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_map(entries.iter().map(|(name, entry)| (name, entry)))
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Entries, D::Error> {
-        struct Members;
-        impl<'de> Visitor<'de> for Members {
-            type Value = Entries;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str("an object of solvers")
-            }
-
-            fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Entries, M::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect()
-            }
-        }
-        from.deserialize_map(Members)
-    }
 }

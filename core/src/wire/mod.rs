@@ -4,6 +4,7 @@ pub(crate) mod app_data;
 pub(crate) mod canonical;
 pub(crate) mod cap_body;
 pub(crate) mod competition;
+pub(crate) mod in_order;
 pub(crate) mod lenient;
 pub(crate) mod logs;
 pub(crate) mod node;

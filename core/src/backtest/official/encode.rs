@@ -16,7 +16,9 @@ use crate::wire::solve_response::{Step, Swap};
 alloy_sol_types::sol! {
     function approve(address spender, uint256 amount);
     function withdraw(uint256 amount);
-    function swapTokensForExactTokens(uint256 amountOut, uint256 amountInMax, address[] path, address to, uint256 deadline);
+    function swapTokensForExactTokens(
+        uint256 amountOut, uint256 amountInMax, address[] path, address to, uint256 deadline
+    );
 }
 
 /// Completes "not simulated: …".

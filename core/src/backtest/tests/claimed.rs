@@ -27,7 +27,7 @@ fn each_fault_voids_its_solution_with_a_reason() {
         ("malformed", &|it| it["trades"] = json!(["junk"])),
         ("bad_numeric", &|it| it["trades"][0]["executedAmount"] = json!(-5)),
         ("bad_numeric", &|it| it["prices"][&sell_token] = json!(format!("0x1{}", "0".repeat(64)))),
-        ("udcp_violation", &|it| it["prices"][sell_token.to_uppercase()] = json!("9030")),
+        ("udcp_violation", &|it| it["prices"][sell_token.to_uppercase()] = json!("9031")),
         ("unknown_trade_kind", &|it| it["trades"][0]["kind"] = json!("swap")),
         ("missing_executed", &|it| it["trades"][0]["executedAmount"] = Value::Null),
         ("duplicate_trade", &|it| {

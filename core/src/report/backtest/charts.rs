@@ -29,7 +29,11 @@ fn solvers<'a>(report: &'a Report<'_>) -> impl Iterator<Item = (&'a Tally, &'sta
 }
 
 fn legend<'a>(entries: impl Iterator<Item = (&'a str, &'static str)>) -> Markup {
-    html! { p.legend { @for (name, class) in entries { span { span.swatch.(class) {} (excerpt(name, 32)) } } } }
+    html! {
+        p.legend {
+            @for (name, class) in entries { span { span.swatch.(class) {} (excerpt(name, 32)) } }
+        }
+    }
 }
 
 fn polyline(values: &[f64], top: f64) -> String {
