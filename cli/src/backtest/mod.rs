@@ -106,7 +106,14 @@ fn now_micros() -> u64 {
         .map_or(0, |time| u64::try_from(time.as_micros()).unwrap_or(u64::MAX))
 }
 
+/// glibc keeps freed memory up to twice the largest block that it has seen freed. Without this
+/// untouched one, it would hand every body's pages back, and fault them in again for the next.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
+}
+
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
+    keep_freed_memory();
     let checked =
         args.settings().and_then(|settings| Ok((settings, Addresses::new(&args.solvers)?)));
     let checked =

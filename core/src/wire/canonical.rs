@@ -30,12 +30,28 @@ pub(crate) struct Place<'a> {
     pub(crate) span: Range<usize>,
 }
 
+/// Where the canonical text of a member lies.
+enum Text {
+    /// It needs no change, so it has not been copied yet.
+    Input(Range<usize>),
+    Output(Range<usize>),
+}
+
 struct Member<'a> {
     /// The key's first bytes, which settle most comparisons.
     prefix: u64,
     key: Cow<'a, str>,
-    /// Its text in the output.
-    written: Range<usize>,
+    text: Text,
+}
+
+impl<'a> Member<'a> {
+    fn new(key: Cow<'a, str>, text: Text) -> Self {
+        let prefix = match key.as_bytes().first_chunk() {
+            Some(bytes) => u64::from_be_bytes(*bytes),
+            None => key.bytes().zip((0..8).rev()).map(|(b, at)| u64::from(b) << (8 * at)).sum(),
+        };
+        Self { prefix, key, text }
+    }
 }
 
 struct Walker<'a, V> {
@@ -44,6 +60,8 @@ struct Walker<'a, V> {
     out: Vec<u8>,
     /// The members of every object that is open.
     members: Vec<Member<'a>>,
+    /// For each depth, the order of the last object's members. The next is usually alike.
+    orders: [Vec<usize>; MAX_DEPTH],
     scratch: Vec<u8>,
     section: Cow<'a, str>,
     visit: V,
@@ -56,6 +74,7 @@ pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Vec
         at: text.len() - text.trim_start_matches('\u{feff}').len(),
         out: Vec::with_capacity(json.len() + json.len() / 64),
         members: Vec::new(),
+        orders: [const { Vec::new() }; MAX_DEPTH],
         scratch: Vec::new(),
         section: Cow::Borrowed(""),
         visit,
@@ -68,6 +87,7 @@ pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Vec
 }
 
 /// The number of leading bytes that stand for themselves in a canonical string.
+#[inline]
 fn plain_run(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let (words, _) = bytes.as_chunks::<8>();
@@ -84,6 +104,29 @@ fn plain_run(bytes: &[u8]) -> usize {
     }
     let is_plain = |byte: &&u8| matches!(byte, 0x20..0x7f) && !matches!(byte, b'"' | b'\\');
     run + bytes.iter().skip(run).take_while(is_plain).count()
+}
+
+/// The length of the string that starts `bytes`, quotes included, if it is canonical as it stands.
+#[inline]
+fn plain_string(bytes: &[u8]) -> Option<usize> {
+    let end = 1 + plain_run(bytes.strip_prefix(b"\"")?);
+    (bytes.get(end) == Some(&b'"')).then_some(end + 1)
+}
+
+/// The same for any value that holds no others.
+#[inline]
+fn plain_value(bytes: &[u8]) -> Option<usize> {
+    match bytes {
+        [b'"', ..] => plain_string(bytes),
+        [b'[', b']', ..] => Some(2),
+        [b't', b'r', b'u', b'e', ..] | [b'n', b'u', b'l', b'l', ..] => Some(4),
+        [b'f', b'a', b'l', b's', b'e', ..] => Some(5),
+        [b'1'..=b'9', ..] => {
+            let digits = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            matches!(bytes.get(digits), Some(b',' | b'}')).then_some(digits)
+        }
+        _ => None,
+    }
 }
 
 impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
@@ -129,10 +172,14 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
             Some(b'[') => self.array(depth)?,
             _ => self.scalar()?,
         }
+        self.report(depth, key, start);
+        Ok(())
+    }
+
+    fn report(&mut self, depth: usize, key: &str, start: usize) {
         if depth <= REPORTED_DEPTH {
             (self.visit)(Place { depth, section: &self.section, key, span: start..self.at });
         }
-        Ok(())
     }
 
     fn array(&mut self, depth: usize) -> Result<(), Malformed> {
@@ -155,64 +202,94 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
         }
         let (first, content) = (self.members.len(), self.out.len());
         loop {
-            if self.peek() != Some(b'"') {
-                return Err(self.error());
-            }
-            let start = self.out.len();
-            let key = self.string()?;
-            if depth == 0 {
-                self.section = key.clone();
-            }
-            self.expect(b':')?;
-            self.value(depth + 1, &key)?;
-            let prefix = match key.as_bytes().first_chunk() {
-                Some(bytes) => u64::from_be_bytes(*bytes),
-                None => key.bytes().zip((0..8).rev()).map(|(b, at)| u64::from(b) << (8 * at)).sum(),
+            let member = match self.plain_member(depth) {
+                Some(member) => member,
+                None => self.member(depth)?,
             };
-            self.members.push(Member { prefix, key, written: start..self.out.len() });
-            if !self.take(b',') {
+            self.members.push(member);
+            if self.peek() != Some(b',') {
                 break;
             }
+            self.at += 1;
         }
-        self.sort_members(first, content);
+        self.write_members(depth, first, content);
         self.members.truncate(first);
         self.expect(b'}')
     }
 
-    /// Rewrites the output from `content` on in key order. Of equal keys the last is kept.
-    fn sort_members(&mut self, first: usize, content: usize) {
-        let order = |a: &Member<'_>, b: &Member<'_>| {
-            a.prefix.cmp(&b.prefix).then_with(|| a.key.cmp(&b.key))
+    /// Nearly every member of a body is one of these.
+    #[inline]
+    fn plain_member(&mut self, depth: usize) -> Option<Member<'a>> {
+        let (rest, start) = (self.rest(), self.at);
+        let key_length = plain_string(rest).filter(|_| depth > 0)?;
+        let value_length = plain_value(rest.get(key_length..)?.strip_prefix(b":")?)?;
+        let key = self.text.get(start + 1..start + key_length - 1)?;
+        self.at += key_length + 1 + value_length;
+        self.report(depth + 1, key, self.at - value_length);
+        Some(Member::new(Cow::Borrowed(key), Text::Input(start..self.at)))
+    }
+
+    fn member(&mut self, depth: usize) -> Result<Member<'a>, Malformed> {
+        if self.peek() != Some(b'"') {
+            return Err(self.error());
+        }
+        let start = self.out.len();
+        let key = self.string()?;
+        if depth == 0 {
+            self.section = key.clone();
+        }
+        self.expect(b':')?;
+        self.value(depth + 1, &key)?;
+        Ok(Member::new(key, Text::Output(start..self.out.len())))
+    }
+
+    /// Writes the output from `content` on anew, in key order. Of equal keys the last is kept.
+    fn write_members(&mut self, depth: usize, first: usize, content: usize) {
+        let members = self.members.get(first..).unwrap_or_default();
+        let Some(order) = self.orders.get_mut(depth) else { return };
+        let rank = |at: &usize| members.get(*at).map(|member| (member.prefix, &*member.key));
+        if order.len() != members.len()
+            || !order.is_sorted_by(|a, b| rank(a) < rank(b))
+            || order.iter().any(|at| *at >= members.len())
+        {
+            order.clear();
+            order.extend((0..members.len()).rev());
+            order.sort_by(|a, b| rank(a).cmp(&rank(b)));
+            order.dedup_by(|a, b| rank(a) == rank(b));
+        }
+        let moved = if depth == 0 {
+            // The whole document is swapped out rather than copied.
+            self.scratch =
+                std::mem::replace(&mut self.out, Vec::with_capacity(self.text.len() + 4096));
+            self.out.push(b'{');
+            0
+        } else {
+            self.scratch.clear();
+            self.scratch.extend_from_slice(self.out.get(content..).unwrap_or_default());
+            self.out.truncate(content);
+            content
         };
-        let members = self.members.get_mut(first..).unwrap_or_default();
-        if members.is_sorted_by(|a, b| order(a, b).is_lt()) {
-            return;
+        for member in order.iter().filter_map(|at| members.get(*at)) {
+            let text = match &member.text {
+                Text::Input(span) => self.text.as_bytes().get(span.clone()),
+                Text::Output(span) => self.scratch.get(span.start - moved..span.end - moved),
+            };
+            self.out.extend_from_slice(text.unwrap_or_default());
+            self.out.push(b',');
         }
-        members.sort_by(order);
-        self.scratch.clear();
-        for same in members.chunk_by(|a, b| order(a, b).is_eq()) {
-            let text = same.last().and_then(|member| self.out.get(member.written.clone()));
-            self.scratch.extend_from_slice(text.unwrap_or_default());
-            self.scratch.push(b',');
-        }
-        self.scratch.pop();
-        self.out.truncate(content);
-        self.out.extend_from_slice(&self.scratch);
+        self.out.pop();
     }
 
     /// Copies the string that starts here, and returns its value.
-    #[inline]
     fn string(&mut self) -> Result<Cow<'a, str>, Malformed> {
-        let rest = self.rest();
-        let end = 1 + plain_run(rest.get(1..).unwrap_or_default());
-        match (rest.get(..=end), self.text.get(self.at + 1..self.at + end)) {
-            (Some(quoted @ [.., b'"']), Some(value)) => {
-                self.out.extend_from_slice(quoted);
-                self.at += quoted.len();
-                Ok(Cow::Borrowed(value))
-            }
-            _ => self.escaped_string().map(Cow::Owned).ok_or(self.error()),
-        }
+        let quoted =
+            plain_string(self.rest()).and_then(|length| self.text.get(self.at..self.at + length));
+        let Some(quoted) = quoted else {
+            return self.escaped_string().map(Cow::Owned).ok_or(self.error());
+        };
+        self.out.extend_from_slice(quoted.as_bytes());
+        self.at += quoted.len();
+        Ok(Cow::Borrowed(quoted.trim_matches('"')))
     }
 
     /// Works in UTF-16, as JSON escapes do, so that half a surrogate pair survives.
@@ -317,6 +394,10 @@ mod tests {
                 "[0,-0.0,1e+16,1000000000000000.0,0.0001,-1.5e-07]",
             ),
             (r#"{"b":1,"\u0061":2,"b":3}"#, r#"{"a":2,"b":3}"#),
+            (
+                r#"[{"a":{"k":1,"j":2,"k":3}},{"a":{"y":[],"x":1.50}}]"#,
+                r#"[{"a":{"j":2,"k":3}},{"a":{"x":1.5,"y":[]}}]"#,
+            ),
             (r#""\/\u000A\ud800""#, r#""/\n\ud800""#),
             ("123456789012345678901234567890", "123456789012345678901234567890"),
         ];
@@ -342,6 +423,7 @@ mod tests {
             let value: Value = map.into_iter().map(|(key, list)| (key, Value::from(list))).collect();
             let written = text(&format!("{value:#}")).unwrap();
             prop_assert!(written.bytes().all(|byte| (0x20..0x7f).contains(&byte)));
+            prop_assert_eq!(&text(&value.to_string()).unwrap(), &written);
             let read: Value = serde_json::from_str(&written).unwrap();
             prop_assert!(read.as_object().unwrap().keys().is_sorted());
             prop_assert_eq!(read, value);
