@@ -22,7 +22,7 @@ fn the_winners_prices_give_its_surplus_once_in_any_spelling() {
 #[test]
 fn each_fault_voids_its_solution_with_a_reason() {
     let sell_token = format!("{:#x}", token(0));
-    let faults: [(&str, &dyn Fn(&mut Value)); 11] = [
+    let faults: [(&str, Edit<'_>); 11] = [
         ("malformed", &|it| *it = Value::Null),
         ("malformed", &|it| it["trades"] = json!(["junk"])),
         ("bad_numeric", &|it| it["trades"][0]["executedAmount"] = json!(-5)),

@@ -7,8 +7,6 @@ use super::scene::*;
 use crate::backtest::{Limits, check_response};
 use crate::{Env, Network};
 
-type Edit<'a> = &'a dyn Fn(&mut Value);
-
 fn edited(scene: &Scene, edit: Edit<'_>) -> Value {
     let mut solution = solution(&[(P, 30)]);
     edit(&mut solution);

@@ -50,6 +50,8 @@ pub(super) fn uid(number: u8) -> OrderUid {
     OrderUid::new(order(number).digest(Domain::new(Network::Base, Env::Prod)), OWNER, 1)
 }
 
+pub(super) type Edit<'a> = &'a dyn Fn(&mut Value);
+
 /// An order and the surplus that it gets.
 pub(super) type Gain = (u8, u64);
 

@@ -72,7 +72,8 @@ impl Run {
 fn a_flawless_solver_needs_500_auctions_all_of_them_as_they_were() {
     assert_eq!(Run::of(500, matching()).verdict(), "READY: ");
     assert_eq!(Run::of(499, matching()).verdict(), "REVIEW: sufficient evidence");
-    let edits: [(&str, fn(&mut Run)); 6] = [
+    type Change = fn(&mut Run);
+    let edits: [(&str, Change); 6] = [
         ("sample capped", |run| run.meta.max_auctions = 9999),
         ("run complete", |run| run.meta.partial = true),
         ("scan coverage", |run| run.meta.add_gaps([Blocks(5, 9)])),
