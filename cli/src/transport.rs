@@ -118,10 +118,18 @@ impl Transport {
                     let client = self.client.clone();
                     in_flight.spawn(async move { (request.id, send(&client, request).await) });
                 }
-                Poll::Wait(until) => tokio::select! {
-                    Some(Ok((id, outcome))) = in_flight.join_next() => session.handle(id, outcome, self.now()),
-                    () = tokio::time::sleep(Duration::from_millis(until.saturating_sub(self.now()))) => {}
-                },
+                Poll::Wait(until) => {
+                    let patience = Duration::from_millis(until.saturating_sub(self.now()));
+                    let first = tokio::select! {
+                        Some(done) = in_flight.join_next() => Some(done),
+                        () = tokio::time::sleep(patience) => None,
+                    };
+                    // Each poll runs the job again, so it first gets all that has arrived.
+                    let rest = std::iter::from_fn(|| in_flight.try_join_next());
+                    for (id, outcome) in first.into_iter().chain(rest).map(joined) {
+                        session.handle(id, outcome, self.now());
+                    }
+                }
             }
         }
     }

@@ -128,15 +128,14 @@ pub fn run<T>(
                     .insert((now + exchange.latency.min(request.timeout), request.id), outcome);
                 exchanges.push(exchange);
             }
-            Poll::Wait(until) => match in_flight.first_entry().filter(|next| next.key().0 <= until)
-            {
-                Some(next) => {
-                    let ((arrival, id), outcome) = next.remove_entry();
-                    now = arrival;
+            Poll::Wait(until) => {
+                now = in_flight.keys().next().map_or(until, |(arrival, _)| until.min(*arrival));
+                for ((_, id), outcome) in
+                    in_flight.extract_if(.., |(arrival, _), _| *arrival <= now)
+                {
                     session.handle(id, outcome, now);
                 }
-                None => now = until,
-            },
+            }
         }
     }
     anyhow::bail!("the session did not end")
