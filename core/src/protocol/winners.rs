@@ -139,12 +139,6 @@ impl Rules {
         Self { wrapped_native: network.chain().wrapped_native, max_winners: 20 }
     }
 
-    /// Runs the whole selection. Every bid needs its `pair_scores`.
-    pub(crate) fn select(&self, bids: &[Bid]) -> Ranking {
-        let baselines = Baselines::of(bids);
-        self.rank(bids, |_, bid| baselines.shortfall(bid).is_some())
-    }
-
     /// Runs the selection after a fairness filter whose result is given.
     pub(crate) fn rank(&self, bids: &[Bid], is_filtered: impl Fn(usize, &Bid) -> bool) -> Ranking {
         let mut sorted: Vec<Numbered<'_>> = bids.iter().enumerate().collect();

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::order::Amounts;
+use super::winners::{Baselines, Bid, Ranking, Rules};
 use crate::wire::lenient::Number;
 
 fn read<T: DeserializeOwned>(value: &Value) -> T {
@@ -30,4 +31,10 @@ fn limits(value: &Value) -> Amounts {
 /// A list of cases, which must not be empty.
 fn cases(list: &Value) -> &[Value] {
     list.as_array().filter(|cases| !cases.is_empty()).unwrap()
+}
+
+/// The whole selection: the fairness filter, and then the ranking.
+fn select(rules: &Rules, bids: &[Bid]) -> Ranking {
+    let baselines = Baselines::of(bids);
+    rules.rank(bids, |_, bid| baselines.shortfall(bid).is_some())
 }

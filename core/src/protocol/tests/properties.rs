@@ -69,7 +69,7 @@ proptest! {
 
     #[test]
     fn winners_never_share_a_directed_pair(bids in bids(), max_winners in 1..6_usize) {
-        let ranking = Rules { max_winners, ..Rules::of(Network::Base) }.select(&bids);
+        let ranking = super::select(&Rules { max_winners, ..Rules::of(Network::Base) }, &bids);
         let mut taken = BTreeSet::new();
         for winner in ranking.winners() {
             let wrap = |pair: &Pair| (Network::Base.wrap(pair.sell), Network::Base.wrap(pair.buy));

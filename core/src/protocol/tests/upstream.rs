@@ -160,7 +160,7 @@ fn winners_are_selected_as_the_autopilot_does() {
             wrapped_native: read(&case["wrappedNative"]),
             max_winners: read(&case["maxWinners"]),
         };
-        let ranking = rules.select(&bids);
+        let ranking = super::select(&rules, &bids);
         let filtered = |wanted: bool| -> BTreeSet<String> {
             let places =
                 ranking.places.iter().filter(|(_, fate)| (*fate == Fate::Filtered) == wanted);
