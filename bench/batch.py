@@ -2,7 +2,7 @@
 in which three requests in ten fail.
 
 Run `cargo build --release --workspace --bins` first. The one argument is the number of rows
-(default 1000).
+(default 1000). Filling the devnet takes most of the time.
 """
 
 import json
@@ -23,6 +23,7 @@ from harness import Run, binary, measure, meets, peer, print_table, server
 LATENCY_MS = 100
 PEER_ROWS = 20
 FAILING = 0.3
+FAILING_ROWS = 1000
 FAULTS = [
     (502, b""),
     (429, b""),
@@ -106,16 +107,19 @@ def main() -> None:
             if summary["verdicts"]["PASS"] != count:
                 raise SystemExit(f"not every row passed: {summary['verdicts']}")
         print_table(f"cowitness batch; cow-certify takes {per_row:.2f} s a row", runs)
-        speedup = per_row * rows / runs[f"{rows:,} rows"].wall
-        met = [meets("times faster", speedup, at_least=30)]
+        met = [
+            meets(f"times faster at {name}", per_row * count / run.wall, at_least=30)
+            for count, (name, run) in zip((rows, rows * 10), runs.items(), strict=True)
+        ]
         met += [meets(f"MiB at {name}", run.peak_mib, at_most=100) for name, run in runs.items()]
 
         with flaky(origin) as unreliable:
-            run, summary = batch(hashes[-rows:], unreliable, "--concurrency", "64")
+            exposed = hashes[-FAILING_ROWS:]
+            run, summary = batch(exposed, unreliable, "--concurrency", "64")
         print(f"\n{FAILING:.0%} failing: {summary['verdicts']}, {summary['errors']} errors")
         print(f"in {run.wall:.0f} s")
         met.append(meets("violations", summary["verdicts"]["VIOLATION"], at_most=0))
-        met.append(meets("rows in the summary", len(summary["rows"]), at_least=rows))
+        met.append(meets("rows in the summary", len(summary["rows"]), at_least=len(exposed)))
     raise SystemExit(0 if all(met) else 1)
 
 
