@@ -9,16 +9,14 @@ import json
 import random
 import sys
 import tempfile
-import threading
 import urllib.error
 import urllib.request
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from harness import Run, binary, measure, meets, peer, print_table, server
+from harness import QuietHandler, Run, binary, measure, meets, peer, print_table, server, serving
 
 LATENCY_MS = 100
 PEER_ROWS = 20
@@ -56,12 +54,11 @@ def peer_seconds_per_row(devnet: dict[str, Any]) -> float:
     return sum(costs) / len(costs) - LATENCY_MS / 1000
 
 
-@contextmanager
-def flaky(upstream: str) -> Iterator[str]:
+def flaky(upstream: str) -> AbstractContextManager[str]:
     dice = random.Random(87)
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_GET(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0))) or None
             answer = dice.choice(FAULTS) if dice.random() < FAILING else self.forward(body)
@@ -79,21 +76,7 @@ def flaky(upstream: str) -> Iterator[str]:
             except urllib.error.HTTPError as refusal:
                 return refusal.code, refusal.read()
 
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 1024
-
-        def handle_error(self, request: Any, client_address: Any) -> None:
-            """The client hangs up on answers that it no longer needs."""
-
-    with Server(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{listener.server_port}"
-        finally:
-            listener.shutdown()
+    return serving(Handler)
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -156,13 +156,38 @@ def server(command: Command) -> Iterator[dict[str, Any]]:
             process.terminate()
 
 
-@contextmanager
-def static_server(files: Mapping[str, bytes], *, latency: float = 0) -> Iterator[str]:
-    """Serves bytes by path on loopback, each after `latency` seconds, and gives the base URL."""
+class QuietHandler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
 
-    class Handler(BaseHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+@contextmanager
+def serving(handler: type[QuietHandler]) -> Iterator[str]:
+    """Answers requests on loopback, and gives the base URL."""
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 1024
+
+        def handle_error(self, request: Any, client_address: Any) -> None:
+            # A client may hang up on an answer that it no longer needs.
+            if not isinstance(sys.exc_info()[1], ConnectionError):
+                super().handle_error(request, client_address)
+
+    with Server(("127.0.0.1", 0), handler) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{listener.server_port}"
+        finally:
+            listener.shutdown()
+
+
+def static_server(files: Mapping[str, bytes], *, latency: float = 0) -> AbstractContextManager[str]:
+    """Serves bytes by path, each after `latency` seconds."""
+
+    class Handler(QuietHandler):
         protocol_version = "HTTP/1.1"
-        disable_nagle_algorithm = True
 
         def do_GET(self) -> None:
             time.sleep(latency)
@@ -172,20 +197,4 @@ def static_server(files: Mapping[str, bytes], *, latency: float = 0) -> Iterator
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 128
-
-        def handle_error(self, request: Any, client_address: Any) -> None:
-            # A client may hang up on an answer that it no longer needs.
-            if not isinstance(sys.exc_info()[1], ConnectionError):
-                super().handle_error(request, client_address)
-
-    with Server(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{listener.server_port}"
-        finally:
-            listener.shutdown()
+    return serving(Handler)

@@ -82,10 +82,3 @@ pub(crate) fn progress(total: u64, unit: &'static str) -> ProgressBar {
         .with_message(unit)
         .with_finish(indicatif::ProgressFinish::AndClear)
 }
-
-/// Ends at Ctrl-C, or never where that cannot be caught.
-pub(crate) async fn interrupt() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
-}

@@ -1,34 +1,35 @@
 //! Files that survive being killed at any moment.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use serde::Serialize;
 
 use crate::report_output::write_json;
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-fn unwritable(path: &Path) -> String {
+pub(crate) fn unwritable(path: &Path) -> String {
     format!(
         "cannot write {} (check that its folder exists, is writable and has room)",
         path.display()
     )
 }
 
-/// Replaces a file whole or not at all.
-fn replace(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> anyhow::Result<()> {
-    let draft = beside(path, ".part");
-    File::create(&draft)
-        .and_then(write)
+/// Replaces a file whole or not at all, by way of a draft whose name ends in `suffix`.
+pub(crate) fn replace_by_draft(
+    path: &Path,
+    suffix: &str,
+    write: impl FnOnce(File) -> io::Result<()>,
+) -> io::Result<()> {
+    let draft = path.with_added_extension(suffix);
+    write(File::create(&draft)?)
         .and_then(|()| fs::rename(&draft, path))
-        .with_context(|| unwritable(path))
+        .inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+fn replace(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> anyhow::Result<()> {
+    replace_by_draft(path, "part", write).with_context(|| unwritable(path))
 }
 
 /// JSON is indented by one space, as in the folders that cow-certify writes.
@@ -47,72 +48,19 @@ pub(crate) fn replace_csv(
     })
 }
 
-/// Opens a file for this process alone. The lock ends with the process, however that ends.
-fn exclusive(path: &Path, purpose: &Path) -> anyhow::Result<File> {
-    let file = File::options()
-        .create(true)
-        .read(true)
-        .append(true)
-        .open(path)
-        .with_context(|| unwritable(purpose))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => {
-            bail!(
-                "another run is using {}; wait for it to end, or choose another place",
-                purpose.display()
-            )
-        }
-        Err(TryLockError::Error(error)) => {
-            Err(error).with_context(|| format!("cannot lock {}", path.display()))
-        }
-    }
+/// Keeps other runs away from `purpose` until `file` is closed, however this process ends.
+pub(crate) fn lock(file: &File, purpose: &Path) -> anyhow::Result<()> {
+    // A file system without locks is no reason not to run.
+    ensure!(
+        !matches!(file.try_lock(), Err(TryLockError::WouldBlock)),
+        "another run is using {}; wait for it to end, or choose another place",
+        purpose.display()
+    );
+    Ok(())
 }
 
-/// Keeps other runs away from a file that is replaced, for as long as the result lives.
+/// Locks a file that is replaced, for as long as the result lives.
 pub(crate) fn guard(path: &Path) -> anyhow::Result<File> {
-    exclusive(&beside(path, ".lock"), path)
-}
-
-/// A file of JSON Lines that one run appends to.
-pub(crate) struct Journal {
-    file: File,
-    path: PathBuf,
-}
-
-impl Journal {
-    /// Starts the file afresh.
-    pub(crate) fn create(path: &Path) -> anyhow::Result<Self> {
-        Self { file: exclusive(path, path)?, path: path.to_owned() }.cut_to(0)
-    }
-
-    /// Shows `visit` each whole line, and drops a last one that was cut short.
-    pub(crate) fn reopen(path: &Path, mut visit: impl FnMut(&[u8])) -> anyhow::Result<Self> {
-        let file = exclusive(path, path)?;
-        let (mut reader, mut line, mut whole) = (BufReader::new(&file), Vec::new(), 0);
-        loop {
-            line.clear();
-            reader
-                .read_until(b'\n', &mut line)
-                .with_context(|| format!("cannot read {}", path.display()))?;
-            let Some(content) = line.strip_suffix(b"\n") else { break };
-            whole += line.len() as u64;
-            visit(content);
-        }
-        if !line.is_empty() && !line.starts_with(b"{") {
-            bail!("{} is not a file of JSON Lines; choose another name", path.display());
-        }
-        Self { file, path: path.to_owned() }.cut_to(whole)
-    }
-
-    fn cut_to(self, length: u64) -> anyhow::Result<Self> {
-        self.file.set_len(length).with_context(|| unwritable(&self.path))?;
-        Ok(self)
-    }
-
-    pub(crate) fn append(&mut self, value: &impl Serialize) -> anyhow::Result<()> {
-        self.file
-            .write_all((serde_json::to_string(value)? + "\n").as_bytes())
-            .with_context(|| unwritable(&self.path))
-    }
+    let file = File::create(path.with_added_extension("lock")).with_context(|| unwritable(path))?;
+    lock(&file, path).map(|()| file)
 }

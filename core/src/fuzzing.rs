@@ -56,13 +56,11 @@ pub fn bundle(input: &[u8]) {
 
 /// The canonical form is stable and means the same, and splicing changes only the deadline.
 pub fn body(input: &[u8]) {
-    let Ok(form) = canonical(input, |_| {}) else { return };
-    assert_eq!(canonical(&form, |_| {}).as_ref(), Ok(&form));
+    let form_of = |json: &[u8]| canonical(json, |_| {}).map(|form| form.to_vec());
+    let Ok(form) = form_of(input) else { return };
+    assert_eq!(form_of(&form).as_ref(), Ok(&form));
     let Ok(mut value) = serde_json::from_slice::<Value>(input) else { return };
-    assert_eq!(
-        canonical(value.to_string().as_bytes(), |_| {}).map(|form| shape(&form)),
-        Ok(shape(&form))
-    );
+    assert_eq!(form_of(value.to_string().as_bytes()).map(|form| shape(&form)), Ok(shape(&form)));
     if let Ok((body, _)) = Body::parse(Bytes::copy_from_slice(input)) {
         value["deadline"] = "then".into();
         assert_eq!(serde_json::from_slice::<Value>(&body.spliced("then", None)).unwrap(), value);

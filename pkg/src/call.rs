@@ -1,33 +1,15 @@
-//! What JavaScript passes to a job that fetches, and what it gets back from one that fails.
+//! What JavaScript passes to a job that fetches.
 
 use std::cell::RefCell;
 use std::pin::pin;
-use std::rc::Rc;
 
 use cowitness_core::fetch::{Session, Sources};
 use cowitness_host::{Failure, Host, Settings};
 use futures_util::future::{Either, select};
-use js_sys::{Array, Function, Promise};
+use js_sys::{Function, Promise};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-
-use crate::wallet::Passed;
-
-/// Reaches JavaScript as `[code, message]`.
-pub struct Thrown(Failure);
-
-impl<E: Into<Failure>> From<E> for Thrown {
-    fn from(error: E) -> Self {
-        Self(error.into())
-    }
-}
-
-impl From<Thrown> for JsValue {
-    fn from(Thrown(failure): Thrown) -> Self {
-        Array::of2(&failure.code.into(), &failure.message.into()).into()
-    }
-}
 
 pub(crate) fn parse<T: DeserializeOwned>(options: &str) -> Result<T, Failure> {
     serde_json::from_str(options).map_err(|error| {
@@ -53,45 +35,36 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn aborted(this: &Call) -> Promise;
     #[wasm_bindgen(method)]
-    pub(crate) fn progress(this: &Call, answered: f64, sent: f64);
+    fn progress(this: &Call, answered: f64, sent: f64);
 }
 
-/// What calls with the same endpoints share, the API's rate limit among it.
-type Shared = (Sources, Rc<Passed>);
-
 thread_local! {
-    static LAST_USED: RefCell<Option<(Settings, Shared)>> = const { RefCell::new(None) };
+    /// Calls with the same endpoints share the API's rate limit.
+    static LAST_USED: RefCell<Option<(Settings, Sources)>> = const { RefCell::new(None) };
 }
 
 impl Call {
-    pub(crate) fn host(&self) -> Result<(Host, Rc<Passed>), Failure> {
+    fn host(&self) -> Result<Host, Failure> {
         let settings = Settings::from_json(&self.endpoints())?;
-        let shared = match LAST_USED.take() {
-            Some((same, shared)) if same == settings => shared,
-            _ => (settings.sources()?, Rc::default()),
+        let sources = match LAST_USED.take() {
+            Some((same, sources)) if same == settings => sources,
+            _ => settings.sources()?,
         };
-        LAST_USED.set(Some((settings, shared.clone())));
-        Ok((Host { sources: shared.0, fetch: self.fetch() }, shared.1))
+        LAST_USED.set(Some((settings, sources.clone())));
+        Ok(Host { sources, fetch: self.fetch() })
     }
 
     pub(crate) async fn run<T>(
         &self,
         start: impl FnOnce(&Sources) -> Session<T>,
     ) -> Result<T, Failure> {
-        let (host, _) = self.host()?;
+        let host = self.host()?;
         let mut session = start(&host.sources);
         if let Some(limit) = self.deadline_ms() {
             session = session.with_time_limit(limit as u64);
         }
         let progress = |answered, sent| self.progress(answered as f64, sent as f64);
-        self.unless_aborted(host.run(session, progress)).await
-    }
-
-    pub(crate) async fn unless_aborted<T>(
-        &self,
-        job: impl Future<Output = T>,
-    ) -> Result<T, Failure> {
-        match select(JsFuture::from(self.aborted()), pin!(job)).await {
+        match select(JsFuture::from(self.aborted()), pin!(host.run(session, progress))).await {
             Either::Left(_) => Err(Failure::new("aborted", "the call was aborted")),
             Either::Right((output, _)) => Ok(output),
         }

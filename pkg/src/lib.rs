@@ -1,30 +1,22 @@
-//! The WebAssembly inside the npm package. `lib/index.js` is its typed face. The page also loads
-//! it, through `web/tools.js`, for wallets, auctions and solvers.
+//! The WebAssembly inside the npm package. `lib/index.js` is its typed face.
 //!
 //! Options and results cross as JSON text, so that they are exactly what the command line writes.
 
 #![cfg(target_arch = "wasm32")]
 
 mod call;
-mod wallet;
 
-use cowitness_core::audit::Scope;
 use cowitness_core::certify::{Bundle, Subject};
 use cowitness_core::{Env, Network, auction, backtest, certify, decode, penalty_cap};
-use cowitness_host::{Failure, now};
+use cowitness_host::{Failure, json, now};
 use js_sys::Array;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::call::{Call, Thrown, parse};
+use crate::call::{Call, parse};
 
-/// The texts of a result: its JSON, its HTML file, and then a certificate's bundle, or another
-/// report's HTML fragment and title.
-type Texts = Result<Array, Thrown>;
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
-}
+/// The texts of a result: its JSON, its HTML file, and a certificate's bundle.
+type Texts = Result<Array, Failure>;
 
 fn texts(texts: &[String]) -> Texts {
     Ok(texts.iter().map(JsValue::from).collect())
@@ -101,8 +93,7 @@ pub async fn replay_penalty_caps(
         Some(body) => penalty_cap::replay_body(body, None, &options, now())?,
         None => call.run(|sources| penalty_cap::replay(sources, id, &options, now())).await??,
     };
-    let title = format!("{}: penalty caps", report.overall().name());
-    texts(&[json(&report), report.to_html(), report.to_html_fragment(), title])
+    texts(&[json(&report), report.to_html()])
 }
 
 /// Audits a saved competition record, or else the auction with this id.
@@ -116,27 +107,7 @@ pub async fn audit_auction(id: u64, record: Option<Vec<u8>>, options: &str, call
         None => auction::audit(sources, id, options, now()),
     });
     let report = report.await??;
-    let title = format!("{}: auction audit", report.overall().name());
-    texts(&[json(&report), report.to_html(), report.to_html_fragment(), title])
-}
-
-/// Certifies a wallet's newest trades. The last text is `[networks with trades, whether it has older ones]`.
-#[wasm_bindgen(js_name = auditWallet)]
-pub async fn audit_wallet(
-    address: &str,
-    network: Option<String>,
-    limit: usize,
-    call: Call,
-) -> Texts {
-    let owner =
-        Scope::owner(address).map_err(|error| Failure::new("bad_subject", error.to_string()))?;
-    let network = network.map(|name| name.parse()).transpose()?;
-    let (host, passed) = call.host()?;
-    let search = wallet::Search { host: &host, passed: &passed, owner, limit };
-    let job = search.run(network, |done, all| call.progress(done as f64, all as f64));
-    let wallet::Found { audit, networks, has_more } = call.unless_aborted(job).await??;
-    let (title, rest) = ("A wallet's trades".to_owned(), json(&(networks, has_more)));
-    texts(&[json(&audit), audit.to_html(), audit.to_html_fragment(), title, rest])
+    texts(&[json(&report), report.to_html()])
 }
 
 /// Checks a solver's response to an auction body, under the official driver's limits.
@@ -144,13 +115,5 @@ pub async fn audit_wallet(
 pub fn check_solver_response(body: &[u8], response: &[u8], options: &str) -> Texts {
     let Place { network, env } = parse(options)?;
     let check = backtest::check_response(network, env, backtest::Limits::OFFICIAL, body, response)?;
-    texts(&[json(&check), check.html(), check.html_fragment(), "A solver's response".to_owned()])
-}
-
-/// Renders a backtest's saved JSON Lines, for the page. It has no JSON of its own.
-#[wasm_bindgen(js_name = renderBacktest)]
-pub fn render_backtest(lines: &[u8]) -> Texts {
-    let summary = backtest::Summary::from_json_lines(lines)?;
-    let report = summary.report();
-    texts(&[String::new(), report.html(), report.html_fragment(), "A saved backtest".to_owned()])
+    texts(&[json(&check), check.html()])
 }

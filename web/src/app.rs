@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use cowitness_core::{Env, Network};
-use cowitness_host::{Failure, Host, Settings};
+use cowitness_host::{Failure, Settings};
 use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, LocalBoxFuture, abortable};
 use leptos::prelude::*;
@@ -14,8 +14,7 @@ use web_sys::File;
 use crate::files::{Kind, Upload};
 use crate::jobs::{self, Online, Shown};
 use crate::route::{self, Auction, Question, Route, Tab};
-use crate::tools::Tools;
-use crate::{browser, settings};
+use crate::{auction, browser, settings, solver};
 
 /// How many results Back and Forward show again without fetching.
 const RESULTS_KEPT: usize = 8;
@@ -147,11 +146,9 @@ impl App {
             Route::Trade(subject) => {
                 self.start(async move { self.online()?.certify(subject).await });
             }
-            Route::Wallet(wallet) => {
-                self.start(async move { self.tools(true)?.wallet(wallet).await })
-            }
+            Route::Wallet(wallet) => self.start(async move { self.online()?.wallet(wallet).await }),
             Route::Auction(auction, question) => {
-                self.start(async move { self.tools(true)?.auction(auction, question).await });
+                self.start(async move { self.online()?.auction(auction, question).await });
             }
         }
     }
@@ -183,8 +180,10 @@ impl App {
         };
         self.leave_for(Tab::Auction);
         self.start(async move {
-            let tools = self.tools(question == Question::Competition)?;
-            tools.auction_file(&file, network, env, question).await
+            match question {
+                Question::Competition => self.online()?.record(&file, network, env).await,
+                Question::Caps => auction::body(&file, network, env),
+            }
         });
     }
 
@@ -198,9 +197,7 @@ impl App {
             return self.refuse(route::no_network());
         };
         self.leave_for(Tab::Solver);
-        self.start(
-            async move { self.tools(false)?.response([&body, &response], network, env).await },
-        );
+        self.start(async move { solver::response([&body, &response], network, env).await });
     }
 
     /// Takes files to the views that read them. `kind` is what the user has said that they are.
@@ -233,7 +230,7 @@ impl App {
             }
             (Kind::Run, _) => {
                 self.leave_for(Tab::Solver);
-                return self.start(async move { self.tools(false)?.backtest(&file).await });
+                return self.start(async move { solver::backtest(&file).await });
             }
             (Kind::Body, Tab::Solver) => (Tab::Solver, body),
             (Kind::Response, _) | (Kind::Unknown, Tab::Solver) => (Tab::Solver, response),
@@ -289,28 +286,15 @@ impl App {
         is_stored
     }
 
-    fn checked_settings(self) -> Result<Settings, Failure> {
-        let settings = self.settings.get_untracked()?;
-        settings::check(&settings)?;
-        Ok(settings)
-    }
-
     fn online(self) -> Result<Online, Failure> {
         if let Some(online) = self.online.get_value() {
             return Ok(online);
         }
-        let settings = self.checked_settings()?;
-        let online = Online {
-            host: Host { sources: settings.sources()?, fetch: None },
-            progress: self.progress,
-        };
+        let settings = self.settings.get_untracked()?;
+        settings::check(&settings)?;
+        let online = Online::new(&settings, self.progress)?;
         self.online.set_value(Some(online.clone()));
         Ok(online)
-    }
-
-    fn tools(self, will_fetch: bool) -> Result<Tools, Failure> {
-        let settings = will_fetch.then(|| self.checked_settings()).transpose()?;
-        Ok(Tools { settings, progress: self.progress })
     }
 
     /// Stops whatever is running, so that a slow job cannot overwrite a later result.

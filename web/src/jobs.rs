@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use cowitness_core::certify::{self, Bundle, Subject};
 use cowitness_core::fetch::Session;
-use cowitness_host::{Failure, Host};
+use cowitness_host::{Failure, Host, Settings, json};
 use leptos::prelude::{RwSignal, Set};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::files::Upload;
 use crate::route::{Auction, Example, Question, Route};
+use crate::wallet::Passed;
 
 /// A result.
 #[derive(Default)]
@@ -44,28 +45,52 @@ impl Download {
         let result = result.clone();
         Self { label, name, content: Rc::new(move || content(&result)) }
     }
-}
 
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
-}
-
-pub(crate) const REQUESTS: &str = "requests answered";
-
-pub(crate) fn tell(progress: RwSignal<String>, done: u64, all: u64, what: &str) {
-    progress.set(format!("{done} of {all} {what}"));
+    /// A report as JSON and as HTML.
+    pub(crate) fn both<T: Serialize + 'static>(
+        report: T,
+        stem: &str,
+        html: fn(&T) -> String,
+    ) -> Vec<Self> {
+        let report = Rc::new(report);
+        vec![
+            Self::of(&report, "JSON", format!("{stem}.json"), json),
+            Self::of(&report, "HTML", format!("{stem}.html"), html),
+        ]
+    }
 }
 
 /// The endpoints, and where to tell how a job is getting on.
 #[derive(Clone)]
 pub(crate) struct Online {
     pub(crate) host: Host,
-    pub(crate) progress: RwSignal<String>,
+    pub(crate) passed: Rc<Passed>,
+    is_custom: bool,
+    progress: RwSignal<String>,
 }
 
 impl Online {
-    async fn run<T>(&self, session: Session<T>) -> T {
-        self.host.run(session, |back, sent| tell(self.progress, back, sent, REQUESTS)).await
+    pub(crate) fn new(settings: &Settings, progress: RwSignal<String>) -> Result<Self, Failure> {
+        let host = Host { sources: settings.sources()?, fetch: None };
+        Ok(Self {
+            host,
+            passed: Rc::default(),
+            is_custom: settings.urls().next().is_some(),
+            progress,
+        })
+    }
+
+    pub(crate) fn tell(&self, done: u64, all: u64, what: &str) {
+        self.progress.set(format!("{done} of {all} {what}"));
+    }
+
+    pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
+        self.host.run(session, |back, sent| self.tell(back, sent, "requests answered")).await
+    }
+
+    /// For a report that, unlike a certificate, does not say so itself.
+    pub(crate) fn notice(&self) -> Option<String> {
+        self.is_custom.then(|| "Custom endpoints were used for this result.".to_owned())
     }
 
     pub(crate) async fn certify(&self, subject: Subject) -> Result<Shown, Failure> {

@@ -11,7 +11,9 @@ use futures_util::StreamExt;
 
 use super::{Args, Auditor};
 use crate::entry::OPERATIONAL;
-use crate::store::{self, Journal};
+use crate::journal::Journal;
+use crate::signals::interrupt;
+use crate::store;
 use crate::{output, pacing};
 
 pub(super) async fn run(args: &Args, auditor: &Auditor) -> anyhow::Result<u8> {
@@ -22,7 +24,7 @@ pub(super) async fn run(args: &Args, auditor: &Auditor) -> anyhow::Result<u8> {
 
     let (bar, mut left) = (pacing::progress(found.len() as u64, "settlements"), found.len());
     let work = found.into_iter().map(|seen| auditor.examine(seen));
-    let mut results = pin!(auditor.pace.in_order(work).take_until(pacing::interrupt()));
+    let mut results = pin!(auditor.pace.in_order(work).take_until(interrupt()));
     while let Some((_, examined)) = results.next().await {
         if let Some(event) = examined.row().cloned().map(Event::settlement) {
             journal.as_mut().map(|journal| journal.append(&event)).transpose()?;

@@ -17,7 +17,9 @@ use serde::{Deserialize, Serialize};
 
 use super::webhook::Webhook;
 use super::{Args, Auditor};
-use crate::store::{self, Journal};
+use crate::journal::Journal;
+use crate::signals::interrupt;
+use crate::store;
 use crate::{input, output, pacing};
 
 const MAX_STATE_MIB: u64 = 256;
@@ -96,7 +98,7 @@ pub(super) async fn run(args: &Args, auditor: &Auditor) -> anyhow::Result<u8> {
     watcher.publish([])?;
     tokio::select! {
         failure = watcher.follow() => failure,
-        () = pacing::interrupt() => Ok(0),
+        () = interrupt() => Ok(0),
     }
 }
 

@@ -4,11 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
+use aws_lc_rs::digest;
 use bytes::Bytes;
+use cowitness_core::backtest::engine::Canonical;
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use serde::de::DeserializeOwned;
+
+use crate::store::replace_by_draft;
 
 /// As for a response, before and after inflating.
 const MAX_BYTES: u64 = 64 << 20;
@@ -36,29 +40,26 @@ pub(super) fn is_intact(path: &Path) -> bool {
     File::open(path).and_then(inflate).is_ok_and(|length| length > 0)
 }
 
-/// Writes beside `path` and renames. What is gzipped already is not compressed again.
+/// What is gzipped already is not compressed again. Runs may share a folder, so each has its own drafts.
 pub(super) fn write(path: &Path, content: &[u8], level: Compression) -> io::Result<()> {
-    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    let mut file = match File::create(&temporary) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            fs::create_dir_all(path.parent().unwrap_or(path))?;
-            File::create(&temporary)
-        }
-        created => created,
-    }?;
-    let written = match content.starts_with(&[0x1f, 0x8b]) {
+    let fill = |mut file: File| match content.starts_with(&[0x1f, 0x8b]) {
         true => file.write_all(content),
         false => {
             let mut gzip = GzEncoder::new(file, level);
             gzip.write_all(content).and_then(|()| gzip.try_finish())
         }
     };
-    written
-        .and_then(|()| fs::rename(&temporary, path))
-        .inspect_err(|_| drop(fs::remove_file(&temporary)))
+    let write = || replace_by_draft(path, &format!("{}.tmp", std::process::id()), fill);
+    match write() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| write())
+        }
+        written => written,
+    }
 }
 
-pub(super) fn sha256(bytes: &[u8]) -> [u8; 32] {
-    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes);
-    digest.as_ref().try_into().unwrap_or_default()
+pub(super) fn sha256(body: &Canonical) -> [u8; 32] {
+    let mut hasher = digest::Context::new(&digest::SHA256);
+    body.pieces().for_each(|piece| hasher.update(piece));
+    hasher.finish().as_ref().try_into().unwrap_or_default()
 }

@@ -12,7 +12,6 @@ mod plan;
 mod progress;
 mod replay;
 pub(crate) mod report;
-mod signals;
 mod solvers;
 mod store;
 mod usage;
@@ -32,13 +31,13 @@ use cowitness_core::scan::Blocks;
 
 pub(crate) use self::args::Args;
 use self::gather::Gatherer;
-use self::lines::Journal;
-use self::signals::Signals;
+use self::lines::RowFile;
 use self::solvers::{Addresses, Solvers};
 use self::store::Store;
 use self::view::View;
 use crate::entry::Failures;
 use crate::output;
+use crate::signals::Signals;
 use crate::transport::{self, Transport};
 
 /// Replay past CoW Protocol auctions to your solver, and see what it would have won.
@@ -62,14 +61,14 @@ struct Run<'a> {
 /// Where rows go.
 struct Results {
     summary: Summary,
-    journal: Option<Journal>,
+    journal: Option<RowFile>,
 }
 
 impl Results {
     fn open(args: &Args, settings: &Settings) -> anyhow::Result<Self> {
         let mut summary = Summary::default();
         summary.expect_solvers(&settings.solvers);
-        let mut journal = args.files.json_out.as_deref().map(Journal::open).transpose()?;
+        let mut journal = args.files.json_out.as_deref().map(RowFile::open).transpose()?;
         match &mut journal {
             Some(journal) if args.window.watch > 0 => {
                 journal.follow(&settings.fingerprint(), &mut summary)?
@@ -140,7 +139,7 @@ async fn start(args: &Args, settings: Settings, addresses: Addresses) -> anyhow:
         code = signals.next() => return Ok(code),
         stamp = run.connect(earlier) => stamp?,
     };
-    results.journal.iter_mut().try_for_each(Journal::begin)?;
+    results.journal.iter_mut().try_for_each(RowFile::begin)?;
     if args.window.watch > 0 {
         return run.watch(stamp, &mut results, &mut signals).await;
     }

@@ -11,7 +11,7 @@ use alloy_primitives::{B256, hex};
 use anyhow::ensure;
 use bytes::Bytes;
 use cowitness_core::Env;
-use cowitness_core::backtest::engine::{Competition, Settings};
+use cowitness_core::backtest::engine::{Canonical, Competition, Settings};
 use cowitness_core::scan::{Blocks, Sighting};
 use flate2::Compression;
 use serde::de::DeserializeOwned;
@@ -300,7 +300,7 @@ impl<'a> Store<'a> {
     pub(super) fn archive_body(
         &self,
         id: u64,
-        (canonical, digest): (&[u8], [u8; 32]),
+        (canonical, digest): (&Canonical, [u8; 32]),
         window: Blocks,
         now: u64,
     ) {
@@ -319,7 +319,7 @@ impl<'a> Store<'a> {
         let write = || {
             let path = self.archive(root).join(file_name(id));
             if !files::is_intact(&path) {
-                files::write(&path, canonical, ARCHIVED)?;
+                files::write(&path, &canonical.to_vec(), ARCHIVED)?;
             }
             let mut manifest =
                 File::options().append(true).create(true).open(root.join(MANIFEST))?;

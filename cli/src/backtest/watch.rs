@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use cowitness_core::backtest::engine::Stamp;
 use cowitness_core::scan::Blocks;
 
-use super::signals::Signals;
 use super::{Ending, Results, Run};
+use crate::signals::Signals;
 
 /// How long blocks that cannot be scanned hold the watch up before they are given up as a gap.
 const SCAN_PATIENCE: Duration = Duration::from_secs(600);

@@ -9,7 +9,8 @@ use cowitness_core::certify::{Bundle, Subject};
 use serde::{Deserialize, Serialize};
 
 use super::list::Item;
-use crate::store::{self, Journal};
+use crate::journal::Journal;
+use crate::store;
 
 const FORMAT_VERSION: u32 = 1;
 

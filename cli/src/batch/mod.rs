@@ -20,6 +20,7 @@ use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
 use crate::output;
 use crate::pacing::{self, Pace, PaceArgs};
+use crate::signals::interrupt;
 use crate::transport::{Transport, block_on};
 
 #[derive(clap::Args)]
@@ -170,7 +171,7 @@ async fn certify_all(
     let work = open.into_iter().map(|(line, subject)| async move {
         (line, subject, transport.run(certify(&transport.sources, subject)).await)
     });
-    let mut results = pin!(pace.as_ready(work).take_until(pacing::interrupt()));
+    let mut results = pin!(pace.as_ready(work).take_until(interrupt()));
     while let Some((line, subject, result)) = results.next().await {
         let finished = match result {
             Ok(bundle) => Done {

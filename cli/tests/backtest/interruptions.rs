@@ -41,7 +41,7 @@ fn an_interrupted_run_is_partial_and_resumes_without_repeating_itself() {
         let (lab, (solver, stalls, flags)) = (Lab::new(), stalling());
         let child = lab.start(&format!("{flags} --fail-on review"));
         lab.wait_until(|saved| saved.rows.len() == 4);
-        lab.run(&flags).expect(1).says("another run is writing");
+        lab.run(&flags).expect(1).says("another run is using");
         stop(child, signal).expect(code).says("PARTIAL RUN").says("[REVIEW]");
         assert_eq!(lab.saved().meta()["partial"], true);
 

@@ -16,7 +16,7 @@ use self::gather::Facts;
 pub use self::model::Report;
 use self::model::{Bid, ScoreCheck, Selection, Subject, Summary};
 use crate::competition::replay::replay;
-use crate::fetch::evidence::{Citation, Evidence, LazyCitation, Pending};
+use crate::fetch::evidence::{self, Citation, Evidence, LazyCitation, unless_pending};
 use crate::fetch::{Millis, Session, Sources, saved};
 use crate::text::utc;
 use crate::wire::competition::Record;
@@ -108,17 +108,7 @@ enum Origin {
     Saved(Box<(Record, LazyCitation)>, Option<u64>),
 }
 
-/// The end of a step that gave no result.
-enum Stop {
-    Pending(Pending),
-    Failed(Error),
-}
-
-impl From<Pending> for Stop {
-    fn from(pending: Pending) -> Self {
-        Self::Pending(pending)
-    }
-}
+type Stop = evidence::Stop<Error>;
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
@@ -162,11 +152,7 @@ fn session(
         let facts = gather::gather(evidence, origin, options, has_given_nodes)?;
         Ok(report(&facts, origin, evidence.citations(), now))
     };
-    Session::new(sources, move |evidence| match job(evidence) {
-        Ok(report) => Ok(Ok(report)),
-        Err(Stop::Failed(error)) => Ok(Err(error)),
-        Err(Stop::Pending(pending)) => Err(pending),
-    })
+    Session::new(sources, move |evidence| unless_pending(job(evidence)))
 }
 
 fn report(facts: &Facts<'_>, origin: &Origin, mut evidence: Vec<Citation>, now: Millis) -> Report {

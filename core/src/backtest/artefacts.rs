@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use alloy_primitives::U256;
 use serde::Serialize;
 
-use super::numbers::{Amount, Wei, ratio, round};
+use super::numbers::{Wei, ratio, round};
 use super::summary::Point;
 use crate::protocol::score::total;
 
@@ -37,9 +37,9 @@ pub(super) fn rule(auctions: usize) -> serde_json::Value {
 fn describe(flagged: &[(u64, U256)], rest: U256) -> Vec<Artefact> {
     let artefact = |&(auction_id, surplus): &(u64, U256)| Artefact {
         auction_id,
-        winner_surplus_wei: Amount(surplus),
+        winner_surplus_wei: Wei(surplus),
         ratio: ratio(surplus, rest).map(|ratio| round(ratio, 1)),
-        rest_wei: Amount(rest),
+        rest_wei: Wei(rest),
     };
     flagged.iter().map(artefact).collect()
 }

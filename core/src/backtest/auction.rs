@@ -11,7 +11,7 @@ use bytes::Bytes;
 use super::baseline::{self, Won};
 use super::facts::{Competition, Fetched, Listings, Services};
 use super::market::Market;
-use super::numbers::{Amount, percent, round};
+use super::numbers::{percent, round};
 use super::official::driver::{DESERIALIZE_ERROR, DTO_ERROR, HTTP_ERROR};
 use super::official::ledger::Precedent;
 use super::official::report::Rejection;
@@ -22,6 +22,8 @@ use super::settled::{Settled, Skip};
 use super::{claimed, rank};
 use crate::fetch::{Session, inflate};
 use crate::protocol::order::OrderUid;
+use crate::text::Decimal;
+use crate::wire::canonical::Canonical;
 use crate::wire::competition::Record;
 use crate::wire::solve_request::{BadBody, Body};
 
@@ -34,7 +36,7 @@ pub struct AuctionBody(Body);
 impl AuctionBody {
     /// Reads the body of auction `id`, gzipped or not. It also gives the canonical form, whose
     /// SHA-256 is the row's `body_sha256`.
-    pub fn read(served: Bytes, id: u64) -> Result<(Self, Vec<u8>), Skip> {
+    pub fn read(served: Bytes, id: u64) -> Result<(Self, Canonical), Skip> {
         match Body::parse(inflate(served).map_err(|_| Skip::BadBody)?) {
             Ok((body, _)) if body.id().is_some_and(|own| own != id) => Err(Skip::BodyIdMismatch),
             Ok((body, canonical)) => Ok((Self(body), canonical)),
@@ -155,7 +157,7 @@ impl Auction {
         if let Some(record) = &record {
             row.auction_start_block = Some(record.start_block);
             row.auction_deadline_block = Some(record.deadline_block);
-            row.winner_reference_score = reference_score(record).map(Amount);
+            row.winner_reference_score = reference_score(record).map(Decimal);
         }
         Ok(Self { settings: settings.clone(), body, record, won, row })
     }

@@ -3,7 +3,7 @@
 use alloy_primitives::U256;
 
 use super::market::Market;
-use super::numbers::{Amount, Wei, tally};
+use super::numbers::{Wei, tally};
 use super::row::{Label, Row, TradeSurplus, WinnerTx};
 use super::settled::{Settled, Terms};
 use crate::protocol::events::Trade;
@@ -12,6 +12,7 @@ use crate::protocol::math::MathError;
 use crate::protocol::order::{Amounts, Kind};
 use crate::protocol::settle::Prices;
 use crate::protocol::winners::Pair;
+use crate::text::Decimal;
 
 pub(crate) const EXACT: &str = "exact_uniform";
 
@@ -110,7 +111,7 @@ fn add_trade(
     tx.trades += 1;
     tx.surplus_wei += surplus_wei.unwrap_or_default();
     tx.fee_wei += wei(fee).unwrap_or_default();
-    let surplus_wei = Amount(surplus_wei.unwrap_or_default());
+    let surplus_wei = Decimal(surplus_wei.unwrap_or_default());
     row.winner_trades.push(TradeSurplus { order: label.clone(), surplus_wei });
     let (executed, surplus) = (trade.executed, gross.unwrap_or_default());
     Won { label, pair, terms, executed, surplus, submitter: tx.submitter }

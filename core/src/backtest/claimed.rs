@@ -9,13 +9,14 @@ use serde_json::value::RawValue;
 
 use super::baseline::surplus;
 use super::market::Market;
-use super::numbers::{Amount, Counts, tally};
+use super::numbers::{Counts, Wei, tally};
 use super::row::{Entry, Fairness, TradeSurplus};
 use crate::protocol::math::{wide_mul_div_down, wide_mul_div_up};
 use crate::protocol::order::{Kind, OrderUid};
 use crate::protocol::score::total;
 use crate::protocol::settle::Prices;
 use crate::protocol::winners::Pair;
+use crate::text::Decimal;
 use crate::wire::lenient::Number;
 use crate::wire::solve_request::BodyOrder;
 
@@ -98,7 +99,7 @@ impl Checker<'_> {
         *on_pair = on_pair.saturating_add(wei);
         self.feasible.total = self.feasible.total.saturating_add(wei);
         let order = self.market.label(order.uid, pair, order.kind, filled);
-        self.feasible.trades.push(TradeSurplus { order, surplus_wei: Amount(wei) });
+        self.feasible.trades.push(TradeSurplus { order, surplus_wei: Decimal(wei) });
     }
 }
 
@@ -220,7 +221,7 @@ pub(super) fn judge(market: &Market<'_>, solutions: &[&RawValue]) -> Entry {
     let best = best_combination(&valid);
     Entry {
         best_surplus_wei: Some(best.iter().map(|solution| solution.total).sum()),
-        best_single_wei: Some(Amount(valid.first().map(|best| best.total).unwrap_or_default())),
+        best_single_wei: Some(Wei(valid.first().map(|best| best.total).unwrap_or_default())),
         n_solutions: Some(solutions.len() as u64),
         n_valid: Some(valid.len() as u64),
         fairness: Some(if is_evaluated { Fairness::Evaluated } else { Fairness::NotEvaluated }),

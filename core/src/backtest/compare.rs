@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::figures::Paired;
-use super::numbers::{Decimal, Signed};
+use super::numbers::Signed;
 use super::stats::{self, Judgement, Test};
 use super::summary::Summary;
 use super::tally::{Attempt, Tally};
 use crate::protocol::network::Network;
+use crate::text::Decimal;
 
 /// A candidate against a baseline. It serializes as JSON.
 #[derive(Clone, Debug, Serialize)]

@@ -20,7 +20,6 @@ use crate::protocol::settle::SELECTOR;
 use crate::scan::Blocks;
 use crate::wire::competition::Record;
 use crate::wire::lenient::{Maybe, Number};
-use crate::wire::node::Frame;
 use crate::wire::orderbook::ApiOrder;
 
 /// The orderbook's limit on one request.
@@ -233,7 +232,13 @@ impl Services {
             if lacks_call(book, &mined)
                 && let Some(root) = evidence.ask(&nodes.trace(tx).optional())?.found()
             {
-                collect_calls(root, book.env.settlement(), &mut mined.inner_calls);
+                let frames = root.settlement_calls(true).into_iter().map(|traced| traced.frame);
+                mined.inner_calls = frames
+                    .filter(|it| {
+                        it.to == Some(book.env.settlement()) && it.input.starts_with(&SELECTOR)
+                    })
+                    .map(|it| it.input.clone())
+                    .collect();
             }
             Ok(Some(mined).filter(Mined::is_sound))
         })
@@ -306,14 +311,4 @@ impl Services {
     pub(super) fn node(&self) -> (&Sources, Nodes) {
         (&self.sources, self.nodes)
     }
-}
-
-fn collect_calls(frame: &Frame, contract: Address, calls: &mut Vec<alloy_primitives::Bytes>) {
-    if frame.failed() {
-        return;
-    }
-    if frame.to == Some(contract) && frame.is_plain_call() && frame.input.starts_with(&SELECTOR) {
-        calls.push(frame.input.clone());
-    }
-    frame.calls().iter().for_each(|inner| collect_calls(inner, contract, calls));
 }

@@ -9,10 +9,11 @@ use serde::Serialize;
 use super::artefacts::{self, Artefact};
 use super::baseline::EXACT;
 use super::meta::Options;
-use super::numbers::{Counts, Decimal, Sorted, Wei, percent, ratio, round, tally};
+use super::numbers::{Counts, Sorted, Wei, percent, ratio, round, tally};
 use super::official::report::Fate;
 use super::summary::{Point, Summary};
 use super::tally::{Attempt, Claims, Rulings, Tally};
+use crate::text::Decimal;
 
 /// A solver's attempts, each with its auction.
 pub(crate) struct Paired<'a> {
@@ -200,7 +201,7 @@ fn artefact_auctions(summary: &Summary, tally: &Tally, all: &[Artefact]) -> Vec<
         Some(ArtefactAuction {
             artefact: *artefact,
             rest_wei: artefact.rest_wei,
-            our_surplus_wei: super::numbers::Amount(attempt.surplus),
+            our_surplus_wei: Wei(attempt.surplus),
             answered: attempt.is_answered,
             winner_reference_score: summary.points.get(&artefact.auction_id)?.reference_score,
         })

@@ -55,4 +55,5 @@ pub mod engine {
     pub use super::selection::{PairPattern, Selection};
     pub use super::settings::{Budget, BudgetSource, Settings};
     pub use super::settled::{Attribution, Settled, Skip};
+    pub use crate::wire::canonical::Canonical;
 }

@@ -11,6 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::protocol::math::native_value;
+use crate::protocol::score::total;
+use crate::text::Decimal;
 use crate::wire::lenient::Number;
 
 /// How often each reason occurred.
@@ -36,27 +38,18 @@ pub(crate) fn by_frequency(counts: &Counts) -> Vec<(String, u64)> {
     sorted
 }
 
-/// A sum of wei that stops at 2^256 − 1. It is written as a bare integer or as a string.
+/// An amount that JSON holds as a bare integer, as cow-backtester's keys have it. Every newer key
+/// is a [`Decimal`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Amount<const QUOTED: bool>(pub(crate) U256);
+pub(crate) struct Wei(pub(crate) U256);
 
-/// A bare JSON integer, as cow-backtester's keys have it.
-pub(crate) type Wei = Amount<false>;
-/// A decimal string, as every newer key has it.
-pub(crate) type Decimal = Amount<true>;
-
-impl<const QUOTED: bool> Serialize for Amount<QUOTED> {
+impl Serialize for Wei {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match QUOTED {
-            true => serializer.collect_str(&self.0),
-            false => RawValue::from_string(self.0.to_string())
-                .map_err(S::Error::custom)?
-                .serialize(serializer),
-        }
+        RawValue::from_string(self.0.to_string()).map_err(S::Error::custom)?.serialize(serializer)
     }
 }
 
-impl<'de, const QUOTED: bool> Deserialize<'de> for Amount<QUOTED> {
+impl<'de> Deserialize<'de> for Wei {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = <&RawValue>::deserialize(deserializer)?.get().trim_matches('"');
         let is_huge = || text.len() > 77 && text.bytes().all(|digit| digit.is_ascii_digit());
@@ -66,21 +59,26 @@ impl<'de, const QUOTED: bool> Deserialize<'de> for Amount<QUOTED> {
     }
 }
 
-impl<const QUOTED: bool> AddAssign<U256> for Amount<QUOTED> {
-    fn add_assign(&mut self, more: U256) {
-        self.0 = self.0.saturating_add(more);
-    }
+/// Sums stop at 2^256 − 1.
+macro_rules! summable {
+    ($($amount:ty),*) => {$(
+        impl AddAssign<U256> for $amount {
+            fn add_assign(&mut self, more: U256) {
+                self.0 = self.0.saturating_add(more);
+            }
+        }
+
+        impl Sum<U256> for $amount {
+            fn sum<I: Iterator<Item = U256>>(amounts: I) -> Self {
+                Self(total(amounts))
+            }
+        }
+    )*};
 }
 
-impl<const QUOTED: bool> Sum<U256> for Amount<QUOTED> {
-    fn sum<I: Iterator<Item = U256>>(amounts: I) -> Self {
-        Self(crate::protocol::score::total(amounts))
-    }
-}
+summable!(Wei, Decimal);
 
-/// A difference, written as a decimal string.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Signed(pub(crate) I256);
+pub(crate) type Signed = Decimal<I256>;
 
 impl Signed {
     pub(crate) fn difference(a: U256, b: U256) -> Self {
@@ -90,12 +88,6 @@ impl Signed {
 
     pub(crate) fn to_f64(self) -> f64 {
         f64::from(self.0.unsigned_abs()) * if self.0.is_negative() { -1.0 } else { 1.0 }
-    }
-}
-
-impl Serialize for Signed {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self.0)
     }
 }
 

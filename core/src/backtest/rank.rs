@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use alloy_primitives::Address;
 
-use super::numbers::{Amount, Signed, round};
+use super::numbers::{Signed, Wei, round};
 use super::row::{Entry, FieldRank, HistoricalBid};
 use crate::wire::competition::Record;
 
@@ -28,14 +28,14 @@ pub(super) fn field_rank(
         rank: rank(single.0),
         field_size: field.len(),
         winner_solver: leader.solver,
-        winner_score_wei: Amount(top),
+        winner_score_wei: Wei(top),
         gap_to_winner_bps: (!top.is_zero()).then(|| round(gap, 2)),
         beats_winner: single.0 > top,
         filtered_out_bids: record.solutions.iter().filter(|solution| solution.filtered_out).count(),
         field_solvers: field.iter().map(|(_, s)| s.solver).collect::<BTreeSet<_>>().len(),
         rank_basis: "best_single_solution_vs_field_scores".to_owned(),
         historical_self: own.map(|(score, solution)| HistoricalBid {
-            score_wei: Amount(*score),
+            score_wei: Wei(*score),
             ranking: solution.ranking,
             is_winner: solution.is_winner,
             filtered_out: solution.filtered_out,

@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
-use super::numbers::{Counts, Decimal, Wei};
+use super::numbers::{Counts, Wei};
 use super::official::report::{Official, Winners};
 use super::settings::BudgetSource;
 use crate::protocol::network::Env;
 use crate::protocol::order::OrderUid;
 use crate::scan::Blocks;
+use crate::text::Decimal;
 
 /// The version of the keys that cowitness adds to rows and `_meta` lines.
 pub(crate) const FORMAT: u32 = 1;

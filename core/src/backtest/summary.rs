@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::baseline::EXACT;
 use super::meta::Meta;
-use super::numbers::{Counts, Decimal, tally};
+use super::numbers::{Counts, tally};
 use super::official::report::Standing;
 use super::row::{Label, RecordState, Row, Stamp};
 use super::tally::Tally;
 use crate::protocol::network::{Env, Network};
+use crate::text::Decimal;
 
 /// What is kept of one auction.
 #[derive(Clone, Debug)]

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, U256};
 use serde::Serialize;
 
-use super::numbers::{Counts, Decimal, Signed, tally, tally_all};
+use super::numbers::{Counts, Signed, tally, tally_all};
 use super::official::report::{Fate, FeeSource, Official, OrderResult};
 use super::row::{Entry, Fairness, Outcome, Row};
+use crate::text::Decimal;
 
 /// How many of the largest losses are kept for the report.
 const LOSSES_KEPT: usize = 5;

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Certificate, Error, Request, unless_pending};
-use crate::fetch::evidence::{Answer, Evidence, Reply, replay, sha256};
+use super::{Certificate, Error, Request};
+use crate::fetch::evidence::{Answer, Evidence, Reply, replay, sha256, unless_pending};
 use crate::fetch::need::{Query, Want};
 use crate::text::excerpt;
 

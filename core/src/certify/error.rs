@@ -1,6 +1,6 @@
 //! Why there is no certificate.
 
-use crate::fetch::evidence::Pending;
+use crate::fetch::evidence;
 use crate::protocol::network::Network;
 
 /// No certificate could be made. None of these says anything about a solver.
@@ -67,17 +67,7 @@ impl Error {
     }
 }
 
-/// Why a step has no result: not yet, or never.
-pub(crate) enum Stop {
-    Pending(Pending),
-    Failed(Error),
-}
-
-impl From<Pending> for Stop {
-    fn from(pending: Pending) -> Self {
-        Self::Pending(pending)
-    }
-}
+pub(crate) type Stop = evidence::Stop<Error>;
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {

@@ -26,7 +26,7 @@ pub use finding::Verdict;
 pub use subject::Subject;
 pub(crate) use subject::Target;
 
-use crate::fetch::evidence::{Evidence, Outcome, Pending};
+use crate::fetch::evidence::{Evidence, Outcome, Pending, unless_pending};
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources};
 use crate::protocol::network::Network;
@@ -86,12 +86,4 @@ pub fn served_network(sources: &Sources) -> Session<Result<Network, Error>> {
             Outcome::Unavailable(cause) => Err(Error::NodeUnreachable(cause.to_owned())),
         })
     })
-}
-
-fn unless_pending<T>(step: Result<T, Stop>) -> Result<Result<T, Error>, Pending> {
-    match step {
-        Ok(output) => Ok(Ok(output)),
-        Err(Stop::Failed(error)) => Ok(Err(error)),
-        Err(Stop::Pending(pending)) => Err(pending),
-    }
 }

@@ -1,18 +1,14 @@
 //! What a response means: a reply, or a failure and what to do about it.
 
-use std::io::Read;
-
 use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Millis;
+use super::gzip::MAX_RESPONSE_BYTES;
 use super::http::{Response, TransportError};
 use super::need::{Fact, Query, Want};
 use crate::wire::lenient::Maybe;
-
-/// The most that a response may hold, before and after inflating.
-pub(crate) const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 pub(super) enum Verdict {
     /// The fact, or the endpoint's word that there is none.
@@ -49,29 +45,6 @@ impl From<TransportError> for Failure {
             ),
             TransportError::Failed(cause) => failure(Remedy::Retry, cause),
         }
-    }
-}
-
-/// The body without gzip, which a browser has already undone and other hosts have not.
-pub(crate) fn inflate(body: Bytes) -> Result<Bytes, TransportError> {
-    if !body.starts_with(&[0x1f, 0x8b]) {
-        return if body.len() > MAX_RESPONSE_BYTES {
-            Err(TransportError::TooLarge)
-        } else {
-            Ok(body)
-        };
-    }
-    // The trailer states the size, which is believed only as far as JSON usually shrinks.
-    let stated = body.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
-    let likely = stated.min(body.len().saturating_mul(16)).min(MAX_RESPONSE_BYTES);
-    let mut plain = Vec::with_capacity(likely + 1);
-    match flate2::bufread::MultiGzDecoder::new(&*body)
-        .take(MAX_RESPONSE_BYTES as u64 + 1)
-        .read_to_end(&mut plain)
-    {
-        Ok(length) if length > MAX_RESPONSE_BYTES => Err(TransportError::TooLarge),
-        Ok(_) => Ok(plain.into()),
-        Err(error) => Err(TransportError::Failed(format!("damaged gzip data ({error})"))),
     }
 }
 

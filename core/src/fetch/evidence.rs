@@ -70,6 +70,27 @@ pub(crate) type Answers = BTreeMap<Query, Answer>;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pending;
 
+/// Why a step has no result: not yet, or never.
+pub(crate) enum Stop<E> {
+    Pending,
+    Failed(E),
+}
+
+impl<E> From<Pending> for Stop<E> {
+    fn from(_: Pending) -> Self {
+        Self::Pending
+    }
+}
+
+/// A step's outcome as a job gives it to a session.
+pub(crate) fn unless_pending<T, E>(step: Result<T, Stop<E>>) -> Result<Result<T, E>, Pending> {
+    match step {
+        Ok(output) => Ok(Ok(output)),
+        Err(Stop::Failed(error)) => Ok(Err(error)),
+        Err(Stop::Pending) => Err(Pending),
+    }
+}
+
 /// How a need ended.
 #[derive(Debug)]
 pub(crate) enum Outcome<'a, T> {

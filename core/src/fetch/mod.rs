@@ -12,6 +12,7 @@
 
 mod classify;
 pub(crate) mod evidence;
+mod gzip;
 mod http;
 pub(crate) mod need;
 pub(crate) mod orders;
@@ -23,7 +24,8 @@ mod sources;
 pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
-pub(crate) use classify::{inflate, mentions_rate_limit};
+pub(crate) use classify::mentions_rate_limit;
+pub(crate) use gzip::inflate;
 pub use redact::{masked, masked_node};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};

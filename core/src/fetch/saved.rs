@@ -4,8 +4,9 @@ use bytes::Bytes;
 use serde::de::DeserializeOwned;
 
 use super::Millis;
-use super::classify::{Failure, MAX_RESPONSE_BYTES, inflate};
+use super::classify::Failure;
 use super::evidence::LazyCitation;
+use super::gzip::{MAX_RESPONSE_BYTES, inflate};
 use super::http::TransportError;
 use crate::text::{excerpt, utc};
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::Millis;
-use super::classify::{Failure, MAX_RESPONSE_BYTES, Remedy, Verdict, classify, inflate};
+use super::classify::{Failure, Remedy, Verdict, classify};
 use super::evidence::{Answer, Reply};
+use super::gzip::{MAX_RESPONSE_BYTES, inflate};
 use super::http::{Request, RequestId, Response, TransportError};
 use super::need::{Query, Want};
 use super::sources::{Endpoint, Sources};

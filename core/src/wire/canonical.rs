@@ -30,6 +30,29 @@ pub(crate) struct Place<'a> {
     pub(crate) span: Range<usize>,
 }
 
+/// A document's canonical form. Its outermost members stay where they were written, since putting
+/// them in order would copy everything once more.
+pub struct Canonical {
+    text: Vec<u8>,
+    pieces: Vec<Range<usize>>,
+}
+
+impl Canonical {
+    /// Its bytes, in order.
+    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+        self.pieces.iter().filter_map(|piece| self.text.get(piece.clone()))
+    }
+
+    /// All of it in one piece.
+    pub fn to_vec(&self) -> Vec<u8> {
+        self.pieces().collect::<Vec<_>>().concat()
+    }
+
+    pub(crate) fn is_empty_value(&self) -> bool {
+        matches!(&*self.text, b"{}" | b"[]" | b"null" | b"\"\"")
+    }
+}
+
 /// Where the canonical text of a member lies.
 enum Text {
     /// It needs no change, so it has not been copied yet.
@@ -63,11 +86,13 @@ struct Walker<'a, V> {
     /// For each depth, the order of the last object's members. The next is usually alike.
     orders: [Vec<usize>; MAX_DEPTH],
     scratch: Vec<u8>,
+    /// The output in its final order, once the outermost object has closed.
+    pieces: Vec<Range<usize>>,
     section: Cow<'a, str>,
     visit: V,
 }
 
-pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Vec<u8>, Malformed> {
+pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Canonical, Malformed> {
     let text = str::from_utf8(json).map_err(|error| Malformed::Syntax(error.valid_up_to()))?;
     let mut walker = Walker {
         text,
@@ -76,14 +101,18 @@ pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Vec
         members: Vec::new(),
         orders: [const { Vec::new() }; MAX_DEPTH],
         scratch: Vec::new(),
+        pieces: Vec::new(),
         section: Cow::Borrowed(""),
         visit,
     };
     walker.value(0, "")?;
-    match walker.peek() {
-        None => Ok(walker.out),
-        Some(_) => Err(walker.error()),
+    if walker.peek().is_some() {
+        return Err(walker.error());
     }
+    let Walker { out: text, mut pieces, .. } = walker;
+    let rest = if pieces.is_empty() { 0 } else { text.len() - 1 };
+    pieces.push(rest..text.len());
+    Ok(Canonical { text, pieces })
 }
 
 /// The number of leading bytes that stand for themselves in a canonical string.
@@ -257,22 +286,23 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
             order.sort_by(|a, b| rank(a).cmp(&rank(b)));
             order.dedup_by(|a, b| rank(a) == rank(b));
         }
-        let moved = if depth == 0 {
-            // The whole document is swapped out rather than copied.
-            self.scratch =
-                std::mem::replace(&mut self.out, Vec::with_capacity(self.text.len() + 4096));
-            self.out.push(b'{');
-            0
-        } else {
-            self.scratch.clear();
-            self.scratch.extend_from_slice(self.out.get(content..).unwrap_or_default());
-            self.out.truncate(content);
-            content
-        };
-        for member in order.iter().filter_map(|at| members.get(*at)) {
+        let sorted = order.iter().filter_map(|at| members.get(*at));
+        if depth == 0 {
+            let (mut before, comma) = (0..1, self.out.len()..self.out.len() + 1);
+            self.out.push(b',');
+            // No member at this depth is left in the input.
+            for Member { text: Text::Input(span) | Text::Output(span), .. } in sorted {
+                self.pieces.extend([std::mem::replace(&mut before, comma.clone()), span.clone()]);
+            }
+            return;
+        }
+        self.scratch.clear();
+        self.scratch.extend_from_slice(self.out.get(content..).unwrap_or_default());
+        self.out.truncate(content);
+        for member in sorted {
             let text = match &member.text {
                 Text::Input(span) => self.text.as_bytes().get(span.clone()),
-                Text::Output(span) => self.scratch.get(span.start - moved..span.end - moved),
+                Text::Output(span) => self.scratch.get(span.start - content..span.end - content),
             };
             self.out.extend_from_slice(text.unwrap_or_default());
             self.out.push(b',');
@@ -365,7 +395,7 @@ mod tests {
     use crate::fetch::evidence::sha256;
 
     fn text(json: &str) -> Result<String, Malformed> {
-        canonical(json.as_bytes(), |_| ()).map(|out| String::from_utf8(out).unwrap())
+        canonical(json.as_bytes(), |_| ()).map(|out| String::from_utf8(out.to_vec()).unwrap())
     }
 
     fn any_text() -> impl Strategy<Value = String> {
@@ -381,7 +411,7 @@ mod tests {
         let digest = sha256(text(body).unwrap().as_bytes());
         assert_eq!(digest, "fc23398eede54a456650d41d4c617d9a140677da05b27a463cb03e6f0c42f62a");
         if let Some(body) = crate::reference::bytes("arbitrum_8339027/body_8339027_trimmed.json") {
-            let digest = sha256(&canonical(&body, |_| ()).unwrap());
+            let digest = sha256(&canonical(&body, |_| ()).unwrap().to_vec());
             assert_eq!(digest, "892af3d51707d2598d30edf5a671b6f4b5408aa9129e44741e71ccbcb9d0fe17");
         }
     }

@@ -5,6 +5,8 @@ use serde::Deserialize;
 
 use super::lenient::{Maybe, Number};
 use crate::protocol::events::Log;
+use crate::protocol::network::Env;
+use crate::protocol::settle::{SELECTOR, SWAP_SELECTOR};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,6 +61,43 @@ impl Frame {
     pub(crate) fn failed(&self) -> bool {
         self.error.as_ref().is_some_and(|error| !error.is_empty())
     }
+
+    /// The calls into a settlement contract, in execution order. With `lasting_only`, those that
+    /// were rolled back are left out.
+    pub(crate) fn settlement_calls(&self, lasting_only: bool) -> Vec<Traced<'_>> {
+        let mut found = Vec::new();
+        self.walk(lasting_only, &mut Vec::new(), &mut found);
+        found
+    }
+
+    /// The JSON parser caps the depth.
+    fn walk<'a>(
+        &'a self,
+        lasting_only: bool,
+        callers: &mut Vec<Address>,
+        found: &mut Vec<Traced<'a>>,
+    ) {
+        if lasting_only && self.failed() {
+            return;
+        }
+        callers.push(self.from);
+        let is_entry =
+            [SELECTOR, SWAP_SELECTOR].iter().any(|selector| self.input.starts_with(selector));
+        if is_entry && self.is_plain_call() && self.to.and_then(Env::of_settlement).is_some() {
+            found.push(Traced { frame: self, callers: callers.clone() });
+        } else {
+            self.calls().iter().for_each(|call| call.walk(lasting_only, callers, found));
+        }
+        callers.pop();
+    }
+}
+
+/// A call to a settlement contract in a trace.
+#[derive(Clone)]
+pub(crate) struct Traced<'a> {
+    pub(crate) frame: &'a Frame,
+    /// From the transaction's sender down to the contract's caller.
+    pub(crate) callers: Vec<Address>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::canonical::{Malformed, Place, canonical};
+use super::canonical::{Canonical, Malformed, Place, canonical};
 use super::lenient::{Maybe, Number};
 use super::solve_response::Call;
 use crate::protocol::contracts::NATIVE_MARKER;
@@ -100,11 +100,11 @@ pub(crate) struct Body {
 
 impl Body {
     /// The body, and its canonical form.
-    pub(crate) fn parse(json: Bytes) -> Result<(Self, Vec<u8>), BadBody> {
+    pub(crate) fn parse(json: Bytes) -> Result<(Self, Canonical), BadBody> {
         let mut index = Index::default();
         let canonical = canonical(&json, |place| index.note(&json, place))?;
         match index.first_without_uid {
-            _ if matches!(&*canonical, b"{}" | b"[]" | b"null" | b"\"\"") => Err(BadBody::Empty),
+            _ if canonical.is_empty_value() => Err(BadBody::Empty),
             _ if !index.has_orders => Err(BadBody::NoOrders),
             Some(position) => Err(BadBody::NoUid(position + 1)),
             None => Ok((Self { json, index, is_damaged: AtomicBool::new(false) }, canonical)),

@@ -1,6 +1,8 @@
 //! Any job's error, in one shape.
 
 use cowitness_core::{UnknownName, auction, backtest, certify, decode, penalty_cap};
+use js_sys::Array;
+use wasm_bindgen::JsValue;
 
 /// Why there is no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +17,13 @@ impl Failure {
     /// A failure of the host's own.
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.to_owned(), message: message.into() }
+    }
+}
+
+/// It reaches JavaScript as `[code, message]`.
+impl From<Failure> for JsValue {
+    fn from(failure: Failure) -> Self {
+        Array::of2(&failure.code.into(), &failure.message.into()).into()
     }
 }
 

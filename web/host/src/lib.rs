@@ -13,14 +13,19 @@ use futures_util::future::{Either, select};
 use futures_util::stream::FuturesUnordered;
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Function};
+use serde::Serialize;
 
 pub use failure::Failure;
-pub use send::AbortOnDrop;
 pub use settings::Settings;
 
 /// The time, as the core takes it.
 pub fn now() -> Millis {
     Date::now() as Millis
+}
+
+/// A result as the command line writes it.
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
 /// Endpoints, and the means to reach them.

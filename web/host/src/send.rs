@@ -24,19 +24,7 @@ extern "C" {
 }
 
 /// Aborts its signal when it is dropped.
-pub struct AbortOnDrop(AbortController);
-
-impl AbortOnDrop {
-    /// Fails where the platform has no `AbortController`.
-    pub fn new() -> Result<Self, JsValue> {
-        AbortController::new().map(Self)
-    }
-
-    /// What to hand to the work that is to be aborted.
-    pub fn signal(&self) -> AbortSignal {
-        self.0.signal()
-    }
-}
+struct AbortOnDrop(AbortController);
 
 impl Drop for AbortOnDrop {
     fn drop(&mut self) {
@@ -48,9 +36,9 @@ pub(crate) async fn send(
     fetch: Option<&Function>,
     request: Request,
 ) -> Result<Response, TransportError> {
-    let controller = AbortOnDrop::new().map_err(failed)?;
+    let controller = AbortController::new().map(AbortOnDrop).map_err(failed)?;
     let exchange = async {
-        let outgoing = build(&request, &controller.signal())?;
+        let outgoing = build(&request, &controller.0.signal())?;
         let response = match fetch {
             Some(fetch) => call(fetch, outgoing).await.map_err(failed)?,
             None => outgoing.send().await.map_err(|_| failure(NO_ANSWER))?,

@@ -93,7 +93,6 @@ fn place(app: App) -> [AnyView; 2] {
 }
 
 fn auction(app: App) -> AnyView {
-    crate::tools::preload();
     let file = app.fields.auction_file;
     let question = move || file.read().as_ref().map(|file| file.question());
     let actions = move || {
@@ -118,7 +117,7 @@ fn auction(app: App) -> AnyView {
 }
 
 fn solver(app: App) -> AnyView {
-    crate::tools::preload();
+    crate::solver::preload();
     fn picker(label: &'static str, button: AnyView) -> AnyView {
         view! { <div class="field wide"><span>{label}</span>{button}</div> }.into_any()
     }

@@ -8,13 +8,13 @@ use super::driver::{Converted, Leg};
 use super::fees::{FeeBook, Terms, score};
 use super::report::{Fate, FeeSource, Proof, SolutionResult, TradeResult};
 use crate::backtest::market::Market;
-use crate::backtest::numbers::Amount;
 use crate::backtest::row::Label;
 use crate::competition::scoring::Fees;
 use crate::protocol::math::{self, MathError};
 use crate::protocol::order::Amounts;
 use crate::protocol::score::{Fill, total};
 use crate::protocol::winners::Bid;
+use crate::text::Decimal;
 use crate::text::short;
 use crate::wire::solve_response::Solution;
 
@@ -166,7 +166,7 @@ pub(super) fn sift(
             Err((reason, detail)) => dropped.push(SolutionResult {
                 id,
                 outcome: Fate::Dropped,
-                score_wei: before_fees.map(Amount),
+                score_wei: before_fees.map(Decimal),
                 reason: Some(reason.to_owned()),
                 detail: Some(detail),
                 uids,
@@ -183,14 +183,14 @@ fn candidate(market: &Market<'_>, solution: Solution, trades: Vec<Priced>) -> Ca
     let bid = Bid::new(solver, trades.iter().map(|trade| (trade.leg.pair(), trade.score)));
     let describe = |trade: &Priced| TradeResult {
         order: trade.label.clone(),
-        sold: Amount(trade.fill.executed.sell),
-        bought: Amount(trade.fill.executed.buy),
-        score_wei: trade.score.map(Amount),
+        sold: Decimal(trade.fill.executed.sell),
+        bought: Decimal(trade.fill.executed.buy),
+        score_wei: trade.score.map(Decimal),
         fee_policies: trade.source,
     };
     let result = SolutionResult {
         id: solution.id,
-        score_wei: Some(Amount(bid.score)),
+        score_wei: Some(Decimal(bid.score)),
         trades: trades.iter().map(describe).collect(),
         uids: trades.iter().map(|trade| trade.leg.uid).collect(),
         ..SolutionResult::default()

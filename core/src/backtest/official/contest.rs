@@ -10,10 +10,11 @@ use super::field::Rival;
 use super::report::{Consistency, Fate, FeeSource, OrderResult, Win};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::Market;
-use crate::backtest::numbers::{Amount, Signed};
+use crate::backtest::numbers::Signed;
 use crate::protocol::reward::{Performance, Terms};
 use crate::protocol::score::total;
 use crate::protocol::winners::{self, Baselines, Bid, Ranking, Rules};
+use crate::text::Decimal;
 
 pub(super) struct Contest<'a> {
     market: &'a Market<'a>,
@@ -102,7 +103,7 @@ impl<'a> Contest<'a> {
                 let mut result = OrderResult {
                     order: trade.label.clone(),
                     outcome: self.outcome(fate),
-                    score_wei: Amount(score.unwrap_or_default()),
+                    score_wei: Decimal(score.unwrap_or_default()),
                     fee_policies: Some(trade.source),
                     lost_to: None,
                     behind_wei: None,
@@ -120,10 +121,10 @@ impl<'a> Contest<'a> {
             OrderResult {
                 order: won.label.clone(),
                 outcome: Fate::NoBid,
-                score_wei: Amount(U256::ZERO),
+                score_wei: Decimal(U256::ZERO),
                 fee_policies: None,
                 lost_to: winner.map(|(solver, _)| solver),
-                behind_wei: winner.map(|(_, order)| Amount(order.score)),
+                behind_wei: winner.map(|(_, order)| Decimal(order.score)),
                 behind_on_order_wei: None,
             }
         }));
@@ -144,7 +145,7 @@ impl<'a> Contest<'a> {
             _ => return,
         };
         result.lost_to = self.bids.get(by).map(|winner| winner.solver);
-        result.behind_wei = behind.map(Amount);
+        result.behind_wei = behind.map(Decimal);
         let mut theirs = self.rivals().get(by).into_iter().flat_map(|rival| &rival.orders);
         let theirs = theirs.find(|order| order.uid == trade.leg.uid).map(|order| order.score);
         result.behind_on_order_wei = theirs.zip(trade.score).map(|(a, b)| Signed::difference(a, b));
@@ -194,11 +195,11 @@ impl<'a> Contest<'a> {
         let reward = terms.reward(&settled).ok()?;
         let failed = Performance { missed: score, protocol_fees: U256::ZERO, ..settled };
         Some(Win {
-            score_wei: Amount(score),
-            reference_score_wei: Amount(settled.reference_score),
-            uncapped_reward_wei: Signed(reward.uncapped),
-            reward_wei: protocol_fees.map(|_| Signed(reward.capped)),
-            penalty_at_stake_wei: Amount(terms.reward(&failed).ok()?.capped.unsigned_abs()),
+            score_wei: Decimal(score),
+            reference_score_wei: Decimal(settled.reference_score),
+            uncapped_reward_wei: Decimal(reward.uncapped),
+            reward_wei: protocol_fees.map(|_| Decimal(reward.capped)),
+            penalty_at_stake_wei: Decimal(terms.reward(&failed).ok()?.capped.unsigned_abs()),
         })
     }
 }

@@ -10,13 +10,14 @@ use super::ledger::{Precedent, rate};
 use super::report::{FeeSource, Standing, Winners, WonOrder};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::{Market, UNKNOWN_SIZE};
-use crate::backtest::numbers::{Amount, worth};
+use crate::backtest::numbers::worth;
 use crate::backtest::row::{Label, WinnerTx};
 use crate::competition::replay::{pair_of, replay};
 use crate::protocol::math::wide_mul_div_down;
 use crate::protocol::order::OrderUid;
 use crate::protocol::score::{Fill, total};
 use crate::protocol::winners::{Bid, Pair};
+use crate::text::Decimal;
 use crate::wire::competition::{BidOrder, Solution};
 
 /// A winning trade that hands out this many times the value that it takes has a wrong price.
@@ -129,7 +130,8 @@ pub(super) fn winners(
     let recorded = rivals.into_iter().flatten().filter(|rival| rival.solution.is_winner);
     let recorded = recorded.flat_map(|rival| {
         let solver = rival.bid.solver;
-        let describe = move |it| WonOrder { order: label(it), solver, score_wei: Amount(it.score) };
+        let describe =
+            move |it| WonOrder { order: label(it), solver, score_wei: Decimal(it.score) };
         rival.orders.iter().map(describe)
     });
     let mut orders: Vec<WonOrder> = recorded.collect();
@@ -137,12 +139,12 @@ pub(super) fn winners(
         orders.extend(won.iter().map(|won| WonOrder {
             order: won.label.clone(),
             solver: won.submitter,
-            score_wei: Amount(score_at_uniform_prices(market, won)),
+            score_wei: Decimal(score_at_uniform_prices(market, won)),
         }));
     }
     let is_misvalued = |won: &Won| market.value_ratio(won.pair, won.executed) > Some(MISVALUED);
     Winners {
-        score_wei: Amount(winners_score(market, won)),
+        score_wei: Decimal(winners_score(market, won)),
         from_record: published_score(market).is_some(),
         misvalued: won.iter().any(is_misvalued),
         orders,

@@ -28,10 +28,11 @@ pub use self::simulate::Simulation;
 use super::baseline::Won;
 use super::facts::{Listings, Services};
 use super::market::Market;
-use super::numbers::{Amount, tally};
+use super::numbers::tally;
 use super::row::WinnerTx;
 use crate::fetch::Session;
 use crate::protocol::order::OrderUid;
+use crate::text::Decimal;
 
 /// How many solutions of one answer are simulated, and how many are described in its row.
 const MAX_DETAILED: usize = 32;
@@ -115,7 +116,7 @@ impl Review {
         let is_sound = |result: &SolutionResult| result.outcome == Fate::NotProposed;
         let proposals = candidates.iter().filter(|it| is_sound(&it.result)).take(room).collect();
         let contest = Contest::run(market, rivals, proposals);
-        report.score_wei = Amount(contest.score());
+        report.score_wei = Decimal(contest.score());
         report.win = contest.win();
         report.consistency = contest.consistency(won);
         report.orders = contest.orders(won);

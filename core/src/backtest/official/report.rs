@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, Bytes};
 use serde::{Deserialize, Serialize};
 
-use crate::backtest::numbers::{Counts, Decimal, Signed};
+use crate::backtest::numbers::{Counts, Signed};
 use crate::backtest::row::{Label, is_default};
+use crate::text::Decimal;
 
 /// The real winners, by the protocol's score.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

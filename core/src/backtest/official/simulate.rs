@@ -14,11 +14,12 @@ use super::probe;
 use super::report::{BalanceChange, Proof, Simulated};
 use crate::backtest::facts::Services;
 use crate::backtest::market::Market;
-use crate::backtest::numbers::{Amount, Signed};
+use crate::backtest::numbers::Signed;
 use crate::fetch::Session;
 use crate::fetch::evidence::Outcome;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::revert::RevertReason;
+use crate::text::Decimal;
 use crate::wire::node::CallOutcome;
 
 /// A balance to watch: its token and its holder.
@@ -159,6 +160,6 @@ fn account(
         ledger.post(order.buy_token, paid.buy, owed.buy);
     }
     let (loss, fault) = ledger.loss().unzip();
-    report.buffer_loss_wei = Amount(loss.unwrap_or_default());
+    report.buffer_loss_wei = Decimal(loss.unwrap_or_default());
     Ok(fault)
 }

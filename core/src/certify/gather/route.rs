@@ -12,7 +12,7 @@ use crate::protocol::inner_call::embedded_calls;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Domain, OrderUid};
 use crate::protocol::settle::{SELECTOR, SWAP_SELECTOR, SettleCall, Suffix};
-use crate::wire::node::{Frame, Receipt};
+use crate::wire::node::{Frame, Receipt, Traced};
 use crate::wire::transaction::Transaction;
 
 /// Where a `settle()` call was read from.
@@ -34,14 +34,6 @@ pub(crate) struct Part<'a> {
     /// The suffixes of every embedded call that fits the logs.
     pub(crate) embedded_suffixes: Vec<Suffix>,
     pub(crate) traced: Option<Traced<'a>>,
-}
-
-/// A call to the settlement contract in a trace.
-#[derive(Clone)]
-pub(crate) struct Traced<'a> {
-    pub(crate) frame: &'a Frame,
-    /// From the transaction's sender down to the contract's caller.
-    pub(crate) callers: Vec<Address>,
 }
 
 impl Part<'_> {
@@ -149,10 +141,7 @@ pub(super) fn follow<'a>(
     trace: Option<&'a Frame>,
 ) -> Route<'a> {
     let tx = landing.tx;
-    let mut traced = Vec::new();
-    if let Some(root) = trace {
-        entries(root, landing.succeeded(), &mut Vec::new(), &mut traced);
-    }
+    let traced = trace.map(|root| root.settlement_calls(landing.succeeded())).unwrap_or_default();
     let logs =
         landing.receipt.filter(|_| landing.succeeded()).map_or(&[][..], |receipt| &receipt.logs);
     let mut parts: Vec<_> =
@@ -172,29 +161,6 @@ pub(super) fn follow<'a>(
         parts = attempts(network, traced, embedded_calls(&tx.input));
     }
     Route { is_direct: direct_target(tx).is_some(), parts, trace, conflict }
-}
-
-/// Collects the calls to a settlement contract in execution order. The JSON parser caps the depth.
-fn entries<'a>(
-    frame: &'a Frame,
-    lasting_only: bool,
-    callers: &mut Vec<Address>,
-    found: &mut Vec<Traced<'a>>,
-) {
-    if lasting_only && frame.failed() {
-        return;
-    }
-    callers.push(frame.from);
-    let is_entry =
-        [SELECTOR, SWAP_SELECTOR].iter().any(|selector| frame.input.starts_with(selector));
-    if is_entry && frame.is_plain_call() && frame.to.and_then(Env::of_settlement).is_some() {
-        found.push(Traced { frame, callers: callers.clone() });
-    } else {
-        for call in frame.calls() {
-            entries(call, lasting_only, callers, found);
-        }
-    }
-    callers.pop();
 }
 
 /// Gives each logged settlement the call that reproduces it: the trace's, or else an embedded one.

@@ -1,4 +1,4 @@
-//! A wallet's trades, each certified, for the page.
+//! A wallet's trades, each certified.
 
 use std::cell::RefCell;
 
@@ -11,6 +11,9 @@ use cowitness_host::{Failure, Host};
 use futures_util::StreamExt;
 use futures_util::stream::{self, FuturesOrdered};
 
+use crate::jobs::{Download, Online, Shown};
+use crate::route::{Route, Wallet};
+
 const AT_ONCE: usize = 4;
 
 /// Long enough to queue behind the API's limit, which counts by the minute.
@@ -19,23 +22,48 @@ const TIME_LIMIT: Millis = 180_000;
 /// Settlements that have passed, so that adding older ones does not fetch them again.
 pub(crate) type Passed = RefCell<Vec<((Network, Scope, Sighting), Examined)>>;
 
-pub(crate) struct Search<'a> {
-    pub(crate) host: &'a Host,
-    pub(crate) passed: &'a Passed,
-    pub(crate) owner: Scope,
-    pub(crate) limit: usize,
+impl Online {
+    pub(crate) async fn wallet(&self, wallet: Wallet) -> Result<Shown, Failure> {
+        let owner = Scope::owner(&wallet.address())
+            .map_err(|error| Failure::new("bad_subject", error.to_string()))?;
+        let search =
+            Search { host: &self.host, passed: &self.passed, owner, limit: wallet.limit };
+        let progress = |done, all| self.tell(done as u64, all as u64, "settlements checked");
+        let Found { audit, network, elsewhere, has_more } =
+            search.run(wallet.network, progress).await?;
+        let on = |network, limit| Route::Wallet(Wallet { network: Some(network), limit, ..wallet });
+        let older = (has_more && wallet.limit < Wallet::MOST)
+            .then(|| ("Add older trades".to_owned(), on(network, wallet.limit + Wallet::STEP)));
+        let also = |other: Network| (format!("Also on {}", other.title()), on(other, Wallet::STEP));
+        Ok(Shown {
+            title: "A wallet's trades".to_owned(),
+            html: audit.to_html_fragment(),
+            notice: self.notice(),
+            route: Some(on(network, wallet.limit)),
+            related: older.into_iter().chain(elsewhere.into_iter().map(also)).collect(),
+            downloads: Download::both(audit, "wallet", Audit::to_html),
+        })
+    }
 }
 
-pub(crate) struct Found {
-    pub(crate) audit: Audit,
-    /// The one that was audited, then the others with trades.
-    pub(crate) networks: Vec<Network>,
-    pub(crate) has_more: bool,
+struct Search<'a> {
+    host: &'a Host,
+    passed: &'a Passed,
+    owner: Scope,
+    limit: usize,
+}
+
+struct Found {
+    audit: Audit,
+    network: Network,
+    /// The other chains with trades.
+    elsewhere: Vec<Network>,
+    has_more: bool,
 }
 
 impl Search<'_> {
     /// Audits the wallet on `network`, or else where it has the most trades.
-    pub(crate) async fn run(
+    async fn run(
         &self,
         network: Option<Network>,
         progress: impl Fn(usize, usize),
@@ -64,8 +92,8 @@ impl Search<'_> {
         if trades.has_more {
             audit.set_limit(self.limit);
         }
-        let networks = [network].into_iter().chain(listed.iter().map(|(other, _)| *other));
-        Ok(Found { audit, networks: networks.collect(), has_more: trades.has_more })
+        let elsewhere = listed.iter().map(|(other, _)| *other).collect();
+        Ok(Found { audit, network, elsewhere, has_more: trades.has_more })
     }
 
     /// The chains with trades, and the names of those that did not answer.

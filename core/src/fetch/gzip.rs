@@ -1,0 +1,72 @@
+//! Undoing gzip, within the limit on a response's size.
+
+use std::io::Read;
+
+use bytes::Bytes;
+
+use super::http::TransportError;
+
+/// The most that a response may hold, before and after inflating.
+pub(crate) const MAX_RESPONSE_BYTES: usize = 64 << 20;
+
+/// The body without gzip, which a browser has already undone and other hosts have not.
+pub(crate) fn inflate(body: Bytes) -> Result<Bytes, TransportError> {
+    if !body.starts_with(&[0x1f, 0x8b]) {
+        return (body.len() <= MAX_RESPONSE_BYTES).then_some(body).ok_or(TransportError::TooLarge);
+    }
+    // The trailer states the size, which is believed only as far as JSON usually shrinks.
+    let stated = body.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
+    let likely = stated.min(body.len().saturating_mul(16)).min(MAX_RESPONSE_BYTES);
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(plain) = in_one_piece(&body, likely) {
+        return Ok(plain.into());
+    }
+    let mut plain = Vec::with_capacity(likely + 1);
+    match flate2::bufread::MultiGzDecoder::new(&*body)
+        .take(MAX_RESPONSE_BYTES as u64 + 1)
+        .read_to_end(&mut plain)
+    {
+        Ok(length) if length > MAX_RESPONSE_BYTES => Err(TransportError::TooLarge),
+        Ok(_) => Ok(plain.into()),
+        Err(error) => Err(TransportError::Failed(format!("damaged gzip data ({error})"))),
+    }
+}
+
+/// libdeflate takes 40 % less time, which a backtest feels, but it needs the size beforehand and
+/// ignores whatever follows the first member. A member ends in its size, so if that stands only at
+/// the very end, nothing follows.
+#[cfg(not(target_arch = "wasm32"))]
+fn in_one_piece(gzip: &[u8], size: usize) -> Option<Vec<u8>> {
+    let mut plain = vec![0; size];
+    let length = libdeflater::Decompressor::new().gzip_decompress(gzip, &mut plain).ok()?;
+    let first = memchr::memmem::find(gzip, &u32::try_from(length).ok()?.to_le_bytes())?;
+    (first + 4 == gzip.len() && length == size).then_some(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn gzip(plain: &[u8]) -> Vec<u8> {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(plain).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    #[test]
+    fn every_member_counts_and_nothing_may_follow() {
+        let one = gzip(b"[1,2]");
+        assert_eq!(in_one_piece(&one, 5).unwrap(), b"[1,2]");
+        assert_eq!(inflate(one.repeat(2).into()).unwrap(), "[1,2][1,2]");
+        assert!(inflate([&one[..], b"junk\x05\0\0\0"].concat().into()).is_err());
+        assert!(inflate(one[..one.len() - 1].to_vec().into()).is_err());
+    }
+
+    #[test]
+    fn what_shrinks_unusually_well_is_still_whole() {
+        let plain = vec![b' '; 1 << 20];
+        assert_eq!(inflate(gzip(&plain).into()).unwrap(), plain);
+    }
+}
