@@ -13,8 +13,10 @@ lacking() {
     return 1
 }
 
+# The WebAssembly is built with LLVM options (.cargo/config.toml), which differ between versions.
 has_wasm_target() {
-    has rustc && [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ]
+    has rustc && [[ "$(rustc --version)" = "rustc 1.96."* ]] &&
+        [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ]
 }
 
 from_conda_forge() {
@@ -43,10 +45,14 @@ if ! has_wasm_target; then
     if has micromamba; then
         from_conda_forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
     elif has rustup; then
+        [[ "$(rustc --version)" = "rustc 1.96."* ]] || {
+            export RUSTUP_TOOLCHAIN=1.96.0
+            rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
+        }
         rustup target add wasm32-unknown-unknown
         rustup component add clippy rustfmt
     else
-        lacking "Rust's wasm32 target is missing; install rustup or micromamba, then run this again"
+        lacking "Rust 1.96 with the wasm32 target is missing; install rustup or micromamba, then run this again"
     fi
 fi
 

@@ -31,6 +31,7 @@ mod wire;
 
 mod protocol;
 
+mod ordered;
 mod text;
 
 #[cfg(feature = "fuzzing")]

@@ -5,7 +5,7 @@ import { expect } from "@playwright/test";
 import { cli, reference, root, serve, startRecording, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
-test("the wasm, script and styles that checking a trade loads are at most 600 kB gzipped", async ({
+test("all that a trader's views load is at most 600 kB gzipped", async ({
   site,
   devnet,
 }) => {
@@ -15,12 +15,17 @@ test("the wasm, script and styles that checking a trade loads are at most 600 kB
       names.add(request.url().slice(site.url.length));
   });
   await site.open();
-  await site.paste(devnet.scenario("direct").tx);
-  await expect(site.verdict).toBeVisible();
+  const { tx, trades } = devnet.scenario("direct");
+  await site.paste(tx);
+  await site.press("See its auction");
+  await site.press("See its penalty caps");
+  await expect(site.page).toHaveTitle(/^MATCH/);
+  await site.open(`?net=base&wallet=${trades[0].trader}&limit=1`);
+  await expect(site.report).toContainText("Settlements before the newest");
   const size = (name: string) =>
     gzipSync(readFileSync(resolve(root, "dist", name || "index.html"))).length;
   const total = [...names].reduce((sum, name) => sum + size(name), 0);
-  console.log(`checking a trade loads ${total} bytes gzipped`);
+  console.log(`a trader's views load ${total} bytes gzipped`);
   expect([...names].filter((name) => name.endsWith(".wasm"))).toHaveLength(1);
   expect(total).toBeLessThanOrEqual(600_000);
 });

@@ -26,8 +26,7 @@ impl Online {
     pub(crate) async fn wallet(&self, wallet: Wallet) -> Result<Shown, Failure> {
         let owner = Scope::owner(&wallet.address())
             .map_err(|error| Failure::new("bad_subject", error.to_string()))?;
-        let search =
-            Search { host: &self.host, passed: &self.passed, owner, limit: wallet.limit };
+        let search = Search { host: &self.host, passed: &self.passed, owner, limit: wallet.limit };
         let progress = |done, all| self.tell(done as u64, all as u64, "settlements checked");
         let Found { audit, network, elsewhere, has_more } =
             search.run(wallet.network, progress).await?;

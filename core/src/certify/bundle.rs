@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{Certificate, Error, Request};
 use crate::fetch::evidence::{Answer, Evidence, Reply, replay, sha256, unless_pending};
 use crate::fetch::need::{Query, Want};
+use crate::ordered::InOrder;
 use crate::text::excerpt;
 
 const FORMAT_VERSION: u64 = 1;
@@ -37,33 +38,33 @@ pub struct Bundle {
     notice: &'static str,
     request: Request,
     certificate: Certificate,
-    exchanges: Vec<Exchange<Text>>,
+    exchanges: Vec<Exchange<Digest, Text>>,
 }
 
 #[derive(Deserialize)]
 struct Stored {
     request: Request,
     certificate: Value,
-    exchanges: Vec<Exchange<String>>,
+    exchanges: Vec<Exchange<String, String>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Exchange<Body> {
+struct Exchange<Hash, Body> {
     request: Query,
-    responses: Vec<Response<Body>>,
+    responses: Vec<Response<Hash, Body>>,
     /// Why some endpoints gave none.
     failure: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Response<Body> {
+struct Response<Hash, Body> {
     source: String,
     /// Tells apart sources whose redacted names are alike.
     endpoint: usize,
     custom: bool,
     fetched_at: String,
     status: u16,
-    sha256: String,
+    sha256: Hash,
     body: Body,
 }
 
@@ -77,6 +78,16 @@ impl Serialize for Text {
     }
 }
 
+/// A body's hash, which is worked out only if the bundle is written.
+#[derive(Clone, Debug)]
+struct Digest(Bytes);
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&sha256(&self.0))
+    }
+}
+
 impl Bundle {
     pub(super) fn new(request: Request, certificate: Certificate, evidence: &Evidence<'_>) -> Self {
         let response = |reply: &Reply| Response {
@@ -85,7 +96,7 @@ impl Bundle {
             custom: reply.custom,
             fetched_at: reply.fetched_at.clone(),
             status: reply.status,
-            sha256: sha256(&reply.body),
+            sha256: Digest(reply.body.clone()),
             body: Text(reply.body.clone()),
         };
         let exchange = |(query, answer): (&Query, &Answer)| Exchange {
@@ -109,7 +120,9 @@ impl Bundle {
 /// wording of a certificate from another version of cowitness is not compared.
 pub fn verify(file: &str) -> Result<Bundle, Error> {
     let (bundle, stored) = derive(file)?;
-    let derived = serde_json::to_value(&bundle.certificate).unwrap_or_default();
+    // By way of text, which is how the stored one came, and spares the page a second serializer.
+    let derived = serde_json::to_string_pretty(&bundle.certificate).unwrap_or_default();
+    let derived: Value = serde_json::from_str(&derived).unwrap_or_default();
     let is_same_version = stored.get("tool_version") == derived.get("tool_version");
     match difference(&stored, &derived, is_same_version) {
         None if stored.get("overall").is_some() && stored.get("checks").is_some() => Ok(bundle),
@@ -134,7 +147,7 @@ pub(crate) fn derive(file: &str) -> Result<(Bundle, Value), Error> {
         return Err(Error::AlteredBundle(format!("a response to {kind} does not match its hash")));
     }
     let mut exchanges: BTreeMap<_, _> =
-        exchanges.into_iter().map(|exchange| (exchange.request.clone(), exchange)).collect();
+        exchanges.into_iter().map(|exchange| (exchange.request.clone(), exchange)).in_order();
     let answer = |want: &Want| match exchanges.remove(&want.query) {
         Some(exchange) => Answer::restored(
             want,
@@ -178,7 +191,7 @@ fn open(text: &str) -> Result<Stored, Error> {
     }
 }
 
-fn reply(response: Response<String>) -> Reply {
+fn reply(response: Response<String, String>) -> Reply {
     let Response { source, endpoint, custom, fetched_at, status, body, .. } = response;
     Reply { endpoint, source, custom, status, body: body.into(), fetched_at, fact: None }
 }

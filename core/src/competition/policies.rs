@@ -4,6 +4,7 @@ use alloy_primitives::B256;
 use serde::Serialize;
 
 use super::NotComputable;
+use crate::ordered::sort_by_key;
 use crate::protocol::fee_schedule::{self, Policies};
 use crate::protocol::network::Network;
 use crate::protocol::order::Order;
@@ -74,7 +75,7 @@ pub(crate) fn settlements(record: &Record) -> Vec<B256> {
     let of_winners = record.winners().filter_map(|winner| winner.tx_hash);
     let mut hashes: Vec<B256> =
         of_winners.chain(record.transaction_hashes.iter().copied()).collect();
-    hashes.sort_unstable();
+    sort_by_key(&mut hashes, |it| *it);
     hashes.dedup();
     hashes
 }

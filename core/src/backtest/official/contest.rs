@@ -11,6 +11,7 @@ use super::report::{Consistency, Fate, FeeSource, OrderResult, Win};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::Market;
 use crate::backtest::numbers::Signed;
+use crate::ordered::sort_by_key;
 use crate::protocol::reward::{Performance, Terms};
 use crate::protocol::score::total;
 use crate::protocol::winners::{self, Baselines, Bid, Ranking, Rules};
@@ -54,7 +55,7 @@ impl<'a> Contest<'a> {
         let ranking = rules.rank(&bids, is_filtered);
         let counted = rules.rank(&ours, |_, bid| baselines.shortfall(bid).is_some());
         let mut places = ranking.places.clone();
-        places.sort_by_key(|(index, _)| *index);
+        sort_by_key(&mut places, |(index, _)| *index);
         Self {
             market,
             rivals: field.map(|_| rivals),
@@ -128,8 +129,9 @@ impl<'a> Contest<'a> {
                 behind_on_order_wei: None,
             }
         }));
-        results
-            .sort_by_key(|result| (result.order.uid, result.score_wei.0.is_zero(), result.outcome));
+        sort_by_key(&mut results, |result| {
+            (result.order.uid, result.score_wei.0.is_zero(), result.outcome)
+        });
         results.dedup_by_key(|result| result.order.uid);
         results
     }

@@ -9,6 +9,7 @@ use super::route;
 use crate::certify::error::{Error, Stop};
 use crate::fetch::evidence::{Evidence, Outcome, Pending, Reply};
 use crate::fetch::need::{Need, Nodes};
+use crate::ordered::InOrder;
 use crate::protocol::network::Network;
 use crate::wire::node::Receipt;
 use crate::wire::transaction::{Seal, Transaction};
@@ -100,17 +101,17 @@ pub(super) fn observe<'a>(
         _ => "no node has a receipt, so the transaction may still be pending".to_owned(),
     };
     let status = status(&receipts).unwrap_or(Status::Unknown(lack));
-    let rank = |receipt: &&Sourced<'_, Receipt>| {
-        let success = receipt.1.succeeded();
-        (success != Some(true), success.is_none(), conflict(receipt).is_some())
-    };
-    let best = receipts.iter().min_by_key(rank);
+    let judged = receipts.iter().map(|receipt| (receipt.1, conflict(receipt)));
+    let best = judged.min_by_key(|(receipt, conflict)| {
+        let success = receipt.succeeded();
+        (success != Some(true), success.is_none(), conflict.is_some())
+    });
     Ok(Landing {
         tx,
         proof,
-        receipt: best.map(|(_, receipt)| *receipt),
+        receipt: best.map(|(receipt, _)| receipt),
         status,
-        conflict: best.and_then(conflict),
+        conflict: best.and_then(|(_, conflict)| conflict),
         sought_witness,
     })
 }
@@ -174,7 +175,7 @@ fn status(receipts: &[Sourced<'_, Receipt>]) -> Option<Status> {
         return Some(Status::Succeeded);
     }
     let witnesses: BTreeMap<_, _> =
-        saying(false).map(|(reply, _)| (reply.endpoint, reply.source.clone())).collect();
+        saying(false).map(|(reply, _)| (reply.endpoint, reply.source.clone())).in_order();
     (!witnesses.is_empty()).then(|| Status::Reverted(witnesses.into_values().collect()))
 }
 
