@@ -5,14 +5,11 @@ import { expect } from "@playwright/test";
 import { cli, reference, root, serve, startRecording, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
-test("all that a trader's views load is at most 600 kB gzipped", async ({
-  site,
-  devnet,
-}) => {
+test("all that a trader's views load is at most 600 kB gzipped", async ({ site, devnet }) => {
   const names = new Set<string>();
   site.page.on("request", (request) => {
     if (request.url().startsWith(site.url) && !request.url().endsWith(".json"))
-      names.add(request.url().slice(site.url.length));
+      names.add(request.url().slice(site.url.length).replace(/\?.*/, ""));
   });
   await site.open();
   const { tx, trades } = devnet.scenario("direct");
