@@ -29,6 +29,8 @@ from harness import Command, Run, binary, measure, meets, peer, print_table, ref
 World = dict[str, Any]
 
 OURS, THEIRS = "cowitness", "cow-backtester"
+# Our runs are short enough for noise to matter, so the middle one of these counts.
+REPEATS = 3
 FIRST_AUCTION, IDS_PER_AUCTION = 8339027, 7
 MODES = (
     *("empty", "winner", "hex", "better", "worse", "limit", "garbage", "invalid", "fee-pad"),
@@ -142,8 +144,9 @@ def cpu(scale: int) -> bool:
         for title, flags, target in (("cold cache", [], 20), ("no cache", ["--no-cache"], 10)):
             theirs = readiness(THEIRS, info, *flags)
             get(f"{info['base']}/stats?reset")
-            ours = readiness(OURS, info, *flags)
-            requests = json.loads(get(f"{info['base']}/stats"))["http.api"]
+            repeats = [readiness(OURS, info, *flags) for _ in range(REPEATS)]
+            ours = sorted(repeats, key=lambda repeat: repeat.cpu)[REPEATS // 2]
+            requests = json.loads(get(f"{info['base']}/stats"))["http.api"] / REPEATS
             print_table(f"{auctions} auctions, {title}", {OURS: ours, THEIRS: theirs})
             met.append(meets("times less CPU", theirs.cpu / ours.cpu, at_least=target))
             met.append(meets("peak MiB", ours.peak_mib, at_most=150))
