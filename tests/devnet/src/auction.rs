@@ -98,11 +98,4 @@ impl Devnet {
         }
         Ok(())
     }
-
-    /// Makes the API forget a transaction's trades and links, as it does after a reorg.
-    pub fn forget_settlement(&self, tx: B256) {
-        for environment in [Environment::Production, Environment::Staging] {
-            lock(self.books.of(environment)).forget(tx);
-        }
-    }
 }

@@ -85,11 +85,6 @@ impl Orderbook {
         self.links.push(Link { auction_id, position, tx });
     }
 
-    pub(crate) fn forget(&mut self, tx: B256) {
-        self.links.retain(|link| link.tx != tx);
-        self.trades.retain(|trade| trade.tx != tx);
-    }
-
     /// How much of the order's exact side has been filled.
     pub(crate) fn executed(&self, order: &Order) -> U256 {
         self.fills(order.uid).map(Fill::executed).sum()
