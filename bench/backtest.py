@@ -24,7 +24,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import Command, Run, binary, measure, meets, peer, print_table, reference, server
+from harness import (
+    Command,
+    Run,
+    binary,
+    measure,
+    median,
+    meets,
+    peer,
+    print_table,
+    reference,
+    server,
+)
 
 World = dict[str, Any]
 
@@ -144,8 +155,7 @@ def cpu(scale: int) -> bool:
         for title, flags, target in (("cold cache", [], 20), ("no cache", ["--no-cache"], 10)):
             theirs = readiness(THEIRS, info, *flags)
             get(f"{info['base']}/stats?reset")
-            repeats = [readiness(OURS, info, *flags) for _ in range(REPEATS)]
-            ours = sorted(repeats, key=lambda repeat: repeat.cpu)[REPEATS // 2]
+            ours = median([readiness(OURS, info, *flags) for _ in range(REPEATS)])
             requests = json.loads(get(f"{info['base']}/stats"))["http.api"] / REPEATS
             print_table(f"{auctions} auctions, {title}", {OURS: ours, THEIRS: theirs})
             met.append(meets("times less CPU", theirs.cpu / ours.cpu, at_least=target))
