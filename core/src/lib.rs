@@ -31,7 +31,6 @@ mod wire;
 
 mod protocol;
 
-mod ordered;
 mod text;
 
 #[cfg(feature = "fuzzing")]

@@ -8,7 +8,6 @@ use super::model::{Bid, BidOrder, Landing, Outcome, ScoreCheck};
 use crate::competition::NotComputable;
 use crate::competition::policies::{Candidates, PolicySource};
 use crate::competition::scoring::{OrderScore, SolutionScore, Traded, score_solution};
-use crate::ordered::sort_by_key;
 use crate::text::Decimal;
 use crate::wire::competition::{self as wire, Solution};
 
@@ -45,7 +44,7 @@ pub(super) fn score_all<'a>(facts: &Facts<'a>) -> Vec<Scored<'a>> {
         }
     };
     let mut all: Vec<_> = facts.record.solutions.iter().map(scored).collect();
-    sort_by_key(&mut all, |scored| scored.solution.ranking.unwrap_or(u64::MAX));
+    all.sort_by_key(|scored| scored.solution.ranking.unwrap_or(u64::MAX));
     all
 }
 

@@ -10,7 +10,6 @@ use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
 use crate::fetch::orders::{self, Lookups};
 use crate::fetch::tokens::Tokens;
-use crate::ordered::InOrder;
 use crate::protocol::order::{Domain, Order};
 use crate::wire::competition::{Record, Solution};
 use crate::wire::lenient::Number;
@@ -92,7 +91,7 @@ fn record<'a, 'e: 'a>(
 }
 
 fn uids<'a>(solutions: impl Iterator<Item = &'a Solution>) -> BTreeSet<OrderUid> {
-    solutions.flat_map(|solution| &solution.orders).filter_map(|order| order.uid).in_order()
+    solutions.flat_map(|solution| &solution.orders).filter_map(|order| order.uid).collect()
 }
 
 fn around<'a, 'e: 'a>(
@@ -102,7 +101,7 @@ fn around<'a, 'e: 'a>(
 ) -> Result<Facts<'a>, Pending> {
     let nodes = Nodes::Of(book.network);
     let settled = uids(record.winners().filter(|winner| winner.tx_hash.is_some()));
-    let hashes: BTreeSet<B256> = record.winners().filter_map(|winner| winner.tx_hash).in_order();
+    let hashes: BTreeSet<B256> = record.winners().filter_map(|winner| winner.tx_hash).collect();
     let traded = record.solutions.iter().flat_map(|solution| &solution.orders);
     let tokens = traded.flat_map(|order| [order.sell_token, order.buy_token]).flatten();
 
@@ -114,7 +113,7 @@ fn around<'a, 'e: 'a>(
     let tokens = Tokens::look_up(evidence, book.network, nodes, tokens);
 
     let listed = listed?;
-    let trades = found(settled, trades?).map(|(uid, trades)| (uid, trades.as_slice())).in_order();
+    let trades = found(settled, trades?).map(|(uid, trades)| (uid, trades.as_slice())).collect();
     let failure = |outcome: &Outcome<'a, _>| match *outcome {
         Outcome::Unavailable(reason) => Some(reason),
         _ => None,
@@ -125,7 +124,7 @@ fn around<'a, 'e: 'a>(
         orders: verified(book, record, &listed, &trades),
         orders_failure: listed.values().find_map(failure),
         trades,
-        receipts: found(hashes, receipts?).in_order(),
+        receipts: found(hashes, receipts?).collect(),
         head: head?,
         tokens: tokens?,
     })
@@ -156,5 +155,5 @@ fn verified(
         let candidates = Candidates::find(network, &order, Some(listed), trades, &settlements);
         Some((uid, (order, candidates)))
     };
-    listed.iter().filter_map(verify).in_order()
+    listed.iter().filter_map(verify).collect()
 }

@@ -10,7 +10,6 @@ use super::gather::Facts;
 use super::model::Selection;
 use crate::competition::replay::{Discrepancy, Replay, Unreplayable, pair_of};
 use crate::fetch::tokens::Token;
-use crate::ordered::sort_by_key;
 use crate::protocol::winners::{Baselines, Bid, Fate, Pair, Shortfall};
 use crate::text::count;
 
@@ -31,7 +30,7 @@ pub(super) fn explain(
     };
     let filter = Filter::new(replay, scored);
     let mut places = replay.ranking.places.clone();
-    sort_by_key(&mut places, |(index, _)| *index);
+    places.sort_by_key(|(index, _)| *index);
     let reason =
         |(index, fate)| Narrator { facts, replay }.reason(index, fate, filter.shortfall(index));
     (filter.selection(), places.into_iter().map(reason).collect())

@@ -21,7 +21,6 @@ pub use self::tally::Tally;
 pub use self::wallet::{WalletTrades, wallet_trades};
 pub(crate) use self::watch::Kind as EventKind;
 pub use self::watch::{Event, Sweep, Watch};
-use crate::ordered::InOrder;
 use crate::protocol::network::{Env, Network};
 use crate::scan::{Blocks, Filter, Scanned};
 use crate::text::{count, is_deceptive};
@@ -171,7 +170,7 @@ impl Audit {
         let settled: BTreeSet<_> = self
             .rows()
             .flat_map(|row| row.trades.iter().map(|trade| (row.auction_id, trade.uid)))
-            .in_order();
+            .collect();
         self.wins.iter().filter(move |win| {
             !win.orders.iter().any(|uid| settled.contains(&(Some(win.auction_id), *uid)))
         })

@@ -7,7 +7,6 @@ use crate::certify::Error;
 use crate::fetch::evidence::Outcome;
 use crate::fetch::need::{Orderbook, TRADES_PER_PAGE};
 use crate::fetch::{Session, Sources};
-use crate::ordered::InOrder;
 use crate::protocol::network::{Env, Network};
 use crate::scan::{Blocks, Sighting};
 use crate::text::count;
@@ -83,7 +82,7 @@ pub fn wallet_trades(
         }));
         Ok(Ok(WalletTrades {
             has_more: found.len() > limit,
-            found: found.into_iter().rev().take(limit).in_order(),
+            found: found.into_iter().rev().take(limit).collect(),
             gaps,
         }))
     })

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::numbers::{Wei, ratio, round};
 use super::summary::Point;
-use crate::ordered::sort_by_key;
 use crate::protocol::score::total;
 
 const MIN_AUCTIONS: usize = 20;
@@ -48,7 +47,7 @@ fn describe(flagged: &[(u64, U256)], rest: U256) -> Vec<Artefact> {
 /// Those that stand out of the window: the largest few, if each dwarfs all the rest together.
 pub(super) fn by_shape(surpluses: impl Iterator<Item = (u64, U256)>) -> Vec<Artefact> {
     let mut sorted: Vec<_> = surpluses.collect();
-    sort_by_key(&mut sorted, |(_, surplus)| Reverse(*surplus));
+    sorted.sort_by_key(|(_, surplus)| Reverse(*surplus));
     let most = if sorted.len() < MIN_AUCTIONS { 0 } else { (sorted.len() - 1) / 2 };
     let mut rest = total(sorted.iter().skip(most).map(|(_, surplus)| *surplus));
     for count in (1..=most).rev() {
@@ -73,7 +72,7 @@ pub(super) fn all<'a>(points: impl Iterator<Item = (u64, &'a Point)> + Clone) ->
     let (flagged, sound): (Vec<_>, Vec<_>) =
         points.partition(|(id, it)| it.misvalued || ids.contains(id));
     let mut flagged: Vec<_> = flagged.into_iter().map(|(id, point)| (id, point.surplus)).collect();
-    sort_by_key(&mut flagged, |(_, surplus)| Reverse(*surplus));
+    flagged.sort_by_key(|(_, surplus)| Reverse(*surplus));
     describe(&flagged, total(sound.into_iter().map(|(_, point)| point.surplus)))
 }
 

@@ -21,7 +21,6 @@ use super::settings::Settings;
 use super::settled::{Settled, Skip};
 use super::{claimed, rank};
 use crate::fetch::{Session, inflate};
-use crate::ordered::sort_by_key;
 use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
 use crate::wire::canonical::Canonical;
@@ -123,7 +122,7 @@ impl Auction {
         let hashes = |all: &[Settled]| all.iter().map(|it| it.place.tx).collect::<BTreeSet<_>>();
         let named = hashes(&settlements).len();
         settlements.retain(|settled| baseline::proves_itself(&witness, settled));
-        sort_by_key(&mut settlements, |settled| settled.place);
+        settlements.sort_by_key(|settled| settled.place);
         let kept = hashes(&settlements);
         if kept.is_empty() {
             return Err(Left::Foreign(named as u64));

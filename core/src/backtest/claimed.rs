@@ -11,7 +11,6 @@ use super::baseline::surplus;
 use super::market::Market;
 use super::numbers::{Counts, Wei, tally};
 use super::row::{Entry, Fairness, TradeSurplus};
-use crate::ordered::sort_by_key;
 use crate::protocol::math::{wide_mul_div_down, wide_mul_div_up};
 use crate::protocol::order::{Kind, OrderUid};
 use crate::protocol::score::total;
@@ -218,7 +217,7 @@ pub(super) fn judge(market: &Market<'_>, solutions: &[&RawValue]) -> Entry {
         let reaches = |(pair, score): (&Pair, &U256)| Some(score) >= baselines.get(pair);
         valid.retain(|it| it.by_pair.len() == 1 || it.by_pair.iter().all(reaches));
     }
-    sort_by_key(&mut valid, |solution| Reverse(solution.total));
+    valid.sort_by_key(|solution| Reverse(solution.total));
     let best = best_combination(&valid);
     Entry {
         best_surplus_wei: Some(best.iter().map(|solution| solution.total).sum()),

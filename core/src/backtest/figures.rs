@@ -13,7 +13,6 @@ use super::numbers::{Counts, Sorted, Wei, percent, ratio, round, tally};
 use super::official::report::Fate;
 use super::summary::{Point, Summary};
 use super::tally::{Attempt, Claims, Rulings, Tally};
-use crate::ordered::sort_by_key;
 use crate::text::Decimal;
 
 /// A solver's attempts, each with its auction.
@@ -267,7 +266,7 @@ fn ranks(claims: &Claims) -> Option<Ranks> {
         median_gap_bps: gaps.into_iter().flatten().collect::<Sorted>().percentile(0.5),
     };
     let mut rivals: Vec<Rival> = leaders.into_iter().map(rival).collect();
-    sort_by_key(&mut rivals, |rival| Reverse(rival.wins));
+    rivals.sort_by_key(|rival| Reverse(rival.wins));
     rivals.truncate(5);
     Some(Ranks {
         auctions_ranked: all.len(),

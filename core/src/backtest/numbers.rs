@@ -10,7 +10,6 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::ordered::sort_by_key;
 use crate::protocol::math::native_value;
 use crate::protocol::score::total;
 use crate::text::Decimal;
@@ -35,7 +34,7 @@ pub(crate) fn sum(counts: impl IntoIterator<Item = u64>) -> u64 {
 /// The most frequent first.
 pub(crate) fn by_frequency(counts: &Counts) -> Vec<(String, u64)> {
     let mut sorted: Vec<_> = counts.clone().into_iter().collect();
-    sort_by_key(&mut sorted, |(_, times)| std::cmp::Reverse(*times));
+    sorted.sort_by_key(|(_, times)| std::cmp::Reverse(*times));
     sorted
 }
 

@@ -12,7 +12,6 @@ use super::figures::{Figures, Leader, leaderboard};
 use super::meta::{Meta, Options, caveats};
 use super::readiness::Readiness;
 use super::summary::{Group, Summary};
-use crate::ordered::sort_by_key;
 
 /// What a backtest found. It renders as text or HTML.
 pub struct Report<'a> {
@@ -102,7 +101,7 @@ impl Report<'_> {
     /// The pairs with the most surplus, the largest first.
     pub(crate) fn top_pairs(&self) -> Vec<(&String, &Group)> {
         let mut pairs: Vec<_> = self.summary.pairs.iter().filter(|(_, it)| it.trades > 0).collect();
-        sort_by_key(&mut pairs, |(_, group)| std::cmp::Reverse(group.winners.surplus_wei));
+        pairs.sort_by_key(|(_, group)| std::cmp::Reverse(group.winners.surplus_wei));
         pairs.truncate(TOP_PAIRS);
         pairs
     }

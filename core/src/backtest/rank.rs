@@ -7,7 +7,6 @@ use alloy_primitives::Address;
 
 use super::numbers::{Signed, Wei, round};
 use super::row::{Entry, FieldRank, HistoricalBid};
-use crate::ordered::sort_by_key;
 use crate::wire::competition::Record;
 
 pub(super) fn field_rank(
@@ -18,7 +17,7 @@ pub(super) fn field_rank(
     entry.n_valid.filter(|valid| *valid > 0)?;
     let (single, combined) = (entry.best_single_wei?, entry.best_surplus_wei?);
     let mut scored: Vec<_> = record.solutions.iter().filter_map(|s| Some((s.score?, s))).collect();
-    sort_by_key(&mut scored, |(score, _)| Reverse(*score));
+    scored.sort_by_key(|(score, _)| Reverse(*score));
     let field: Vec<_> = scored.iter().filter(|(_, solution)| !solution.filtered_out).collect();
     let &&(top, leader) = field.first()?;
     let rank = |ours| 1 + field.iter().filter(|(score, _)| *score >= ours).count();

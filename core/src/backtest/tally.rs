@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::numbers::{Counts, Signed, tally, tally_all};
 use super::official::report::{Fate, FeeSource, Official, OrderResult};
 use super::row::{Entry, Fairness, Outcome, Row};
-use crate::ordered::sort_by_key;
 use crate::text::Decimal;
 
 /// How many of the largest losses are kept for the report.
@@ -223,7 +222,7 @@ impl Rulings {
             orders().filter(|it| it.outcome == Fate::NotProposed).count() as u64;
         let lost = orders().filter(|order| order.behind_wei > Some(Decimal::default()));
         self.largest_losses.extend(lost.map(|result| Loss { auction_id, result: result.clone() }));
-        sort_by_key(&mut self.largest_losses, |loss| std::cmp::Reverse(loss.result.behind_wei));
+        self.largest_losses.sort_by_key(|loss| std::cmp::Reverse(loss.result.behind_wei));
         self.largest_losses.truncate(LOSSES_KEPT);
     }
 

@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::{Certificate, Error, Request};
 use crate::fetch::evidence::{Answer, Evidence, Reply, replay, sha256, unless_pending};
 use crate::fetch::need::{Query, Want};
-use crate::ordered::InOrder;
 use crate::text::excerpt;
 
 const FORMAT_VERSION: u64 = 1;
@@ -147,7 +146,7 @@ pub(crate) fn derive(file: &str) -> Result<(Bundle, Value), Error> {
         return Err(Error::AlteredBundle(format!("a response to {kind} does not match its hash")));
     }
     let mut exchanges: BTreeMap<_, _> =
-        exchanges.into_iter().map(|exchange| (exchange.request.clone(), exchange)).in_order();
+        exchanges.into_iter().map(|exchange| (exchange.request.clone(), exchange)).collect();
     let answer = |want: &Want| match exchanges.remove(&want.query) {
         Some(exchange) => Answer::restored(
             want,

@@ -11,7 +11,6 @@ use super::gather::{Case, Claim, Link, Part, Proof, Status, senders};
 use super::ledger::{self, Entry};
 use super::{Subject, Target};
 use crate::fetch::evidence::{Citation, Evidence};
-use crate::ordered::InOrder;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::text::utc;
@@ -135,7 +134,7 @@ impl Certificate {
             custom_endpoints: replies
                 .filter(|reply| reply.custom)
                 .map(|reply| reply.source.clone())
-                .in_order(),
+                .collect(),
             ledger,
         }
     }

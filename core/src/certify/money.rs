@@ -12,7 +12,6 @@ use crate::competition::NotComputable;
 use crate::competition::policies::{Candidates, PolicySource};
 use crate::competition::scoring::Fees;
 use crate::fetch::tokens::Token;
-use crate::ordered::sort_by_key;
 use crate::protocol::fee_schedule::Policies;
 use crate::protocol::math::{self, native_value};
 use crate::protocol::order::{Amounts, Kind, Order};
@@ -196,9 +195,7 @@ fn rivals(case: &Case<'_>, contest: &Contest<'_>, fill: &Fill<'_>, kind: Kind) -
     };
     let mut rivals: Vec<_> =
         contest.record.solutions.iter().filter(is_rival).filter_map(rival).collect();
-    sort_by_key(&mut rivals, |rival| {
-        (rival.offer.advantage_atoms.0, rival.filtered_out, rival.ranking)
-    });
+    rivals.sort_by_key(|rival| (rival.offer.advantage_atoms.0, rival.filtered_out, rival.ranking));
     let mut seen = BTreeSet::new();
     rivals.into_iter().filter(|rival| seen.insert(rival.solver)).take(RIVALS_SHOWN).collect()
 }

@@ -4,7 +4,6 @@ use alloy_primitives::B256;
 use serde::Serialize;
 
 use super::NotComputable;
-use crate::ordered::sort_by_key;
 use crate::protocol::fee_schedule::{self, Policies};
 use crate::protocol::network::Network;
 use crate::protocol::order::Order;
@@ -75,7 +74,7 @@ pub(crate) fn settlements(record: &Record) -> Vec<B256> {
     let of_winners = record.winners().filter_map(|winner| winner.tx_hash);
     let mut hashes: Vec<B256> =
         of_winners.chain(record.transaction_hashes.iter().copied()).collect();
-    sort_by_key(&mut hashes, |it| *it);
+    hashes.sort();
     hashes.dedup();
     hashes
 }

@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 
 use alloy_primitives::{Address, U256};
 
-use crate::ordered::{InOrder, sort_by_key};
 use crate::protocol::network::Network;
 use crate::protocol::score::total;
 use crate::protocol::winners::{Baselines, Bid, Fate, Pair, Ranking, Rules};
@@ -94,15 +93,15 @@ fn read<'a>(record: &Record, solution: &'a Solution) -> Result<(Entry<'a>, Bid),
     use Unreplayable::Missing;
     let pairs = solution.orders.iter().map(pair_of).collect::<Option<Vec<_>>>();
     let pairs = pairs.filter(|pairs| !pairs.is_empty()).ok_or(Missing("token pairs"))?;
-    let pairs: BTreeSet<_> = pairs.into_iter().in_order();
+    let pairs: BTreeSet<_> = pairs.into_iter().collect();
     let score = solution.score.ok_or(Missing("score"))?;
     let only_pair = pairs.first().filter(|_| pairs.len() == 1);
-    let pair_scores = only_pair.map(|pair| (*pair, score)).into_iter().in_order();
+    let pair_scores = only_pair.map(|pair| (*pair, score)).into_iter().collect();
     let is_listed = |order: &&BidOrder| order.uid.and_then(|uid| record.lists(uid)) == Some(true);
     let entry = Entry {
         solution,
         rank: solution.ranking.ok_or(Missing("ranking"))?,
-        scoring_pairs: solution.orders.iter().filter(is_listed).filter_map(pair_of).in_order(),
+        scoring_pairs: solution.orders.iter().filter(is_listed).filter_map(pair_of).collect(),
         is_unfair: None,
     };
     Ok((
@@ -123,7 +122,7 @@ pub(crate) fn replay(record: &Record, network: Network) -> Result<Replay<'_>, Un
     }
     let solutions = record.solutions.iter().map(|solution| read(record, solution));
     let mut solutions = solutions.collect::<Result<Vec<_>, _>>()?;
-    sort_by_key(&mut solutions, |(entry, _)| entry.rank);
+    solutions.sort_by_key(|(entry, _)| entry.rank);
     let (entries, bids): (Vec<_>, Vec<_>) = solutions.into_iter().unzip();
 
     let mut rules = Rules::of(network);
@@ -165,7 +164,7 @@ impl Replay<'_> {
             let claims: BTreeSet<U256> = own
                 .filter_map(|solution| solution.reference_score)
                 .chain(record.reference_scores.get(&solver).copied())
-                .in_order();
+                .collect();
             self.unchecked_references += usize::from(claims.is_empty());
             let wrong = claims.into_iter().find(|recorded| *recorded != replayed);
             let discrepancy = |recorded| Discrepancy::ReferenceScore { solver, recorded, replayed };

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::{Evidence, Outcome, Pending, together};
 use super::need::Orderbook;
-use crate::ordered::InOrder;
 use crate::protocol::order::OrderUid;
 use crate::wire::orderbook::{ApiOrder, OrderEntry};
 
@@ -27,7 +26,7 @@ pub(crate) fn look_up<'a>(
         // One order that the API chokes on must not take the others with it.
         evidence.ask_each(chunk.iter().map(|uid| book.order(*uid)))
     }))?;
-    Ok(uids.into_iter().zip(outcomes.into_iter().flatten()).in_order())
+    Ok(uids.into_iter().zip(outcomes.into_iter().flatten()).collect())
 }
 
 fn entry_of(uid: OrderUid, entries: &[OrderEntry]) -> Outcome<'_, ApiOrder> {

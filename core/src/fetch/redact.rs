@@ -1,6 +1,5 @@
 //! Keeping the keys in an endpoint's URL out of every output.
 
-use crate::ordered::sort_by_key;
 use std::cmp::Reverse;
 use std::net::IpAddr;
 
@@ -49,7 +48,7 @@ impl Secrets {
             .map(|piece| piece.to_ascii_lowercase())
             .filter(|piece| !piece.is_empty())
             .collect();
-        sort_by_key(&mut secrets, |secret| Reverse(secret.len()));
+        secrets.sort_by_key(|secret| Reverse(secret.len()));
         (name, Self(secrets))
     }
 

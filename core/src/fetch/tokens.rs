@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, Pending, together};
 use super::need::Nodes;
-use crate::ordered::InOrder;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::network::Network;
 use crate::text::{is_deceptive, readable_units, short};
@@ -63,7 +62,7 @@ impl Tokens {
         nodes: Nodes,
         addresses: impl IntoIterator<Item = Address>,
     ) -> Result<Self, Pending> {
-        let addresses: BTreeSet<_> = addresses.into_iter().in_order();
+        let addresses: BTreeSet<_> = addresses.into_iter().collect();
         let token = |address| {
             let [symbol, decimals] =
                 [symbolCall::SELECTOR, decimalsCall::SELECTOR].map(|selector| {
@@ -79,7 +78,7 @@ impl Tokens {
         let contracts = addresses.into_iter().filter(|address| *address != NATIVE_MARKER);
         let tokens = together(contracts.take(MAX_TOKENS).map(token))?;
         let all = tokens.into_iter().chain([Token::native(network)]);
-        Ok(Self(all.map(|token| (token.address, token)).in_order()))
+        Ok(Self(all.map(|token| (token.address, token)).collect()))
     }
 }
 

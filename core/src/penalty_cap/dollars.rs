@@ -5,7 +5,6 @@
 use alloy_primitives::{Address, U256};
 
 use super::settings::{Config, UsdToken};
-use crate::ordered::sort_by_key;
 use crate::protocol::network::Network;
 use crate::protocol::penalty;
 use crate::wire::cap_body::{Token, Tokens};
@@ -55,7 +54,7 @@ impl Dollars {
         // Anyone can name a token, so the middle one speaks for them.
         let named = candidates.iter().filter(|(_, is_named)| *is_named);
         let mut named: Vec<U256> = named.map(|(token, _)| token.bound).collect();
-        sort_by_key(&mut named, |it| *it);
+        named.sort();
         let is_native_a_dollar = config.network == Network::Gnosis;
         let fair_bound = (tokens.price(config.reference.token).map(|price| config.bound_at(price)))
             .or(is_native_a_dollar.then(|| penalty::usd_atoms(config.usd, 18)))

@@ -9,7 +9,6 @@ use super::dollars::{DollarToken, Dollars, are_far_apart};
 use super::order::{Finding, Flag, Regime, Replayed};
 use super::reference::Reference;
 use super::settings::Config;
-use crate::ordered::InOrder;
 use crate::wire::cap_body::{CapOrder, IfObject, Tokens};
 
 pub(crate) struct Judgement {
@@ -78,7 +77,7 @@ fn other_bound(orders: &[Replayed], tokens: &[DollarToken]) -> Option<U256> {
         }
     }
     let possible = tokens.iter().filter(|token| token.bound >= highest_match);
-    let mut votes: BTreeMap<U256, usize> = possible.map(|token| (token.bound, 0)).in_order();
+    let mut votes: BTreeMap<U256, usize> = possible.map(|token| (token.bound, 0)).collect();
     for needed in orders.iter().filter_map(Replayed::needed_bound) {
         votes.entry(needed).and_modify(|votes| *votes += 1);
     }
@@ -97,7 +96,7 @@ fn doubt_correlations(orders: &mut [Replayed], tokens: &Tokens) {
         .filter_map(|order| order.figures.as_ref())
         .filter(|figures| figures.correlated.is_some() && figures.correlated != figures.expected)
         .map(|figures| unordered(figures.pair))
-        .in_order();
+        .collect();
     for order in orders.iter_mut().filter(|order| order.finding == Finding::Correlated) {
         let Some(pair) = order.figures.as_ref().map(|figures| figures.pair) else { continue };
         order.flags.extend(are_far_apart(tokens, pair).then_some(Flag::ImplausibleCorrelation));

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::Verdict;
 use super::order::{Flag, Regime, Replayed};
 use super::reference::Reference;
-use crate::ordered::InOrder;
 use crate::wire::cap_body::Tokens;
 
 #[derive(Serialize)]
@@ -40,7 +39,7 @@ impl Summary {
         let matches = all().filter(|order| order.verdict() == Verdict::Match).count();
         Self {
             orders: orders.len(),
-            distinct_orders: all().filter_map(Replayed::uid).in_order::<BTreeSet<_>>().len(),
+            distinct_orders: all().filter_map(Replayed::uid).collect::<BTreeSet<_>>().len(),
             verdicts: tally(all().map(Replayed::verdict)),
             regimes: tally(all().filter_map(Replayed::regime)),
             inferred_matches: all().filter(|order| order.is_inferred()).count(),

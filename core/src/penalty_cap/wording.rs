@@ -7,7 +7,6 @@ use super::order::{Finding, Regime, Replayed};
 use super::settings::Factor;
 use super::summary::listed;
 use super::{Report, Verdict};
-use crate::ordered::sort_by_key;
 use crate::text::{count, short};
 
 impl Report {
@@ -71,7 +70,7 @@ impl Report {
     /// Orders with their 1-based positions: problems first, then doubts, each in the body's order.
     pub(crate) fn worst_first(&self) -> Vec<(usize, &Replayed)> {
         let mut orders: Vec<_> = (1..).zip(&self.judgement.orders).collect();
-        sort_by_key(&mut orders, |(_, order)| Reverse((order.verdict(), !order.flags.is_empty())));
+        orders.sort_by_key(|(_, order)| Reverse((order.verdict(), !order.flags.is_empty())));
         orders
     }
 

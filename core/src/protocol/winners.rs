@@ -10,7 +10,6 @@ use alloy_primitives::{Address, U256};
 use super::contracts::NATIVE_MARKER;
 use super::network::Network;
 use super::score::total;
-use crate::ordered::{InOrder, sort_by_key};
 
 /// A directed pair: selling A for B does not compete with selling B for A.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,11 +142,11 @@ impl Rules {
     /// Runs the selection after a fairness filter whose result is given.
     pub(crate) fn rank(&self, bids: &[Bid], is_filtered: impl Fn(usize, &Bid) -> bool) -> Ranking {
         let mut sorted: Vec<Numbered<'_>> = bids.iter().enumerate().collect();
-        sort_by_key(&mut sorted, |(_, bid)| Reverse(bid.score));
+        sorted.sort_by_key(|(_, bid)| Reverse(bid.score));
         let (filtered, fair): (Vec<_>, Vec<_>) =
             sorted.into_iter().partition(|(index, bid)| is_filtered(*index, bid));
         let mut ranked: Vec<_> = self.pick(fair.into_iter()).collect();
-        sort_by_key(&mut ranked, |(_, fate)| *fate != Fate::Won);
+        ranked.sort_by_key(|(_, fate)| *fate != Fate::Won);
 
         let winners = || ranked.iter().filter(|(_, fate)| *fate == Fate::Won).map(|(bid, _)| bid.1);
         // The second pick walks the ranking, where winners come first, and not the score order.
@@ -156,13 +155,13 @@ impl Rules {
             let picked = self.pick(others).filter(|(_, fate)| *fate == Fate::Won);
             (solver, total(picked.map(|((_, bid), _)| bid.score)))
         };
-        let solvers: BTreeSet<Address> = winners().map(|bid| bid.solver).in_order();
+        let solvers: BTreeSet<Address> = winners().map(|bid| bid.solver).collect();
         let fair = ranked.iter().map(|((index, _), fate)| (*index, *fate));
         Ranking {
             places: fair
                 .chain(filtered.iter().map(|(index, _)| (*index, Fate::Filtered)))
                 .collect(),
-            reference_scores: solvers.into_iter().map(reference_score).in_order(),
+            reference_scores: solvers.into_iter().map(reference_score).collect(),
             total: total(winners().map(|bid| bid.score)),
         }
     }

@@ -12,7 +12,6 @@ use crate::audit::tally::Totals;
 use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
 use crate::fetch::tokens::Token;
-use crate::ordered::sort_by_key;
 use crate::protocol::network::Network;
 use crate::text::{Decimal, count, short};
 
@@ -116,7 +115,7 @@ impl Tally {
     fn write(&self, screen: &mut Screen) {
         screen.line(BOLD, &self.counts());
         let mut flagged: Vec<_> = self.flagged.iter().collect();
-        sort_by_key(&mut flagged, |(_, rows)| Reverse(**rows));
+        flagged.sort_by_key(|(_, rows)| Reverse(**rows));
         flagged.iter().for_each(|(flag, rows)| {
             screen.entry(&[(PLAIN, &format!("{rows:>7}  "))], PLAIN, flag)
         });

@@ -17,7 +17,6 @@ use serde_json::{Value, json};
 use crate::fetch::evidence::Outcome;
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources, mentions_rate_limit};
-use crate::ordered::InOrder;
 use crate::protocol::events::abi;
 use crate::protocol::network::{Env, Network};
 use crate::wire::lenient::Number;
@@ -50,7 +49,7 @@ impl Blocks {
     /// The same blocks as few ranges as possible, in order.
     pub fn joined(ranges: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut joined: Vec<Self> = Vec::new();
-        for range in ranges.into_iter().in_order::<BTreeSet<_>>() {
+        for range in ranges.into_iter().collect::<BTreeSet<_>>() {
             match joined.last_mut() {
                 Some(last) if range.0 <= last.1.saturating_add(1) => last.1 = last.1.max(range.1),
                 _ => joined.push(range),

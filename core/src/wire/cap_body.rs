@@ -14,7 +14,6 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::lenient::Maybe;
-use crate::ordered::InOrder;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -42,7 +41,7 @@ impl From<IfObject<BTreeMap<String, IfObject<Token>>>> for Tokens {
         let read = |(key, token): (String, IfObject<Token>)| {
             Some((key.parse().ok()?, token.0.unwrap_or_default()))
         };
-        Self(entries.filter_map(read).in_order())
+        Self(entries.filter_map(read).collect())
     }
 }
 

@@ -8,7 +8,6 @@ use alloy_primitives::{Address, B256, U256};
 use serde::Deserialize;
 
 use super::lenient::{Maybe, Number};
-use crate::ordered::InOrder;
 use crate::protocol::order::{Amounts, OrderUid};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -55,7 +54,7 @@ impl Solution {
     /// The uids of the bid, unless one is unreadable.
     pub(crate) fn uids(&self) -> Option<BTreeSet<OrderUid>> {
         let uids = || self.orders.iter().map(|order| order.uid);
-        uids().all(|uid| uid.is_some()).then(|| uids().flatten().in_order())
+        uids().all(|uid| uid.is_some()).then(|| uids().flatten().collect())
     }
 }
 
@@ -136,9 +135,9 @@ impl TryFrom<RecordFields> for Record {
             start_block: fields.auction_start_block.small(),
             deadline_block: fields.auction_deadline_block.small(),
             transaction_hashes: fields.transaction_hashes.0.unwrap_or_default(),
-            reference_scores: readable(fields.reference_scores).in_order(),
-            auction_orders: auction.orders.0.map(|uids| uids.into_iter().in_order()),
-            prices: readable(auction.prices).filter(|(_, price)| !price.is_zero()).in_order(),
+            reference_scores: readable(fields.reference_scores).collect(),
+            auction_orders: auction.orders.0.map(|uids| uids.into_iter().collect()),
+            prices: readable(auction.prices).filter(|(_, price)| !price.is_zero()).collect(),
             unreadable_solutions: solutions.iter().filter(|solution| solution.0.is_none()).count(),
             solutions: solutions.into_iter().filter_map(|solution| solution.0).collect(),
         })

@@ -15,7 +15,6 @@ use serde::de::IgnoredAny;
 use super::canonical::{Canonical, Malformed, Place, canonical};
 use super::lenient::{Maybe, Number};
 use super::solve_response::Call;
-use crate::ordered::sort_by_key;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::fee_schedule::Class;
 use crate::protocol::fees::Policy;
@@ -169,7 +168,7 @@ impl Body {
             let expired = self.index.expiries.iter().filter(|(_, valid_to)| *valid_to < now);
             edits.extend(expired.map(|(span, _)| edit(span, "validTo", &until.to_string())));
         }
-        sort_by_key(&mut edits, |(span, _)| span.start);
+        edits.sort_by_key(|(span, _)| span.start);
         let (mut out, mut done) = (Vec::with_capacity(self.json.len() + 32 * edits.len()), 0);
         for (span, text) in edits {
             out.extend_from_slice(self.json.get(done..span.start).unwrap_or_default());

@@ -10,7 +10,6 @@ use super::report::{Fate, FeeSource, Proof, SolutionResult, TradeResult};
 use crate::backtest::market::Market;
 use crate::backtest::row::Label;
 use crate::competition::scoring::Fees;
-use crate::ordered::sort_by_key;
 use crate::protocol::math::{self, MathError};
 use crate::protocol::order::Amounts;
 use crate::protocol::score::{Fill, total};
@@ -175,7 +174,7 @@ pub(super) fn sift(
             }),
         }
     }
-    sort_by_key(&mut kept, |candidate| std::cmp::Reverse(candidate.bid.score));
+    kept.sort_by_key(|candidate| std::cmp::Reverse(candidate.bid.score));
     (kept, dropped)
 }
 

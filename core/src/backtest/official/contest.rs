@@ -11,7 +11,6 @@ use super::report::{Consistency, Fate, FeeSource, OrderResult, Win};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::Market;
 use crate::backtest::numbers::Signed;
-use crate::ordered::sort_by_key;
 use crate::protocol::reward::{Performance, Terms};
 use crate::protocol::score::total;
 use crate::protocol::winners::{self, Baselines, Bid, Ranking, Rules};
@@ -55,7 +54,7 @@ impl<'a> Contest<'a> {
         let ranking = rules.rank(&bids, is_filtered);
         let counted = rules.rank(&ours, |_, bid| baselines.shortfall(bid).is_some());
         let mut places = ranking.places.clone();
-        sort_by_key(&mut places, |(index, _)| *index);
+        places.sort_by_key(|(index, _)| *index);
         Self {
             market,
             rivals: field.map(|_| rivals),
@@ -129,9 +128,8 @@ impl<'a> Contest<'a> {
                 behind_on_order_wei: None,
             }
         }));
-        sort_by_key(&mut results, |result| {
-            (result.order.uid, result.score_wei.0.is_zero(), result.outcome)
-        });
+        results
+            .sort_by_key(|result| (result.order.uid, result.score_wei.0.is_zero(), result.outcome));
         results.dedup_by_key(|result| result.order.uid);
         results
     }

@@ -8,7 +8,6 @@ use super::list;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Contest, Link, Origin, Part, senders};
 use crate::competition::replay::replay;
-use crate::ordered::InOrder;
 use crate::protocol::math::difference;
 use crate::protocol::settle::Suffix;
 use crate::text::{count, short};
@@ -88,7 +87,7 @@ pub(super) fn winner(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
                 record
                     .winners()
                     .filter_map(|bid| bid.solver)
-                    .in_order::<BTreeSet<_>>()
+                    .collect::<BTreeSet<_>>()
                     .into_iter()
                     .map(short),
             );
@@ -175,7 +174,7 @@ pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> 
 pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
     let Contest { record, bids, .. } = claim.contest()?;
     let fair = || record.solutions.iter().filter(|bid| !bid.filtered_out);
-    let solvers = fair().filter_map(|bid| bid.solver).in_order::<BTreeSet<_>>().len();
+    let solvers = fair().filter_map(|bid| bid.solver).collect::<BTreeSet<_>>().len();
     let (all, winners) = (record.solutions.len(), record.winners().count());
     let filtered = all - fair().count();
     let detail = format!(

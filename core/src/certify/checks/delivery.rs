@@ -7,7 +7,6 @@ use alloy_primitives::{Address, U256};
 use super::list;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::Case;
-use crate::ordered::InOrder;
 use crate::protocol::contracts::{BALANCER_VAULT, NATIVE_MARKER};
 use crate::protocol::events::{Transfer, transfers};
 use crate::protocol::order::Balance;
@@ -66,7 +65,7 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
         })
     });
     Finding::gravest(shortfalls).unwrap_or_else(|| {
-        let receivers = list(legs.keys().map(|leg| leg.to).in_order::<BTreeSet<_>>().into_iter().map(short));
+        let receivers = list(legs.keys().map(|leg| leg.to).collect::<BTreeSet<_>>().into_iter().map(short));
         match (legs.is_empty(), unlogged) {
             (true, _) => check.info("The payout leaves no token log, being native coin or a vault balance. Had it failed, the settlement would have reverted."),
             (false, 0) => check.pass(format!("The tokens' own logs show the full amounts reaching {receivers}.")),

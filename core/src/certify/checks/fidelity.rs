@@ -7,7 +7,6 @@ use alloy_primitives::U256;
 use super::list;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Contest, Fill};
-use crate::ordered::InOrder;
 use crate::protocol::order::{Amounts, OrderUid};
 use crate::text::{count, short};
 use crate::wire::competition::BidOrder;
@@ -133,7 +132,7 @@ fn order_sets(
     }
     let parts = case.parts_of(claim);
     let are_calls_read = parts.iter().all(|part| part.fitting_call().is_some());
-    let anywhere: BTreeSet<_> = case.fills.iter().map(|fill| fill.trade.uid).in_order();
+    let anywhere: BTreeSet<_> = case.fills.iter().map(|fill| fill.trade.uid).collect();
     // Logs without trades could also be logs that a node has lost.
     let is_missing_proven = missing.iter().any(|uid| !anywhere.contains(uid))
         && (are_calls_read || !anywhere.is_empty());

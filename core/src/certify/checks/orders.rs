@@ -9,7 +9,6 @@ use super::list;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Fill};
 use crate::fetch::evidence::Outcome;
-use crate::ordered::InOrder;
 use crate::protocol::network::Env;
 use crate::protocol::order::Scheme;
 use crate::protocol::settle::EncodedTrade;
@@ -48,7 +47,7 @@ pub(super) fn limits(case: &Case<'_>) -> Finding {
 
 pub(super) fn authenticity(case: &Case<'_>) -> Finding {
     let check = Check::Authenticity;
-    let orders: BTreeMap<_, _> = case.fills.iter().map(|fill| (fill.trade.uid, fill)).in_order();
+    let orders: BTreeMap<_, _> = case.fills.iter().map(|fill| (fill.trade.uid, fill)).collect();
     let (mut mismatches, mut unknown, mut failure) = (Vec::new(), 0, None);
     for (uid, fill) in &orders {
         match fill.listed {

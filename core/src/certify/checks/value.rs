@@ -10,7 +10,6 @@ use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Fill};
 use crate::certify::ledger::{self, Entry};
 use crate::fetch::tokens::Token;
-use crate::ordered::InOrder;
 use crate::protocol::events::transfers;
 use crate::protocol::math::{self, E18, difference};
 use crate::protocol::network::Env;
@@ -112,7 +111,7 @@ pub(super) fn buffer(case: &Case<'_>) -> Option<Finding> {
         return None;
     }
     let known: BTreeMap<_, _> =
-        deltas.iter().filter_map(|(token, delta)| Some((*token, Decimal((*delta)?)))).in_order();
+        deltas.iter().filter_map(|(token, delta)| Some((*token, Decimal((*delta)?)))).collect();
     let moved = |is_gain: bool| {
         let of_sign = known
             .iter()

@@ -8,7 +8,6 @@ use super::landing::Landing;
 use super::route::Part;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::Orderbook;
-use crate::ordered::InOrder;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::wire::competition::{Record, Solution};
@@ -151,7 +150,7 @@ fn bids<'a>(
     landing: &Landing<'_>,
     parts: &[&Part<'_>],
 ) -> Vec<&'a Solution> {
-    let uids: BTreeSet<OrderUid> = parts.iter().flat_map(|part| part.uids()).in_order();
+    let uids: BTreeSet<OrderUid> = parts.iter().flat_map(|part| part.uids()).collect();
     let senders: Vec<Address> = parts.iter().flat_map(|part| senders(landing, part)).collect();
     let is_carried_out = |bid: &Solution| {
         // After a revert, the solver's next try may be the one on record.

@@ -9,7 +9,6 @@ use super::route::Part;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::Orderbook;
 use crate::fetch::orders;
-use crate::ordered::InOrder;
 use crate::protocol::contracts::ETH_FLOWS;
 use crate::protocol::events::Trade;
 use crate::protocol::network::{Env, Network};
@@ -96,11 +95,11 @@ pub(super) fn look_up<'a>(
     let ask = |env| {
         let book = Orderbook { network, env };
         let of_env = fills.iter().filter(|fill| fill.env == env);
-        let uids: BTreeSet<OrderUid> = of_env.map(|fill| fill.trade.uid).in_order();
+        let uids: BTreeSet<OrderUid> = of_env.map(|fill| fill.trade.uid).collect();
         let orders = orders::look_up(evidence, book, &uids);
         let histories = evidence
             .ask_each(uids.iter().take(MAX_HISTORIES).map(|uid| book.trades(*uid, 0).optional()));
-        Ok((orders?, uids.into_iter().zip(histories?).in_order::<BTreeMap<_, _>>()))
+        Ok((orders?, uids.into_iter().zip(histories?).collect::<BTreeMap<_, _>>()))
     };
     let answers = together(Env::ALL.map(ask))?;
     for (env, (orders, histories)) in Env::ALL.into_iter().zip(answers) {

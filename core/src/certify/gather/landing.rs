@@ -9,7 +9,6 @@ use super::route;
 use crate::certify::error::{Error, Stop};
 use crate::fetch::evidence::{Evidence, Outcome, Pending, Reply};
 use crate::fetch::need::{Need, Nodes};
-use crate::ordered::InOrder;
 use crate::protocol::network::Network;
 use crate::wire::node::Receipt;
 use crate::wire::transaction::{Seal, Transaction};
@@ -175,7 +174,7 @@ fn status(receipts: &[Sourced<'_, Receipt>]) -> Option<Status> {
         return Some(Status::Succeeded);
     }
     let witnesses: BTreeMap<_, _> =
-        saying(false).map(|(reply, _)| (reply.endpoint, reply.source.clone())).in_order();
+        saying(false).map(|(reply, _)| (reply.endpoint, reply.source.clone())).collect();
     (!witnesses.is_empty()).then(|| Status::Reverted(witnesses.into_values().collect()))
 }
 

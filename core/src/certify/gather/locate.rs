@@ -10,7 +10,6 @@ use crate::certify::error::{Error, Stop};
 use crate::certify::subject::Target;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::{Nodes, Orderbook, TRADES_PER_PAGE};
-use crate::ordered::sort_by_key;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::text::excerpt;
@@ -211,9 +210,7 @@ pub(super) fn fills<'a>(
 ) -> Vec<OrderFill> {
     let of_order = |trade: &&ApiTrade| trade.order_uid.0.is_none_or(|listed| listed == uid);
     let mut trades: Vec<_> = trades.into_iter().filter(of_order).collect();
-    sort_by_key(&mut trades, |trade| {
-        Reverse((trade.block_number.small(), trade.log_index.small()))
-    });
+    trades.sort_by_key(|trade| Reverse((trade.block_number.small(), trade.log_index.small())));
     let mut seen = BTreeSet::new();
     let fill = |trade: &ApiTrade| {
         let tx_hash = trade.tx_hash.0.filter(|hash| seen.insert(*hash))?;

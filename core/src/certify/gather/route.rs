@@ -7,7 +7,6 @@ use alloy_primitives::{Address, B256};
 use super::landing::{Landing, Status};
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Nodes;
-use crate::ordered::InOrder;
 use crate::protocol::events::{self, LoggedSettlement, Trade};
 use crate::protocol::inner_call::embedded_calls;
 use crate::protocol::network::{Env, Network};
@@ -80,8 +79,8 @@ impl Part<'_> {
                 .trades
                 .iter()
                 .filter_map(|trade| Some(trade.replay(self.domain)?.uid))
-                .in_order(),
-            _ => self.trades.iter().map(|trade| trade.uid).in_order(),
+                .collect(),
+            _ => self.trades.iter().map(|trade| trade.uid).collect(),
         }
     }
 }

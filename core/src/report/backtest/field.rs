@@ -10,7 +10,6 @@ use crate::backtest::market::{SIZES, UNKNOWN_SIZE};
 use crate::backtest::numbers::Sorted;
 use crate::backtest::row::RecordState;
 use crate::backtest::summary::Group;
-use crate::ordered::sort_by_key;
 use crate::protocol::score::total;
 use crate::text::excerpt;
 
@@ -112,7 +111,7 @@ pub(super) fn sizes(report: &Report<'_>) -> Section {
 
 pub(super) fn submitters(report: &Report<'_>) -> Section {
     let mut all: Vec<_> = report.summary.submitters.iter().collect();
-    sort_by_key(&mut all, |(_, (_, surplus))| Reverse(*surplus));
+    all.sort_by_key(|(_, (_, surplus))| Reverse(*surplus));
     let rows = all.into_iter().take(10).map(|(address, (settlements, surplus))| {
         let name =
             report.names.get(address).map_or_else(|| format!("{address:#x}"), |it| excerpt(it, 42));

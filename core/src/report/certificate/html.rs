@@ -9,7 +9,6 @@ use crate::certify::finding::{Basis, Check, Finding};
 use crate::certify::ledger::Entry;
 use crate::certify::money::Money;
 use crate::certify::{Certificate, Verdict};
-use crate::ordered::sort_by_key;
 use crate::report::page::document;
 use crate::text::{count, short};
 
@@ -56,7 +55,7 @@ impl Certificate {
         let is_context = |finding: &&Finding| finding.verdict == Verdict::Info;
         let mut judged: Vec<_> =
             self.checks.iter().filter(|finding| !is_context(finding)).collect();
-        sort_by_key(&mut judged, |finding| std::cmp::Reverse(finding.verdict));
+        judged.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
         let context =
             self.checks.iter().filter(is_context).filter(|finding| finding.check != Check::Ledger);
         html! {

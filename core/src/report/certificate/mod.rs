@@ -7,7 +7,6 @@ mod text;
 use crate::certify::finding::Check;
 use crate::certify::ledger::Entry;
 use crate::certify::{Certificate, Verdict};
-use crate::ordered::sort_by_key;
 use crate::protocol::network::Env;
 
 impl Verdict {
@@ -25,9 +24,7 @@ impl Certificate {
     /// The order that was asked about comes first, and the solver's own liquidity last.
     fn receipts(&self) -> Vec<&Entry> {
         let mut entries: Vec<_> = self.ledger.iter().collect();
-        sort_by_key(&mut entries, |entry| {
-            (self.subject.order_uid != Some(entry.uid), entry.liquidity)
-        });
+        entries.sort_by_key(|entry| (self.subject.order_uid != Some(entry.uid), entry.liquidity));
         entries
     }
 
