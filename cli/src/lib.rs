@@ -10,6 +10,7 @@ mod certify;
 mod cow_certify;
 mod demo;
 mod doctor;
+mod driver;
 mod endpoints;
 mod entry;
 mod input;

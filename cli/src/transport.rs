@@ -42,8 +42,8 @@ pub(crate) fn client() -> reqwest::ClientBuilder {
 #[derive(Clone)]
 pub(crate) struct Transport {
     pub(crate) sources: Sources,
-    client: reqwest::Client,
-    time_limit: Millis,
+    pub(crate) client: reqwest::Client,
+    pub(crate) time_limit: Millis,
     /// The wall clock is read once, so that setting it cannot stall a run.
     started: (SystemTime, Instant),
 }
@@ -135,7 +135,10 @@ impl Transport {
     }
 }
 
-async fn send(client: &reqwest::Client, request: Request) -> Result<Response, TransportError> {
+pub(crate) async fn send(
+    client: &reqwest::Client,
+    request: Request,
+) -> Result<Response, TransportError> {
     let builder = match request.body {
         Some(json) => client.post(request.url).header(CONTENT_TYPE, "application/json").body(json),
         None => client.get(request.url),

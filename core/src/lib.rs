@@ -4,11 +4,13 @@
 //! the page, a test) runs a job in a [`fetch::Session`], sends the requests that the session
 //! describes and hands back the responses.
 //!
-//! Imports point one way: reports, jobs, fetching, wire formats, protocol.
+//! Imports point one way: reports, runs, jobs, facts, fetching, wire formats, protocol.
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 pub mod report;
+
+pub mod runs;
 
 pub mod auction;
 pub mod audit;
@@ -22,6 +24,7 @@ pub mod penalty_cap;
 pub mod decode;
 
 mod competition;
+mod facts;
 
 pub mod scan;
 

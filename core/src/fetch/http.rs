@@ -6,7 +6,7 @@ use super::Millis;
 
 /// Ties a response to its request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(pub(super) u64);
+pub struct RequestId(pub(crate) u64);
 
 /// One HTTP request for the host to send. It has no `Debug`, because the URL may hold a key.
 #[derive(Clone)]

@@ -1,0 +1,77 @@
+//! The loop that carries out a run's steps.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use cowitness_core::runs::{Key, Run, Step};
+use futures_util::FutureExt;
+use tokio::task::JoinSet;
+
+use crate::signals::Signals;
+use crate::transport::{Transport, joined, send};
+
+/// A command's part in its run: where its files are, and how it shows the news.
+pub(crate) trait Host<E> {
+    /// An error ends the run at once.
+    fn emit(&mut self, news: E) -> anyhow::Result<()>;
+    /// `None` if nothing is stored under `key`.
+    fn load(&mut self, key: &Key) -> anyhow::Result<Option<Bytes>>;
+    fn store(&mut self, key: &Key, bytes: Bytes) -> anyhow::Result<()>;
+}
+
+/// How a run ended.
+pub(crate) struct Ended<T> {
+    pub(crate) result: T,
+    /// The exit code that a shell gives for the signal that stopped it, if one did.
+    pub(crate) signal: Option<u8>,
+}
+
+/// Drives `run` to its end. Ctrl-C stops it, and it then still gives its result.
+pub(crate) async fn drive<E, T>(
+    mut run: Run<E, T>,
+    transport: &Transport,
+    host: &mut impl Host<E>,
+) -> anyhow::Result<Ended<T>> {
+    let mut signals = Signals::listen()?;
+    let mut signal = None;
+    let mut in_flight = JoinSet::new();
+    let explained = |error: anyhow::Error| format!("{error:#}");
+    loop {
+        let mut caught = None;
+        match run.poll(transport.now()) {
+            Step::Done(result) => return Ok(Ended { result, signal }),
+            Step::Send(request) => {
+                let client = transport.client.clone();
+                in_flight.spawn(async move { (request.id, send(&client, request).await) });
+            }
+            Step::Load(id, key) => run.loaded(id, host.load(&key).map_err(explained)),
+            Step::Store(id, key, bytes) => {
+                run.stored(id, host.store(&key, bytes).map_err(explained))
+            }
+            Step::Emit(news) => {
+                host.emit(news)?;
+                // A run from disk never waits, and would otherwise not notice a signal.
+                tokio::task::yield_now().await;
+                caught = signals.next().now_or_never();
+            }
+            Step::Wait(until) => {
+                let patience = Duration::from_millis(until.saturating_sub(transport.now()));
+                tokio::select! {
+                    Some(done) = in_flight.join_next() => {
+                        let (id, outcome) = joined(done);
+                        run.handle(id, outcome);
+                    }
+                    () = tokio::time::sleep(patience) => {}
+                    code = signals.next() => caught = Some(code),
+                }
+            }
+        }
+        while let Some((id, outcome)) = in_flight.try_join_next().map(joined) {
+            run.handle(id, outcome);
+        }
+        if caught.is_some() {
+            signal = caught;
+            run.stop();
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! What happened, worked out once from the evidence, so that no two jobs can disagree about it.

@@ -1,0 +1,14 @@
+//! Commands that run many jobs, as machines without I/O.
+//!
+//! A [`Run`] decides everything: what to fetch, what to keep, what to tell and when. Its host only
+//! carries out each [`Step`] that [`Run::poll`] gives, and hands back what came of it. The command
+//! line, the page and the tests are three such hosts.
+//!
+//! Inside, a run is an `async` function, only so that the compiler writes its states. It has no
+//! runtime: all that it can wait for is its host.
+
+mod context;
+mod fetching;
+mod machine;
+
+pub use self::machine::{Key, Place, Run, Step};
