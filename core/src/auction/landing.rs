@@ -4,12 +4,9 @@ use alloy_primitives::B256;
 
 use super::gather::Facts;
 use super::model::{Landing, LandingStatus};
+use crate::facts::win::is_overdue;
 use crate::text::count;
 use crate::wire::competition::Solution;
-
-/// A settlement shows in the record some time after it lands. It counts as missing once this many
-/// times the auction's own length has passed since the deadline, which is a minute or more.
-const INDEXING_ALLOWANCE: u64 = 5;
 
 fn blocks(number: u64) -> String {
     count(usize::try_from(number).unwrap_or(usize::MAX), "block")
@@ -59,13 +56,12 @@ fn block_of(
 }
 
 fn unsettled(facts: &Facts<'_>, deadline: u64) -> (LandingStatus, String) {
-    let length = facts.record.start_block.map(|start| deadline.saturating_sub(start).max(1));
-    match (facts.head.map(|head| head.saturating_sub(deadline)), length) {
-        (Some(since), Some(length)) if since >= length.saturating_mul(INDEXING_ALLOWANCE) => (
+    match facts.head {
+        Some(head) if is_overdue(facts.book.network, deadline, head) => (
             LandingStatus::Never,
             "never settled: the record names no transaction, long after the deadline".to_owned(),
         ),
-        (Some(_), Some(_)) => (
+        Some(_) => (
             LandingStatus::Unknown,
             "no settlement is recorded yet; ask again in a few minutes".to_owned(),
         ),

@@ -79,7 +79,7 @@ fn protocol_fees(facts: &Facts<'_>, win: &Scored<'_>) -> Figure {
         let fee = fee.ok_or("without an order's app data, partner fees cannot be told apart")?;
         let value = || {
             let (order, _) = facts.orders.get(&score.uid).ok_or(NotComputable::UnknownOrder)?;
-            let token = order.kind.pick(order.buy_token, order.sell_token);
+            let token = order.surplus_token();
             let price = facts.record.prices.get(&token).ok_or(NotComputable::NoPrice(token))?;
             Ok(native_value(fee, *price)?)
         };

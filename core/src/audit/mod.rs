@@ -21,15 +21,13 @@ pub use self::tally::Tally;
 pub use self::wallet::{WalletTrades, wallet_trades};
 pub(crate) use self::watch::Kind as EventKind;
 pub use self::watch::{Event, Sweep, Watch};
+use crate::facts::win::is_overdue;
 use crate::protocol::network::{Env, Network};
 use crate::scan::{Blocks, Filter, Scanned};
 use crate::text::{count, is_deceptive};
 
 /// That of rows and summaries.
 const FORMAT_VERSION: u32 = 1;
-
-/// A win without a transaction counts as unsettled this many blocks after its deadline.
-const INDEXING_BLOCKS: u64 = 32;
 
 /// Whose settlements to look at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,9 +156,7 @@ impl Audit {
     /// The solver's wins that no transaction is known to have settled.
     pub(crate) fn unsettled_wins(&self) -> Vec<&Win> {
         let is_due = |win: &&Win| {
-            self.blocks.is_some_and(|blocks| {
-                win.deadline_block.saturating_add(INDEXING_BLOCKS) <= blocks.1
-            })
+            self.blocks.is_some_and(|blocks| is_overdue(self.network, win.deadline_block, blocks.1))
         };
         self.open_wins().filter(is_due).collect()
     }

@@ -50,7 +50,7 @@ pub(super) fn proves_itself(market: &Market<'_>, settled: &Settled) -> bool {
 fn delivered(market: &Market<'_>, trade: &Trade) -> Option<Terms> {
     let (order, Amounts { sell, buy }) = (market.body.order(trade.uid)?, trade.executed);
     let (kind, prices) = (order.kind, Prices { sell: buy, buy: sell });
-    let filled = kind.pick(sell, buy);
+    let filled = trade.executed.fixed_side(kind);
     Some(Terms { kind, limits: order.limits(), filled, uniform: prices, custom: prices })
 }
 
@@ -101,9 +101,8 @@ fn add_trade(
     if fee.is_none() {
         tally(&mut row.trade_exclusions, "uniform_anomalies", 1);
     }
-    let wei = |atoms: Option<U256>| {
-        market.value(kind.pick(pair.buy, pair.sell), atoms.unwrap_or_default())
-    };
+    let wei =
+        |atoms: Option<U256>| market.value(pair.surplus_token(kind), atoms.unwrap_or_default());
     if wei(gross).is_none() {
         tally(&mut row.trade_exclusions, "no_refprice", 1);
     }

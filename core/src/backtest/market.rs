@@ -4,7 +4,8 @@ use alloy_primitives::{Address, U256};
 
 use super::numbers::{Sorted, worth};
 use super::row::Label;
-use super::settings::{Settings, stablecoins};
+use super::settings::Settings;
+use crate::protocol::chains::Stablecoin;
 use crate::protocol::network::Network;
 use crate::protocol::order::{Amounts, Domain, Kind, OrderUid};
 use crate::protocol::winners::Pair;
@@ -35,12 +36,13 @@ pub(super) struct Market<'a> {
 impl<'a> Market<'a> {
     pub(super) fn new(settings: &'a Settings, body: &'a Body, record: Option<&'a Record>) -> Self {
         let network = settings.network;
-        let rate = |&(token, decimals): &(Address, i32)| {
+        let rate = |&Stablecoin { token, decimals }: &Stablecoin| {
             let price = f64::from(body.token(token)?.reference_price.amount()?);
-            Some(1e36 / (10_f64.powi(decimals) * price)).filter(|rate| *rate > 0.01 && *rate < 1e6)
+            Some(1e36 / (10_f64.powi(decimals.into()) * price))
+                .filter(|rate| *rate > 0.01 && *rate < 1e6)
         };
         let usd_per_native =
-            stablecoins(network).iter().filter_map(rate).collect::<Sorted>().median();
+            network.chain().stablecoins.iter().filter_map(rate).collect::<Sorted>().median();
         let domain = Domain::new(network, settings.env);
         Self { settings, network, domain, body, record, usd_per_native }
     }
@@ -88,7 +90,7 @@ impl<'a> Market<'a> {
 
     /// The dollar size of a trade that fills `filled` on the order's own side.
     pub(super) fn usd(&self, pair: Pair, kind: Kind, filled: U256) -> Option<f64> {
-        let wei = self.value(kind.pick(pair.sell, pair.buy), filled)?;
+        let wei = self.value(pair.fixed_token(kind), filled)?;
         Some(f64::from(wei) / 1e18 * self.usd_per_native?)
     }
 

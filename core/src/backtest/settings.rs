@@ -1,6 +1,6 @@
-//! What a run was asked to do, and what differs between chains.
+//! What a run was asked to do.
 
-use alloy_primitives::{Address, address};
+use alloy_primitives::Address;
 use serde::{Deserialize, Serialize};
 
 use crate::fetch::evidence::sha256;
@@ -60,12 +60,10 @@ pub enum BudgetSource {
 impl Budget {
     /// The user's figure, or else the chain's.
     pub fn new(network: Network, given: Option<f64>) -> Self {
-        let (seconds, source) = match (given, network) {
+        let (seconds, source) = match (given, network.chain().solve_seconds) {
             (Some(seconds), _) => (seconds, BudgetSource::Override),
-            (None, Network::Arbitrum) => (4.84, BudgetSource::Observed),
-            (None, Network::Base) => (4.62, BudgetSource::Observed),
-            (None, Network::Bnb) => (2.35, BudgetSource::Observed),
-            (None, _) => (20.0, BudgetSource::Assumed),
+            (None, Some(seconds)) => (seconds, BudgetSource::Observed),
+            (None, None) => (20.0, BudgetSource::Assumed),
         };
         Self { seconds, source }
     }
@@ -134,55 +132,6 @@ impl Settings {
 
     /// How many blocks apart the settlements of one auction may lie: three times its deadline.
     pub fn settling_blocks(&self) -> u64 {
-        3 * match self.network {
-            Network::Mainnet | Network::Gnosis | Network::Sepolia => 3,
-            Network::Base | Network::Linea => 4,
-            Network::Bnb | Network::Ink | Network::Plasma => 5,
-            Network::Avalanche | Network::Polygon => 8,
-            Network::Arbitrum => 11,
-        }
-    }
-}
-
-/// The tokens, with their decimals, whose prices give the native coin's worth in dollars.
-pub(super) fn stablecoins(network: Network) -> &'static [(Address, i32)] {
-    const MAINNET: &[(Address, i32)] = &[
-        (address!("0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48"), 6),
-        (address!("0xdac17f958d2ee523a2206206994597c13d831ec7"), 6),
-        (address!("0x6b175474e89094c44da98b954eedeac495271d0f"), 18),
-    ];
-    const ARBITRUM: &[(Address, i32)] = &[
-        (address!("0xaf88d065e77c8cc2239327c5edb3a432268e5831"), 6),
-        (address!("0xfd086bc7cd5c481dcc9c85ebe478a1c0b69fcbb9"), 6),
-        (address!("0xda10009cbd5d07dd0cecc66161fc93d7c9000da1"), 18),
-    ];
-    const GNOSIS: &[(Address, i32)] = &[
-        (address!("0xddafbb505ad214d7b80b1f830fccc89b60fb7a83"), 6),
-        (address!("0x4ecaba5870353805a9f068101a40e0f32ed605c6"), 6),
-    ];
-    const POLYGON: &[(Address, i32)] = &[
-        (address!("0x3c499c542cef5e3811e1192ce70d8cc03d5c3359"), 6),
-        (address!("0xc2132d05d31c914a87c6611c10748aeb04b58e8f"), 6),
-    ];
-    const BNB: &[(Address, i32)] = &[
-        (address!("0x8ac76a51cc950d9822d68b83fe1ad97b32cd580d"), 18),
-        (address!("0x55d398326f99059ff775485246999027b3197955"), 18),
-    ];
-    const AVALANCHE: &[(Address, i32)] = &[
-        (address!("0xb97ef9ef8734c71904d8002f8b6bc66dd9c48a6e"), 6),
-        (address!("0x9702230a8ea53601f5cd2dc00fdbc13d4df4a8c7"), 6),
-    ];
-    match network {
-        Network::Mainnet => MAINNET,
-        Network::Arbitrum => ARBITRUM,
-        Network::Gnosis => GNOSIS,
-        Network::Polygon => POLYGON,
-        Network::Bnb => BNB,
-        Network::Avalanche => AVALANCHE,
-        Network::Base => &const { [(address!("0x833589fcd6edb6e08f4c7c32d4f71b54bda02913"), 6)] },
-        Network::Linea => &const { [(address!("0x176211869ca2b568f2a7d4ee941e073a821ee1ff"), 6)] },
-        Network::Ink => &const { [(address!("0x2d270e6886d130d724215a266106e6832161eaed"), 6)] },
-        Network::Plasma => &const { [(address!("0xb8ce59fc3717ada4c02eadf9682a9e934f625ebb"), 6)] },
-        Network::Sepolia => &[],
+        3 * self.network.chain().deadline_blocks
     }
 }

@@ -90,7 +90,7 @@ impl Comparison {
 /// `None` for the solver's own liquidity, and where the signed order is unknown.
 pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option<Money> {
     let order = fill.order.as_ref().filter(|_| !fill.is_liquidity())?;
-    let token = case.tokens.get(order.kind.pick(order.buy_token, order.sell_token));
+    let token = case.tokens.get(order.surplus_token());
     let price = fill.price(case.network, token.address);
     let figure = |amount: Result<U256, &dyn Display>| match amount {
         Ok(atoms) => Figure {

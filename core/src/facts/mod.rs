@@ -1,1 +1,3 @@
 //! What happened, worked out once from the evidence, so that no two jobs can disagree about it.
+
+pub(crate) mod win;

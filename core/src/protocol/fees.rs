@@ -146,7 +146,7 @@ impl Proposal {
     fn fee_under(&self, policy: &Policy) -> Result<U256, MathError> {
         let Terms { volume_factor, gain } = policy.terms(self.kind, self.limits)?;
         let traded = self.amounts(self.haircut)?;
-        let of_volume = mul_factor(self.kind.pick(traded.buy, traded.sell), volume_factor)?;
+        let of_volume = mul_factor(traded.surplus_side(self.kind), volume_factor)?;
         let Some((factor, limits)) = gain else { return Ok(of_volume) };
         let Amounts { sell, buy } = self.amounts(U256::ZERO)?;
         let gain = match self.kind {

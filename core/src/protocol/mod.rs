@@ -1,5 +1,6 @@
 //! CoW Protocol's own rules, shared by every job.
 
+pub(crate) mod chains;
 pub(crate) mod contracts;
 pub(crate) mod events;
 pub(crate) mod fee_schedule;

@@ -76,7 +76,10 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub(crate) fn name(self) -> &'static str {
-        self.pick("sell", "buy")
+        match self {
+            Self::Sell => "sell",
+            Self::Buy => "buy",
+        }
     }
 
     /// `on_sell` for a sell order, `on_buy` for a buy order.
@@ -143,6 +146,22 @@ pub(crate) struct Amounts {
 }
 
 impl Amounts {
+    /// The amount that an order of this kind fixes: sold by a sell order, bought by a buy order.
+    pub(crate) fn fixed_side(self, kind: Kind) -> U256 {
+        match kind {
+            Kind::Sell => self.sell,
+            Kind::Buy => self.buy,
+        }
+    }
+
+    /// The amount that the price decides: bought by a sell order, sold by a buy order.
+    pub(crate) fn surplus_side(self, kind: Kind) -> U256 {
+        match kind {
+            Kind::Sell => self.buy,
+            Kind::Buy => self.sell,
+        }
+    }
+
     pub(crate) fn plus(self, other: Self) -> Result<Self, MathError> {
         Ok(Self { sell: math::add(self.sell, other.sell)?, buy: math::add(self.buy, other.buy)? })
     }
@@ -159,6 +178,31 @@ impl Amounts {
     /// Whether `executed` is at these limits or better.
     pub(crate) fn allows(self, executed: Self) -> bool {
         math::wide_mul(executed.buy, self.sell) >= math::wide_mul(self.buy, executed.sell)
+    }
+}
+
+/// A directed pair of tokens: selling A for B does not compete with selling B for A.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pair {
+    pub(crate) sell: Address,
+    pub(crate) buy: Address,
+}
+
+impl Pair {
+    /// The token of [`Amounts::fixed_side`].
+    pub(crate) fn fixed_token(self, kind: Kind) -> Address {
+        match kind {
+            Kind::Sell => self.sell,
+            Kind::Buy => self.buy,
+        }
+    }
+
+    /// The token of [`Amounts::surplus_side`].
+    pub(crate) fn surplus_token(self, kind: Kind) -> Address {
+        match kind {
+            Kind::Sell => self.buy,
+            Kind::Buy => self.sell,
+        }
     }
 }
 
@@ -180,6 +224,16 @@ pub(crate) struct Order {
 }
 
 impl Order {
+    /// The token in which surplus and fees are counted: the buy token of a sell order, the sell
+    /// token of a buy order.
+    pub(crate) fn surplus_token(&self) -> Address {
+        self.pair().surplus_token(self.kind)
+    }
+
+    pub(crate) fn pair(&self) -> Pair {
+        Pair { sell: self.sell_token, buy: self.buy_token }
+    }
+
     pub(crate) fn digest(&self, domain: Domain) -> B256 {
         let fields = (
             ORDER_TYPE_HASH,

@@ -3,7 +3,7 @@
 //! This follows the autopilot where it departs from the CIP's text: the volume is the signed amount
 //! on the order's own side, at the auction's prices.
 
-use alloy_primitives::{Address, U256, address, uint};
+use alloy_primitives::{Address, U256, uint};
 
 use super::math::{E18, mul_div_down, wide_mul_div_up};
 use super::network::Network;
@@ -27,25 +27,14 @@ pub(crate) struct Defaults {
 
 impl Defaults {
     pub(crate) fn of(network: Network) -> Option<Self> {
-        use Network::*;
-        let (ppm, is_verified, usd_token) = match network {
-            Mainnet => (400, false, address!("0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48")),
-            Arbitrum => (100, true, address!("0xaf88d065e77c8cc2239327c5edb3a432268e5831")),
-            Base => (200, true, address!("0x833589fcd6edb6e08f4c7c32d4f71b54bda02913")),
-            Gnosis => (300, true, address!("0xddafbb505ad214d7b80b1f830fccc89b60fb7a83")),
-            Polygon => (300, false, address!("0x3c499c542cef5e3811e1192ce70d8cc03d5c3359")),
-            Avalanche => (200, true, address!("0xb97ef9ef8734c71904d8002f8b6bc66dd9c48a6e")),
-            Bnb => (100, true, address!("0x8ac76a51cc950d9822d68b83fe1ad97b32cd580d")),
-            Linea => (200, false, address!("0x176211869ca2b568f2a7d4ee941e073a821ee1ff")),
-            Ink => (100, false, address!("0x2d270e6886d130d724215a266106e6832161eaed")),
-            Plasma => (100, false, address!("0xb8ce59fc3717ada4c02eadf9682a9e934f625ebb")),
-            Sepolia => return None,
-        };
+        let chain = network.chain();
+        let incentives = chain.incentives?;
+        let usd = chain.stablecoins.first()?;
         Some(Self {
-            ppm,
-            is_verified,
-            usd_token,
-            usd_decimals: if network == Bnb { 18 } else { 6 },
+            ppm: incentives.order_cap_ppm,
+            is_verified: incentives.is_order_cap_verified,
+            usd_token: usd.token,
+            usd_decimals: usd.decimals,
         })
     }
 }

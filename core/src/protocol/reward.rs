@@ -39,17 +39,10 @@ pub(crate) struct Reward {
 impl Terms {
     /// `None` on a test network, which pays no rewards.
     pub(crate) fn of(network: Network) -> Option<Self> {
-        const MICRO: u128 = 1_000_000_000_000;
-        let (fee_percent, cap_in_millionths) = match network {
-            Network::Mainnet | Network::Arbitrum | Network::Base => (50, 10_000),
-            Network::Gnosis => (100, 10_000_000),
-            Network::Avalanche => (100, 300_000),
-            Network::Polygon | Network::Plasma => (100, 30_000_000),
-            Network::Bnb => (100, 40_000),
-            Network::Linea | Network::Ink => (100, 1_500),
-            Network::Sepolia => return None,
-        };
-        Some(Self { fee_percent, penalty_cap: U256::from(cap_in_millionths * MICRO) })
+        const WEI_PER_MICRO: u128 = 1_000_000_000_000;
+        let incentives = network.chain().incentives?;
+        let penalty_cap = U256::from(u128::from(incentives.flat_cap_micros) * WEI_PER_MICRO);
+        Some(Self { fee_percent: incentives.fee_percent, penalty_cap })
     }
 
     pub(crate) fn reward(&self, performance: &Performance) -> Result<Reward, MathError> {

@@ -9,14 +9,8 @@ use alloy_primitives::{Address, U256};
 
 use super::contracts::NATIVE_MARKER;
 use super::network::Network;
+pub(crate) use super::order::Pair;
 use super::score::total;
-
-/// A directed pair: selling A for B does not compete with selling B for A.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Pair {
-    pub(crate) sell: Address,
-    pub(crate) buy: Address,
-}
 
 /// A scored solution. Its tokens are as signed, so the native marker is not yet wrapped.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -178,7 +178,7 @@ impl<'a> Contest<'a> {
             let (order, fees) = (&trade.leg.order, &trade.fees);
             let atoms =
                 (trade.source != FeeSource::Unknown).then(|| fees.protocol().unwrap_or(fees.total));
-            self.market.value(order.kind.pick(order.buy_token, order.sell_token), atoms?)
+            self.market.value(order.surplus_token(), atoms?)
         });
         let protocol_fees = protocol_fees.collect::<Option<Vec<_>>>().map(total);
         let settled = Performance {

@@ -52,10 +52,7 @@ impl<'a> Settlement<'a> {
     /// One of upstream's figures for a trade.
     fn figure(&self, index: usize, name: &str) -> Value {
         let trade @ EncodedTrade { order, .. } = &self.call.trades[index];
-        let native = |atoms| {
-            native_value(atoms, self.price(order.kind.pick(order.buy_token, order.sell_token)))
-                .unwrap()
-        };
+        let native = |atoms| native_value(atoms, self.price(order.surplus_token())).unwrap();
         let listed = self.case["auctionOrders"]
             .as_array()
             .unwrap()
