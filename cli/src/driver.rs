@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use anyhow::bail;
 use bytes::Bytes;
-use cowitness_core::runs::{Key, Run, Step};
+use cowitness_core::runs::{Key, Run, SolveCall, Solved, Step};
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 
 use crate::signals::Signals;
@@ -17,6 +19,19 @@ pub(crate) trait Host<E> {
     /// `None` if nothing is stored under `key`.
     fn load(&mut self, key: &Key) -> anyhow::Result<Option<Bytes>>;
     fn store(&mut self, key: &Key, bytes: Bytes) -> anyhow::Result<()>;
+
+    fn append(&mut self, key: &Key, _line: &str) -> anyhow::Result<()> {
+        bail!("this command has no file of lines for {key:?}")
+    }
+
+    fn list(&mut self, folder: &Key) -> anyhow::Result<Vec<String>> {
+        bail!("this command has no folder for {folder:?}")
+    }
+
+    /// Starts the call at once. The result ends when every solver has been heard.
+    fn solve(&mut self, _call: SolveCall) -> anyhow::Result<BoxFuture<'static, Solved>> {
+        bail!("this command has no solvers")
+    }
 }
 
 /// How a run ended.
@@ -35,6 +50,7 @@ pub(crate) async fn drive<E, T>(
     let mut signals = Signals::listen()?;
     let mut signal = None;
     let mut in_flight = JoinSet::new();
+    let mut solving = JoinSet::new();
     let explained = |error: anyhow::Error| format!("{error:#}");
     loop {
         let mut caught = None;
@@ -47,6 +63,13 @@ pub(crate) async fn drive<E, T>(
             Step::Load(id, key) => run.loaded(id, host.load(&key).map_err(explained)),
             Step::Store(id, key, bytes) => {
                 run.stored(id, host.store(&key, bytes).map_err(explained))
+            }
+            Step::Append(id, key, line) => {
+                run.stored(id, host.append(&key, &line).map_err(explained))
+            }
+            Step::List(id, key) => run.listed(id, host.list(&key).map_err(explained)),
+            Step::Solve(id, call) => {
+                solving.spawn(host.solve(call)?.map(move |solved| (id, solved)));
             }
             Step::Emit(news) => {
                 host.emit(news)?;
@@ -61,10 +84,18 @@ pub(crate) async fn drive<E, T>(
                         let (id, outcome) = joined(done);
                         run.handle(id, outcome);
                     }
+                    Some(done) = solving.join_next() => {
+                        let (id, solved) = joined(done);
+                        run.solved(id, solved);
+                    }
                     () = tokio::time::sleep(patience) => {}
                     code = signals.next() => caught = Some(code),
                 }
             }
+            _ => bail!("the run asks for a step that this program does not know"),
+        }
+        while let Some((id, solved)) = solving.try_join_next().map(joined) {
+            run.solved(id, solved);
         }
         while let Some((id, outcome)) = in_flight.try_join_next().map(joined) {
             run.handle(id, outcome);

@@ -27,8 +27,8 @@ pub struct Request {
 /// A response with any status. The body may still be gzipped.
 #[derive(Clone, Debug)]
 pub struct Response {
-    pub(super) status: u16,
-    pub(super) body: Bytes,
+    pub(crate) status: u16,
+    pub(crate) body: Bytes,
     pub(super) retry_after: Option<Millis>,
 }
 

@@ -11,6 +11,7 @@ use futures_channel::oneshot::{self, Receiver, Sender};
 use futures_util::future::{Either, select};
 
 use super::machine::{Key, Step};
+use super::solving::{SolveCall, Solved};
 use crate::fetch::{Millis, Request, RequestId, Response, TransportError};
 
 /// A run's only way to the outside. Its clones all speak to the same host.
@@ -30,6 +31,8 @@ pub(super) struct Mailbox<E> {
     pub(super) responses: Waiting<Result<Response, TransportError>>,
     pub(super) loads: Waiting<Result<Option<Bytes>, String>>,
     pub(super) stores: Waiting<Result<(), String>>,
+    pub(super) lists: Waiting<Result<Vec<String>, String>>,
+    pub(super) solves: Waiting<Solved>,
     /// By the time at which each is due.
     timers: BTreeMap<(Millis, RequestId), Sender<()>>,
     /// Those that wait for [`Run::stop`](super::Run::stop). `None` once it has been called.
@@ -41,6 +44,9 @@ enum Asked<E> {
     Send(Request),
     Load(RequestId, Key),
     Store(RequestId, Key, Bytes),
+    Append(RequestId, Key, String),
+    List(RequestId, Key),
+    Solve(RequestId, SolveCall),
     Emit(E, Sender<()>),
 }
 
@@ -130,6 +136,36 @@ impl<E> Context<E> {
         answered(stored).await
     }
 
+    /// Ends once the line has been added to the end of the file, or could not be.
+    pub(crate) async fn append(&self, key: Key, line: String) -> Result<(), String> {
+        let id = self.mailbox().next_id();
+        let stored = self.mailbox().stores.expect(id);
+        self.mailbox().asked.push_back(Asked::Append(id, key, line));
+        answered(stored).await
+    }
+
+    /// The names of the files in a folder.
+    pub(crate) async fn list(&self, folder: Key) -> Result<Vec<String>, String> {
+        let id = self.mailbox().next_id();
+        let listed = self.mailbox().lists.expect(id);
+        self.mailbox().asked.push_back(Asked::List(id, folder));
+        answered(listed).await
+    }
+
+    /// Sends an auction to every solver, and ends when each has answered or been given up on.
+    pub(crate) async fn solve(&self, call: SolveCall) -> Solved {
+        let id = self.mailbox().next_id();
+        let solved = self.mailbox().solves.expect(id);
+        self.mailbox().asked.push_back(Asked::Solve(id, call));
+        answered(solved).await
+    }
+
+    /// Whether something has been asked that the host has not yet seen. It sees it only once the
+    /// run pauses, so long work should come after a pause.
+    pub(crate) fn has_steps(&self) -> bool {
+        !self.0.borrow().asked.is_empty()
+    }
+
     /// Tells the host some news. Await the result to go on only once it has been delivered.
     pub(crate) fn emit(&self, news: E) -> impl Future<Output = ()> + use<E> {
         let (sender, receiver) = oneshot::channel();
@@ -168,6 +204,8 @@ impl<E> Context<E> {
             responses: Waiting::new(),
             loads: Waiting::new(),
             stores: Waiting::new(),
+            lists: Waiting::new(),
+            solves: Waiting::new(),
             timers: BTreeMap::new(),
             until_stopped: Some(Vec::new()),
         })))
@@ -200,6 +238,9 @@ impl<E> Context<E> {
             Asked::Send(request) => Step::Send(request),
             Asked::Load(id, key) => Step::Load(id, key),
             Asked::Store(id, key, bytes) => Step::Store(id, key, bytes),
+            Asked::Append(id, key, line) => Step::Append(id, key, line),
+            Asked::List(id, key) => Step::List(id, key),
+            Asked::Solve(id, call) => Step::Solve(id, call),
             Asked::Emit(news, delivered) => {
                 // The work moves on only in a later poll, by when the host has dealt with the news.
                 let _ = delivered.send(());

@@ -9,9 +9,11 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::context::Context;
+use super::solving::{SolveCall, Solved};
 use crate::fetch::{Millis, Request, RequestId, Response, TransportError};
 
 /// What a run asks of its host. `E` is the news that it tells on the way, and `T` its result.
+#[non_exhaustive]
 pub enum Step<E, T> {
     /// Start this request and poll again. Pass its outcome to [`Run::handle`].
     Send(Request),
@@ -19,6 +21,12 @@ pub enum Step<E, T> {
     Load(RequestId, Key),
     /// Store these bytes whole or not at all, and then call [`Run::stored`].
     Store(RequestId, Key, Bytes),
+    /// Add this text as a line to the end of a file, and then call [`Run::stored`].
+    Append(RequestId, Key, String),
+    /// Pass the names of the files in this folder to [`Run::listed`].
+    List(RequestId, Key),
+    /// Start this call and poll again. Pass what came of it to [`Run::solved`].
+    Solve(RequestId, SolveCall),
     /// Show or write this news before polling again. The run takes the next poll to mean that it
     /// was delivered.
     Emit(E),
@@ -48,6 +56,14 @@ pub enum Place {
     Output,
     /// Where a watch has got to.
     Position,
+    /// The archive that a backtest writes, from which it can be repeated offline.
+    Archive,
+    /// The archive from which a backtest is repeated.
+    Replay,
+    /// A backtest's archive of competition records.
+    Records,
+    /// A backtest's archive of the solvers' responses.
+    Responses,
 }
 
 impl Place {
@@ -125,7 +141,18 @@ impl<E, T> Run<E, T> {
         self.context.mailbox().loads.answer(id, outcome);
     }
 
-    /// Takes in how a [`Step::Store`] ended. An error names the file and the cause.
+    /// Takes in what a [`Step::List`] found. A folder that does not exist has no files.
+    pub fn listed(&mut self, id: RequestId, outcome: Result<Vec<String>, String>) {
+        self.context.mailbox().lists.answer(id, outcome);
+    }
+
+    /// Takes in what came of a [`Step::Solve`].
+    pub fn solved(&mut self, id: RequestId, solved: Solved) {
+        self.context.mailbox().solves.answer(id, solved);
+    }
+
+    /// Takes in how a [`Step::Store`] or [`Step::Append`] ended. An error names the file and the
+    /// cause.
     pub fn stored(&mut self, id: RequestId, outcome: Result<(), String>) {
         self.context.mailbox().stores.answer(id, outcome);
     }

@@ -10,5 +10,7 @@
 mod context;
 mod fetching;
 mod machine;
+mod solving;
 
 pub use self::machine::{Key, Place, Run, Step};
+pub use self::solving::{Micros, SolveCall, Solved};
