@@ -7,6 +7,8 @@ use std::path::Path;
 use anyhow::Context;
 use cowitness_core::report::Terminal;
 
+use crate::store;
+
 /// What stdout can show.
 pub(crate) fn terminal(no_color: bool) -> Terminal {
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
@@ -21,10 +23,18 @@ pub(crate) fn terminal(no_color: bool) -> Terminal {
     terminal
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
 pub(crate) fn print(text: &str) -> anyhow::Result<()> {
+    to_stdout(|stdout| stdout.write_all(text.as_bytes()))
+}
+
+pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    to_stdout(|stdout| store::stream_json(stdout, value, b"  "))
+}
+
+/// Writes to stdout. A reader that has seen enough, such as `head`, is no error.
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write to standard output")
         }
@@ -45,10 +55,9 @@ pub(crate) fn error(error: &anyhow::Error) {
     note(&format!("error: {error:#}"));
 }
 
+/// Writes a file that the user asked for, and says so.
 pub(crate) fn save(path: &Path, content: &str) -> anyhow::Result<()> {
-    std::fs::write(path, content).with_context(|| {
-        format!("cannot write {} (check that its folder exists and is writable)", path.display())
-    })?;
+    store::write(path, content.as_bytes())?;
     note(&format!("wrote {}", path.display()));
     Ok(())
 }

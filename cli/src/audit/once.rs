@@ -47,7 +47,7 @@ pub(super) async fn run(args: &Args, auditor: &Auditor) -> anyhow::Result<u8> {
         || [header.to_vec()].into_iter().chain(audit.rows().map(|row| row.cells().to_vec()));
     let saved = [
         journal.map(|mut journal| journal.append(&audit)),
-        args.output.csv.as_ref().map(|path| store::replace_csv(path, table())),
+        args.output.csv.as_ref().map(|path| store::write_csv(path, table())),
         args.output.html.as_ref().map(|path| output::save(path, &audit.to_html())),
     ];
     saved.into_iter().flatten().collect::<anyhow::Result<()>>()?;

@@ -225,7 +225,7 @@ impl Watcher<'_> {
     }
 
     fn save(&self) -> anyhow::Result<()> {
-        store::replace_json(&self.path, &self.state)
+        store::write_json(&self.path, &self.state, b" ")
     }
 
     fn tell_trouble(&mut self, trouble: Option<String>) {

@@ -12,7 +12,7 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use serde::de::DeserializeOwned;
 
-use crate::store::replace_by_draft;
+use crate::store::replace;
 
 /// As for a response, before and after inflating.
 const MAX_BYTES: u64 = 64 << 20;
@@ -40,16 +40,16 @@ pub(super) fn is_intact(path: &Path) -> bool {
     File::open(path).and_then(inflate).is_ok_and(|length| length > 0)
 }
 
-/// What is gzipped already is not compressed again. Runs may share a folder, so each has its own drafts.
+/// What is gzipped already is not compressed again.
 pub(super) fn write(path: &Path, content: &[u8], level: Compression) -> io::Result<()> {
-    let fill = |mut file: File| match content.starts_with(&[0x1f, 0x8b]) {
+    let fill = |file: &mut dyn Write| match content.starts_with(&[0x1f, 0x8b]) {
         true => file.write_all(content),
         false => {
             let mut gzip = GzEncoder::new(file, level);
             gzip.write_all(content).and_then(|()| gzip.try_finish())
         }
     };
-    let write = || replace_by_draft(path, &format!("{}.tmp", std::process::id()), fill);
+    let write = || replace(path, fill);
     match write() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| write())

@@ -35,44 +35,39 @@ pub(super) struct RowFile {
     journal: Journal,
     /// The length to cut it to before the first line.
     keep: Option<u64>,
-    ends_mid_line: bool,
 }
 
 impl RowFile {
     pub(super) fn open(path: &Path) -> anyhow::Result<Self> {
-        Ok(Self { journal: Journal::open(path)?, keep: Some(0), ends_mid_line: false })
+        Ok(Self { journal: Journal::open(path)?, keep: Some(0) })
     }
 
     /// Takes up the rows of an earlier run, and drops what follows the last: a torn line, or the
     /// `_meta` line that will be written anew.
     pub(super) fn resume(&mut self, settings: &str, summary: &mut Summary) -> anyhow::Result<()> {
-        let (mut length, mut keep, mut ends_mid_line) = (0, 0, false);
-        self.journal.read(|text| {
+        let mut keep = 0;
+        self.journal.lines(|text, length| {
             let line = Line::parse(text);
-            length += text.len() as u64;
-            let is_torn = !text.ends_with(b"\n") && text.starts_with(b"{");
             let is_own = line
                 .stamp()
                 .is_some_and(|stamp| stamp.settings == settings && stamp.cycle.is_none());
             match line {
                 Line::Blank => return Ok(()),
-                Line::Unreadable if is_torn || keep > 0 => return Ok(()),
+                Line::Unreadable if keep > 0 => return Ok(()),
                 _ if !is_own => bail!(NOT_OURS),
-                Line::Row(_) => (keep, ends_mid_line) = (length, is_torn),
+                Line::Row(_) => keep = length,
                 _ => {}
             }
             Ok(summary.add_line(line)?)
         })?;
-        (self.keep, self.ends_mid_line) = (Some(keep), ends_mid_line);
+        self.keep = Some(keep);
         Ok(())
     }
 
-    /// Takes up the lines of an earlier watch with the same settings, and keeps every byte.
+    /// Takes up the lines of an earlier watch with the same settings, and keeps every whole line.
     pub(super) fn follow(&mut self, settings: &str, summary: &mut Summary) -> anyhow::Result<()> {
-        let mut ends_mid_line = false;
-        self.journal.read(|text| {
+        let length = self.journal.lines(|text, _| {
             let line = Line::parse(text);
-            ends_mid_line = !text.ends_with(b"\n");
             match line
                 .stamp()
                 .is_some_and(|stamp| stamp.settings == settings && stamp.cycle.is_some())
@@ -81,7 +76,7 @@ impl RowFile {
                 false => Ok(()),
             }
         })?;
-        (self.keep, self.ends_mid_line) = (None, ends_mid_line);
+        self.keep = Some(length);
         Ok(())
     }
 
@@ -91,8 +86,7 @@ impl RowFile {
     }
 
     pub(super) fn write(&mut self, line: &str) -> anyhow::Result<()> {
-        let start = if std::mem::take(&mut self.ends_mid_line) { "\n" } else { "" };
-        let written = self.journal.append_text(&format!("{start}{line}"));
+        let written = self.journal.append_text(line);
         written
             .context("the run stopped; its finished rows are safe, so make room and add --resume")
     }

@@ -64,10 +64,10 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn save_page(&self, report: &Report<'_>) -> anyhow::Result<()> {
-        self.args.html_out.iter().try_for_each(|path| {
-            std::fs::write(path, report.html())
-                .with_context(|| format!("cannot write {}", path.display()))
-        })
+        self.args
+            .html_out
+            .iter()
+            .try_for_each(|path| crate::store::write(path, report.html().as_bytes()))
     }
 
     /// A gate that has nothing to judge is an error, not a pass.

@@ -74,9 +74,9 @@ impl Folder {
             let folder = self.path.join("bundles");
             std::fs::create_dir_all(&folder)
                 .with_context(|| format!("cannot create the folder {}", folder.display()))?;
-            store::replace_json(&folder.join(&name), bundle)?;
+            store::write_json(&folder.join(&name), bundle, b" ")?;
         }
-        store::replace_json(&self.path.join(&name), certificate)?;
+        store::write_json(&self.path.join(&name), certificate, b" ")?;
         Ok(name)
     }
 
@@ -113,7 +113,7 @@ impl Folder {
             tally,
             rows: listed,
         };
-        store::replace_json(&self.path.join("summary.json"), &summary)?;
+        store::write_json(&self.path.join("summary.json"), &summary, b" ")?;
 
         let header: Vec<_> =
             ["line"].into_iter().chain(Row::COLUMNS).chain(["file"]).map(str::to_owned).collect();
@@ -127,6 +127,6 @@ impl Folder {
             };
             item.lines.iter().map(cells)
         });
-        store::replace_csv(&self.path.join("summary.csv"), [header].into_iter().chain(lines))
+        store::write_csv(&self.path.join("summary.csv"), [header].into_iter().chain(lines))
     }
 }

@@ -12,7 +12,7 @@ use super::{FINDING, RuleArgs};
 use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
 use crate::list_file::{self, Column, Row};
-use crate::report_output::save_json;
+use crate::store;
 use crate::transport::{self, Transport};
 use crate::{input, output};
 
@@ -74,7 +74,7 @@ impl Runner<'_> {
         let report = transport.run(session).await?;
         output::note(&format!("{network} {env} {id}: {}", report.overall().name()));
         self.corpus.add(&report);
-        save_json(&self.args.out.join(format!("{network}-{env}-{id}.json")), &report, b" ")
+        store::write_json(&self.args.out.join(format!("{network}-{env}-{id}.json")), &report, b" ")
     }
 
     /// Gives the number of rows that failed.

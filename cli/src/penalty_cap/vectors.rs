@@ -8,7 +8,7 @@ use cowitness_core::penalty_cap::Vectors;
 
 use super::FINDING;
 use crate::entry::OPERATIONAL;
-use crate::report_output::save_json;
+use crate::store;
 use crate::{input, output};
 
 /// A report on the largest auctions is about 25 MiB.
@@ -57,7 +57,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<u8> {
     }
     let count = vectors.count();
     ensure!(count > 0, "no vectors in {reports} penalty-cap reports; only a matched cap gives one");
-    save_json(&args.out, &vectors.document(super::wall_clock()), b" ")?;
+    store::write_json(&args.out, &vectors.document(super::wall_clock()), b" ")?;
     output::print(&format!(
         "wrote {} (vectors: {count}, reports: {reports})\n",
         args.out.display()

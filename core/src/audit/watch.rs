@@ -1,6 +1,6 @@
 //! Following a chain: what has been seen, what is still to be told, and what a reorganisation undid.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::B256;
 use serde::{Deserialize, Serialize};
@@ -8,18 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::{Examined, FORMAT_VERSION, Row, Scope};
 use crate::certify::Verdict;
 use crate::certify::finding::Check;
-use crate::fetch::evidence::{Evidence, Outcome, Pending};
-use crate::fetch::need::Nodes;
 use crate::fetch::{Millis, Session, Sources};
 use crate::protocol::network::{Env, Network};
-use crate::scan::{Blocks, NodeError, Sighting};
+pub use crate::scan::Sweep;
+use crate::scan::{Blocks, NodeError, Position, Sighting};
 
 const STATE_VERSION: u32 = 1;
-const CHECKPOINTS: usize = 64;
-/// If every checkpoint was reorganised away, the scan starts this far before the oldest.
-const DEEPEST_REORG: u64 = 256;
-/// A long absence is caught up on in steps, each of which is saved.
-const LONGEST_SWEEP: u64 = 5_000;
 const FIRST_RETRY: Millis = 1_000;
 
 /// The state of a watch. Save it as JSON after every change, and it carries on where it was.
@@ -30,10 +24,8 @@ pub struct Watch {
     network: Network,
     env: Env,
     scope: Scope,
-    /// Nothing before it is scanned again, since what was seen there is forgotten.
-    first_block: u64,
-    /// The last block of each recent sweep, with its hash, oldest first.
-    checkpoints: VecDeque<(u64, B256)>,
+    #[serde(flatten)]
+    pub(crate) position: Position,
     seen: BTreeMap<B256, Seen>,
     /// The number of events so far.
     events: u64,
@@ -58,22 +50,6 @@ struct Seen {
     waiting: Option<(Millis, Millis)>,
     is_reported: bool,
     verdict: Option<Verdict>,
-}
-
-/// The blocks to scan next.
-#[derive(Clone, Copy, Debug)]
-pub struct Sweep {
-    blocks: Blocks,
-    last_hash: B256,
-    /// How many checkpoints are still on the chain.
-    surviving: usize,
-}
-
-impl Sweep {
-    /// They overlap the last sweep, in case a node was behind.
-    pub fn blocks(&self) -> Blocks {
-        self.blocks
-    }
 }
 
 /// One line of an audit's or a watch's JSON Lines.
@@ -130,15 +106,13 @@ impl Event {
 impl Watch {
     /// A watch that starts at `first_block`.
     pub fn new(network: Network, env: Env, scope: Scope, first_block: u64) -> Self {
-        let (checkpoints, seen) = Default::default();
         Self {
             watch_version: STATE_VERSION,
             network,
             env,
             scope,
-            first_block,
-            checkpoints,
-            seen,
+            position: Position::new(first_block),
+            seen: BTreeMap::new(),
             events: 0,
         }
     }
@@ -150,48 +124,17 @@ impl Watch {
 
     /// The first block that has not been scanned.
     pub fn next_block(&self) -> u64 {
-        self.checkpoints.back().map_or(self.first_block, |(block, _)| block.saturating_add(1))
+        self.position.next_block()
     }
 
     /// Works out what to scan, up to block `last`. It is `None` while there is nothing new.
     pub fn plan(&self, sources: &Sources, last: u64) -> Session<Result<Option<Sweep>, NodeError>> {
-        let (nodes, checkpoints) = (Nodes::Of(self.network), self.checkpoints.clone());
-        let (first_block, next, horizon) = (self.first_block, self.next_block(), self.horizon());
-        let last = last.min(next.saturating_add(LONGEST_SWEEP));
-        Session::new(sources, move |evidence| {
-            // A node that is behind cannot tell a reorganisation from its own lag.
-            if last.saturating_add(1) < next || last < first_block {
-                return Ok(Ok(None));
-            }
-            // Read before the logs, so that a reorganisation during the scan shows next time.
-            let last_hash = hash_at(evidence, nodes, last);
-            let mut surviving = checkpoints.len();
-            for (block, hash) in checkpoints.iter().rev() {
-                match hash_at(evidence, nodes, *block)? {
-                    Err(error) => return Ok(Err(error)),
-                    Ok(current) if current == *hash => break,
-                    Ok(_) => surviving -= 1,
-                }
-            }
-            if surviving == checkpoints.len() && last < next {
-                return Ok(Ok(None));
-            }
-            let before_last = surviving.checked_sub(2).and_then(|index| checkpoints.get(index));
-            let first = before_last.map_or(horizon, |(block, _)| block.saturating_add(1));
-            Ok(last_hash?
-                .map(|last_hash| Some(Sweep { blocks: Blocks(first, last), last_hash, surviving })))
-        })
-    }
-
-    /// The first block of which every settlement is still remembered.
-    fn horizon(&self) -> u64 {
-        let oldest = self.checkpoints.front().map_or(0, |(block, _)| *block);
-        oldest.saturating_sub(DEEPEST_REORG).max(self.first_block)
+        self.position.plan(sources, self.network, last)
     }
 
     /// The blocks in which a settlement that the API lists late can still be taken in.
     pub fn remembered(&self, sweep: Sweep) -> Blocks {
-        Blocks(self.horizon(), sweep.blocks.1)
+        Blocks(self.position.horizon(), sweep.blocks().1)
     }
 
     /// Takes in all that a whole sweep found and what the API lists, and tells which reported
@@ -203,9 +146,6 @@ impl Watch {
         listed: &[Sighting],
         now: Millis,
     ) -> Vec<Event> {
-        let is_reorg = sweep.surviving < self.checkpoints.len();
-        self.checkpoints.truncate(sweep.surviving);
-        let first_undone = if sweep.surviving == 0 { sweep.blocks.0 } else { self.next_block() };
         let mut blocks: BTreeMap<B256, u64> =
             found.iter().map(|seen| (seen.tx, seen.block)).collect();
         // The API lags behind a reorganisation, so it only adds what no log has shown.
@@ -218,8 +158,9 @@ impl Watch {
         );
 
         let mut dropped = Vec::new();
-        for (tx, seen) in self.seen.iter_mut().filter(|_| is_reorg) {
-            if !seen.is_dropped && seen.block >= first_undone && !blocks.contains_key(tx) {
+        for (tx, seen) in self.seen.iter_mut() {
+            let is_undone = sweep.first_undone().is_some_and(|first| seen.block >= first);
+            if !seen.is_dropped && is_undone && !blocks.contains_key(tx) {
                 (seen.is_dropped, seen.waiting) = (true, None);
                 let row = Row {
                     network: Some(self.network),
@@ -246,16 +187,8 @@ impl Watch {
                 *seen = Seen { is_reported: seen.is_reported, verdict: seen.verdict, ..fresh };
             }
         }
-        self.checkpoints.push_back((sweep.blocks.1, sweep.last_hash));
-        let is_stale =
-            |(block, _): &(u64, B256)| block.saturating_add(LONGEST_SWEEP) < sweep.blocks.1;
-        while self.checkpoints.len() > CHECKPOINTS
-            || (self.checkpoints.len() > 2 && self.checkpoints.front().is_some_and(is_stale))
-        {
-            self.checkpoints.pop_front();
-        }
-        let horizon = self.horizon();
-        self.first_block = horizon;
+        self.position.advance(sweep);
+        let horizon = self.position.horizon();
         self.seen.retain(|_, seen| seen.block >= horizon || seen.waiting.is_some());
         dropped.into_iter().map(|(alert, row)| self.event(Kind::Dropped, alert, row)).collect()
     }
@@ -310,18 +243,4 @@ fn may_change(row: &Row) -> bool {
         }
         verdict => verdict.is_none(),
     }
-}
-
-fn hash_at(
-    evidence: &Evidence<'_>,
-    nodes: Nodes,
-    block: u64,
-) -> Result<Result<B256, NodeError>, Pending> {
-    let silent =
-        |cause: &str| NodeError::Silent { method: "eth_getBlockByNumber", cause: cause.to_owned() };
-    Ok(match evidence.peek(&nodes.header(&format!("{block:#x}")))? {
-        Outcome::Found(header) => Ok(header.hash),
-        Outcome::Absent => Err(silent("it lacks a block that it has announced")),
-        Outcome::Unavailable(cause) => Err(silent(cause)),
-    })
 }

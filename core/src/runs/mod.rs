@@ -9,6 +9,7 @@
 
 mod context;
 mod fetching;
+mod follow;
 mod machine;
 mod solving;
 

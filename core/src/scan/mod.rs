@@ -4,6 +4,7 @@
 //! each result to [`Scan::absorb`], until there is neither a session to take nor one running.
 
 mod period;
+mod position;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,8 @@ use crate::protocol::network::{Env, Network};
 use crate::wire::lenient::Number;
 use crate::wire::logs::Logs;
 pub use period::{NodeError, Period, PeriodError, first_block_since, head};
+pub(crate) use position::Position;
+pub use position::Sweep;
 
 /// The blocks asked for in one call until a node refuses that many.
 const FIRST_SPAN: u64 = 2000;
@@ -116,6 +119,13 @@ pub struct Scanned {
     pub gaps: Vec<Blocks>,
     /// Why the first of them failed.
     pub cause: Option<String>,
+}
+
+impl Scanned {
+    /// Why there are gaps.
+    pub(crate) fn gap_cause(&self) -> &str {
+        self.cause.as_deref().unwrap_or("the scan was stopped")
+    }
 }
 
 /// The result of one of a scan's sessions.

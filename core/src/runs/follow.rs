@@ -1,0 +1,95 @@
+//! Following a chain, for the audit's watch and the backtest's.
+//!
+//! A watch keeps a [`Position`] and saves it with its results. Each round it takes a
+//! [`Follower::look`], deals with what that found, calls [`Position::advance`], and then
+//! [`Follower::rest`]s. A round that fails moves nothing, so no block is ever skipped.
+
+use super::context::Context;
+use super::fetching::Fetcher;
+use crate::fetch::Millis;
+use crate::protocol::network::Network;
+use crate::scan::{self, Blocks, Filter, NodeError, Position, Scan, Scanned, Sweep};
+
+/// The shortest rest, so that an interval of zero does not flood the node.
+const SHORTEST_REST: Millis = 50;
+
+/// What to follow, and how closely.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Follower {
+    pub(crate) network: Network,
+    pub(crate) filter: Filter,
+    /// How many blocks to stay behind the newest.
+    pub(crate) confirmations: u64,
+    /// The time between two looks.
+    pub(crate) interval: Millis,
+    /// How many calls for logs may run at once.
+    pub(crate) workers: usize,
+}
+
+/// What one look at the chain found.
+pub(crate) struct Look {
+    /// The node's newest block.
+    pub(crate) head: u64,
+    pub(crate) sweep: Sweep,
+    /// The logs of all the sweep's blocks. Those that overlap the last sweep may be known already.
+    pub(crate) scanned: Scanned,
+    /// Whether more confirmed blocks are waiting after this sweep.
+    pub(crate) is_behind: bool,
+}
+
+impl Look {
+    /// Says why, if some of the sweep's blocks could not be scanned.
+    pub(crate) fn gap(&self) -> Option<String> {
+        let Blocks(first, last) = self.scanned.gaps.first()?;
+        Some(format!(
+            "blocks {first} to {last} could not be scanned ({})",
+            self.scanned.gap_cause()
+        ))
+    }
+}
+
+impl Follower {
+    /// Scans the confirmed blocks after `position`, and any that a reorganisation has replaced.
+    /// It is `None` while there is nothing new.
+    pub(crate) async fn look<E>(
+        &self,
+        fetcher: &Fetcher<E>,
+        position: &Position,
+    ) -> Result<Option<Look>, NodeError> {
+        let sources = &fetcher.sources;
+        let head = fetcher.run(scan::head(sources, self.network)).await?;
+        let confirmed = head.saturating_sub(self.confirmations);
+        let Some(sweep) = fetcher.run(position.plan(sources, self.network, confirmed)).await?
+        else {
+            return Ok(None);
+        };
+        let scan = Scan::new(sources, self.network, self.filter, &[sweep.blocks()]);
+        let scanned = fetcher.scan(scan, self.workers, |_| ()).await;
+        Ok(Some(Look { head, sweep, scanned, is_behind: sweep.blocks().1 < confirmed }))
+    }
+
+    /// Waits until the next look is due, which is at once while the watch is catching up.
+    pub(crate) async fn rest<E>(&self, context: &Context<E>, is_behind: bool) {
+        if !is_behind {
+            context.sleep(self.interval.max(SHORTEST_REST)).await;
+        }
+    }
+}
+
+/// What is holding a watch up, kept so that an outage is told once and not in every round.
+#[derive(Default)]
+pub(crate) struct Outage(Option<String>);
+
+impl Outage {
+    /// Takes in how a round ended, and gives a line for the user if that has changed.
+    pub(crate) fn update(&mut self, trouble: Option<String>) -> Option<String> {
+        if trouble == self.0 {
+            return None;
+        }
+        self.0 = trouble;
+        Some(match &self.0 {
+            Some(trouble) => format!("warning: {trouble}; trying again"),
+            None => "working again".to_owned(),
+        })
+    }
+}
