@@ -4,7 +4,6 @@ use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
 use super::Scope;
-use crate::certify::finding::Check;
 use crate::certify::ledger::Entry;
 use crate::certify::money::Figure;
 use crate::certify::{Certificate, Subject, Target, Verdict};
@@ -148,9 +147,6 @@ impl Row {
         };
         let flagged =
             certificate.checks.iter().filter(|finding| finding.verdict >= Verdict::Uncertain);
-        let lateness = certificate
-            .finding(Check::Timeliness)
-            .and_then(|finding| finding.extras.get("late_by_blocks"));
         Self {
             network: Some(subject.network),
             tx_hash: Some(subject.tx_hash),
@@ -171,7 +167,7 @@ impl Row {
                     detail: finding.detail.clone(),
                 })
                 .collect(),
-            late_by_blocks: lateness.and_then(serde_json::Value::as_u64),
+            late_by_blocks: certificate.late_by_blocks(),
             trades: certificate.ledger.iter().filter(is_counted).map(TradeRow::new).collect(),
         }
     }

@@ -6,9 +6,11 @@ use alloy_primitives::{Address, B256};
 use serde::Serialize;
 
 use super::checks;
+use super::data::FindingData;
 use super::finding::{Check, Finding, Verdict};
 use super::gather::{Case, Claim, Link, Part, Proof, Status, senders};
 use super::ledger::{self, Entry};
+use super::warning::{self, Warning};
 use super::{Subject, Target};
 use crate::fetch::evidence::{Citation, Evidence};
 use crate::protocol::network::{Env, Network};
@@ -33,7 +35,8 @@ pub struct Certificate {
     /// The verdict in one plain sentence.
     pub(crate) summary: String,
     /// What a trader should know although it changes no verdict.
-    pub(crate) warnings: Vec<String>,
+    #[serde(serialize_with = "warning::sentences")]
+    pub(crate) warnings: Vec<Warning>,
     /// Why the checks against the auction could not run.
     pub(crate) api_error: Option<String>,
     /// The endpoints that the user chose and that answered.
@@ -43,6 +46,8 @@ pub struct Certificate {
     pub(crate) ledger: Vec<Entry>,
 }
 
+/// The transaction that a certificate is about, and its place on the chain and in an auction.
+///
 /// An outer `None` leaves the key out, as cow-certify does when it stops early.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Facts {
@@ -70,6 +75,7 @@ pub(crate) struct Facts {
     pub(crate) order_fills: Vec<OrderFill>,
 }
 
+/// One settlement of the order that was asked about.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct OrderFill {
     pub(crate) tx_hash: B256,
@@ -78,7 +84,8 @@ pub(crate) struct OrderFill {
 
 impl Facts {
     fn new(case: &Case<'_>) -> Self {
-        let (landing, first_part) = (&case.landing, case.route.parts.first());
+        let landing = &case.landing;
+        let first_part = case.route.parts.first();
         let contest = case.claims.iter().find_map(Claim::contest);
         let record = contest.map(|contest| contest.record);
         let written = first_part.and_then(Part::call).and_then(|call| call.suffix.auction_id());
@@ -129,7 +136,7 @@ impl Certificate {
             disclaimer: crate::DISCLAIMER,
             reproduce: format!("cowitness certify --network {} {}", case.network, case.hash),
             tool_version: crate::VERSION,
-            warnings: ledger.iter().filter_map(Entry::price_warning).collect(),
+            warnings: warning::warnings(&ledger),
             api_error: case.api_failure().map(str::to_owned),
             custom_endpoints: replies
                 .filter(|reply| reply.custom)
@@ -182,6 +189,19 @@ impl Certificate {
             Some(Subject { network: Some(*network), target })
         };
         order_fills.iter().filter(|fill| fill.tx_hash != *tx_hash).filter_map(subject).collect()
+    }
+
+    /// The kind and sentence of each thing that a trader should know although it changes no verdict.
+    pub fn warnings(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.warnings.iter().map(|warning| (warning.kind.id(), warning.sentence.as_str()))
+    }
+
+    /// How many blocks after its auction's deadline the settlement landed, if it was late.
+    pub(crate) fn late_by_blocks(&self) -> Option<u64> {
+        match self.finding(Check::Timeliness)?.data {
+            Some(FindingData::Timeliness { late_by_blocks, .. }) => late_by_blocks,
+            _ => None,
+        }
     }
 
     pub(crate) fn finding(&self, check: Check) -> Option<&Finding> {

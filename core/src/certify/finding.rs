@@ -3,7 +3,8 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use serde_json::{Map, Value};
+
+use super::data::FindingData;
 
 /// The outcome of a check, from the mildest to the gravest.
 #[derive(
@@ -44,6 +45,7 @@ pub(crate) enum Basis {
     Api,
 }
 
+/// One question that a certificate answers. `docs/checks.md` describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Check {
     Shape,
@@ -70,6 +72,7 @@ pub(crate) enum Check {
 }
 
 impl Check {
+    /// Its name in JSON. C0 to C15 are those of cow-certify.
     pub(crate) fn id(self) -> &'static str {
         match self {
             Self::Shape => "C0.settlement-shape",
@@ -115,13 +118,7 @@ impl Check {
     }
 
     pub(crate) fn finds(self, verdict: Verdict, detail: impl Into<String>) -> Finding {
-        Finding {
-            check: self,
-            verdict,
-            detail: detail.into(),
-            extras: Map::new(),
-            rests_on: self.basis(),
-        }
+        Finding { check: self, verdict, detail: detail.into(), data: None, rests_on: self.basis() }
     }
 
     pub(crate) fn pass(self, detail: impl Into<String>) -> Finding {
@@ -147,25 +144,21 @@ impl Serialize for Check {
     }
 }
 
+/// One check's verdict, with the reason in words and the figures behind it.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Finding {
     pub(crate) check: Check,
     pub(crate) verdict: Verdict,
     pub(crate) detail: String,
     #[serde(flatten)]
-    pub(crate) extras: Map<String, Value>,
+    pub(crate) data: Option<FindingData>,
     pub(crate) rests_on: &'static [Basis],
 }
 
 impl Finding {
-    pub(crate) fn with(mut self, key: &str, value: impl Serialize) -> Self {
-        self.extras.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
-        self
-    }
-
-    /// Adds an amount as a decimal string.
-    pub(crate) fn with_amount(self, key: &str, amount: impl fmt::Display) -> Self {
-        self.with(key, amount.to_string())
+    /// Attaches the figures.
+    pub(crate) fn with(self, data: FindingData) -> Self {
+        Self { data: Some(data), ..self }
     }
 
     /// Adds a sentence to the detail.

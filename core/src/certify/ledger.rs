@@ -11,9 +11,6 @@ use crate::protocol::math::{self, native_value};
 use crate::protocol::order::{Amounts, Kind, Order, OrderUid, Scheme};
 use crate::text::{BasisPoints, Decimal, significant, utc};
 
-/// A trade this far below the auction's reference prices is pointed out.
-const POOR_PRICE: BasisPoints = BasisPoints::whole(-300);
-
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Entry {
     pub(crate) uid: OrderUid,
@@ -140,16 +137,5 @@ pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
 impl Entry {
     pub(crate) fn surplus_token(&self) -> Option<&Token> {
         Some(self.signed.as_ref()?.kind.pick(&self.buy_token, &self.sell_token))
-    }
-
-    /// A valid trade can still be a bad one.
-    pub(super) fn price_warning(&self) -> Option<String> {
-        let bps = self.reference_bps.filter(|bps| *bps <= POOR_PRICE && !self.liquidity)?;
-        Some(format!(
-            "Poor price: the {} received was worth {} less than the {} sold, at the auction's reference prices. Fees, a small trade, a thin market or a stale reference can all cause this; it breaks no rule.",
-            self.buy_token.amount(self.executed_buy.0),
-            bps.percent(),
-            self.sell_token.amount(self.executed_sell.0),
-        ))
     }
 }

@@ -7,12 +7,14 @@
 mod bundle;
 pub(crate) mod certificate;
 mod checks;
+pub(crate) mod data;
 mod error;
 pub(crate) mod finding;
 mod gather;
 pub(crate) mod ledger;
 pub(crate) mod money;
 mod subject;
+pub(crate) mod warning;
 
 use serde::{Deserialize, Serialize};
 

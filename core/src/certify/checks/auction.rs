@@ -5,21 +5,24 @@ use std::collections::BTreeSet;
 use alloy_primitives::Address;
 
 use super::list;
+use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Contest, Link, Origin, Part, senders};
 use crate::competition::replay::replay;
 use crate::protocol::math::difference;
 use crate::protocol::settle::Suffix;
-use crate::text::{count, short};
+use crate::text::{Decimal, count, short};
 use crate::wire::competition::Solution;
 
 pub(super) fn binding(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
-    let (check, parts) = (Check::Binding, case.parts_of(claim));
+    let check = Check::Binding;
+    let parts = case.parts_of(claim);
     let written = parts.iter().find_map(|part| part.call()?.suffix.auction_id());
     let unbound = match &claim.link {
         Link::Recorded(contest) => {
             let Some(recorded) = contest.record.auction_id else {
-                return Some(check.uncertain("The record has no readable auction id.").with("auction_id", written));
+                let data = FindingData::UnreadableBinding { auction_id: written };
+                return Some(check.uncertain("The record has no readable auction id.").with(data));
             };
             return Finding::gravest(parts.iter().map(|part| binding_of(case, contest, part, recorded)));
         }
@@ -31,8 +34,11 @@ pub(super) fn binding(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
         }
         Link::Unreachable(cause) => format!("The auction's record could not be fetched ({cause})."),
     };
-    let finding = check.uncertain(unbound);
-    Some(written.into_iter().fold(finding, |finding, id| finding.with("auction_id", id)))
+    Some(check.uncertain(unbound).with(auction_ids(written, None)))
+}
+
+fn auction_ids(written: Option<u64>, recorded: Option<u64>) -> FindingData {
+    FindingData::Binding { auction_id: written, api_auction_id: recorded, suffix_len: None }
 }
 
 fn binding_of(case: &Case<'_>, contest: &Contest<'_>, part: &Part<'_>, recorded: u64) -> Finding {
@@ -40,12 +46,13 @@ fn binding_of(case: &Case<'_>, contest: &Contest<'_>, part: &Part<'_>, recorded:
     let uncompared = |finding: Finding| {
         finding
             .noting(&format!("The API links it to auction {recorded}."))
-            .with("api_auction_id", recorded)
+            .with(auction_ids(None, Some(recorded)))
     };
     let Some((call, origin)) = &part.call else {
-        return uncompared(match case.route.is_direct {
-            true => check.uncertain("The calldata does not decode, so it names no auction."),
-            false => check.info("There is no readable settle() call to take an auction id from."),
+        return uncompared(if case.route.is_direct {
+            check.uncertain("The calldata does not decode, so it names no auction.")
+        } else {
+            check.info("There is no readable settle() call to take an auction id from.")
         });
     };
     let names_it = |suffix: &Suffix| matches!(suffix, Suffix::AuctionId(id) | Suffix::Unbounded(id) if *id == recorded);
@@ -57,23 +64,27 @@ fn binding_of(case: &Case<'_>, contest: &Contest<'_>, part: &Part<'_>, recorded:
     match call.suffix {
         _ if is_disputed => uncompared(check.uncertain("The copies of the settle() call name different auctions.")),
         suffix if names_it(&suffix) => {
-            let how = match contest.found_by_id {
-                true => "whose record has this solver winning these orders",
-                false => "as does the API",
+            let how = if contest.found_by_id {
+                "whose record has this solver winning these orders"
+            } else {
+                "as does the API"
             };
-            check.pass(format!("The call names auction {recorded}, {how}.")).with("auction_id", recorded)
+            check.pass(format!("The call names auction {recorded}, {how}.")).with(auction_ids(Some(recorded), None))
         }
         Suffix::AuctionId(written) => check
             .violation(format!("The call names auction {written}, but it settles auction {recorded}."))
-            .with("auction_id", written)
-            .with("api_auction_id", recorded),
+            .with(auction_ids(Some(written), Some(recorded))),
         Suffix::None => uncompared(check.info("The call carries no auction id.")),
         Suffix::Unbounded(_) => uncompared(check.uncertain(
             "Without a trace, the bytes after the inner call may be another auction's id or the wrapper's own data.",
         )),
         Suffix::Unreadable { len } => {
             let detail = "The call is not laid out as usual, so no auction id can be read from it with certainty.";
-            uncompared(check.uncertain(detail)).with("suffix_len", len)
+            uncompared(check.uncertain(detail)).with(FindingData::Binding {
+                auction_id: None,
+                api_auction_id: Some(recorded),
+                suffix_len: Some(len),
+            })
         }
     }
 }
@@ -104,7 +115,8 @@ pub(super) fn winner(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
 }
 
 fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
-    let (check, tx) = (Check::Winner, case.landing.tx);
+    let check = Check::Winner;
+    let tx = case.landing.tx;
     let Some(winner) = bid.solver else {
         return check.uncertain("The record does not name the solver of the winning bid.");
     };
@@ -130,13 +142,12 @@ fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
             || [tx.from].into_iter().chain(tx.to).any(is_outer_solver)
     };
     let detail = format!("{} won, but {} sent the transaction", short(winner), short(tx.from));
-    match !parts.is_empty() && parts.iter().all(is_whole_path_known) {
-        true => {
-            check.violation(format!("{detail}, and the winner is not the solver that settled it."))
-        }
-        false => check.uncertain(format!(
+    if !parts.is_empty() && parts.iter().all(is_whole_path_known) {
+        check.violation(format!("{detail}, and the winner is not the solver that settled it."))
+    } else {
+        check.uncertain(format!(
             "{detail}. Without a trace, the winner may be a contract in between."
-        )),
+        ))
     }
 }
 
@@ -147,7 +158,8 @@ pub(crate) fn is_late(case: &Case<'_>) -> bool {
 }
 
 pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
-    let (check, record) = (Check::Timeliness, claim.contest()?.record);
+    let check = Check::Timeliness;
+    let record = claim.contest()?.record;
     let Some(deadline) = record.deadline_block else {
         return Some(check.uncertain("The record has no readable deadline block."));
     };
@@ -167,15 +179,19 @@ pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> 
             count(usize::try_from(late_by).unwrap_or(usize::MAX), "block")
         )),
     };
-    let finding = finding.with("landed_block", landed).with("deadline_block", deadline);
-    Some(if late_by > 0 { finding.with("late_by_blocks", late_by) } else { finding })
+    Some(finding.with(FindingData::Timeliness {
+        landed_block: landed,
+        deadline_block: deadline,
+        late_by_blocks: (late_by > 0).then_some(late_by),
+    }))
 }
 
 pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
     let Contest { record, bids, .. } = claim.contest()?;
     let fair = || record.solutions.iter().filter(|bid| !bid.filtered_out);
     let solvers = fair().filter_map(|bid| bid.solver).collect::<BTreeSet<_>>().len();
-    let (all, winners) = (record.solutions.len(), record.winners().count());
+    let all = record.solutions.len();
+    let winners = record.winners().count();
     let filtered = all - fair().count();
     let detail = format!(
         "{} from {}, with {} and {filtered} filtered out as unfair.",
@@ -183,26 +199,23 @@ pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
         count(solvers, "solver"),
         count(winners, "winner")
     );
-    let mut finding = Check::Competition
-        .info(detail)
-        .with("solutions", all)
-        .with("distinct_solvers", solvers)
-        .with("filtered_out", filtered)
-        .with("winners", winners);
-    if let Some(bid) = bids.first()
-        && let Some(score) = bid.score
-    {
-        finding = finding.with_amount("score", score);
-        if let Some(reference) = bid.reference_score
-            && let Ok(margin) = difference(score, reference)
-        {
-            finding = finding
-                .noting(&format!("This bid scored {score} wei; without its solver, the auction would have scored {reference}."))
-                .with_amount("reference_score", reference)
-                .with_amount("margin", margin);
-        }
+    let mut finding = Check::Competition.info(detail);
+    let score = bids.first().and_then(|bid| bid.score);
+    let scores = score.zip(bids.first().and_then(|bid| bid.reference_score));
+    let margin = scores.and_then(|(score, reference)| difference(score, reference).ok());
+    let scores = scores.filter(|_| margin.is_some());
+    if let Some((score, reference)) = scores {
+        finding = finding.noting(&format!("This bid scored {score} wei; without its solver, the auction would have scored {reference}."));
     }
-    Some(finding)
+    Some(finding.with(FindingData::Competition {
+        solutions: all,
+        distinct_solvers: solvers,
+        filtered_out: filtered,
+        winners,
+        score: score.map(Decimal),
+        reference_score: scores.map(|(_, reference)| Decimal(reference)),
+        margin: margin.map(Decimal),
+    }))
 }
 
 pub(super) fn selection(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
@@ -223,7 +236,7 @@ pub(super) fn selection(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
             "The record does not follow from its own bids: {}. That is a question for the auctioneer, not for the solver.",
             list(discrepancies.clone())
         );
-        return Some(check.uncertain(detail).with("discrepancies", discrepancies));
+        return Some(check.uncertain(detail).with(FindingData::Selection { discrepancies }));
     }
     let mut finding = check.pass(format!(
         "Replaying the {} gives the recorded winners, ranks and reference scores.",

@@ -18,6 +18,7 @@ const ROUNDING_ATOMS: usize = 2;
 /// A token's own fee is logged right beside the payout, in at most this many parts.
 const FEE_PARTS: usize = 3;
 
+/// The payouts of one token from one sender to one receiver.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Leg {
     token: Address,
@@ -36,7 +37,8 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
     let transfers = transfers(case.landing.receipt.map_or(&[], |receipt| &receipt.logs));
     let (mut legs, mut unlogged) = (BTreeMap::<Leg, Vec<U256>>::new(), 0);
     for fill in &case.fills {
-        let (trade, order) = (&fill.trade, fill.order.as_ref());
+        let trade = &fill.trade;
+        let order = fill.order.as_ref();
         let part = case.route.parts.get(fill.part);
         let Some(part) = part.filter(|_| {
             trade.buy_token != NATIVE_MARKER
@@ -53,8 +55,10 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
         legs.entry(Leg { token: trade.buy_token, from, to }).or_default().push(trade.executed.buy);
     }
     let shortfalls = legs.iter().filter_map(|(leg, payouts)| {
-        let (due, paid) = (total(payouts.iter().copied()), total(transfers.iter().filter(|t| leg.holds(t)).map(|t| t.amount)));
-        let (lacking, token) = (due.checked_sub(paid).filter(|lacking| !lacking.is_zero())?, case.tokens.get(leg.token));
+        let due = total(payouts.iter().copied());
+        let paid = total(transfers.iter().filter(|t| leg.holds(t)).map(|t| t.amount));
+        let lacking = due.checked_sub(paid).filter(|lacking| !lacking.is_zero())?;
+        let token = case.tokens.get(leg.token);
         let shown = format!("The token's logs show {} reaching {}, not {}", token.amount(paid), short(leg.to), token.amount(due));
         Some(if !paid.is_zero() && lacking <= U256::from(ROUNDING_ATOMS * payouts.len()) {
             check.info(format!("{shown}, which is the token's own rounding."))

@@ -1,6 +1,7 @@
 //! Whether the call succeeded, and whether its caller was allowed to make it.
 
 use super::list;
+use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Cause, Part, Reading, Status};
 use crate::text::short;
@@ -13,7 +14,7 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
             return Some(
                 check
                     .uncertain(format!("The outcome is unknown: {lack}."))
-                    .with("receipt_missing", true),
+                    .with(FindingData::NoReceipt { receipt_missing: true }),
             );
         }
         Status::Reverted(_) if case.route.parts.is_empty() => {
@@ -36,7 +37,11 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
             "Only {named} reports that the call reverted, and one node's word is not proof. Add a second node (another --rpc-url) to confirm it."
         )),
     };
-    let finding = finding.with("reverted", true).with("witnesses", witnesses);
+    let finding = finding.with(FindingData::Revert {
+        reverted: true,
+        witnesses: witnesses.clone(),
+        revert_reason: case.cause.as_ref().map(|cause| cause.reason.message.clone()),
+    });
     let Some(Cause { reason, is_replayed }) = &case.cause else { return Some(finding) };
     let lead = if *is_replayed {
         "Made again at the end of its block, the call fails"
@@ -47,7 +52,7 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
         Some(meaning) => format!("{lead} because {meaning} (\"{}\").", reason.message),
         None => format!("{lead} with \"{}\".", reason.message),
     };
-    Some(finding.noting(&sentence).with("revert_reason", &reason.message))
+    Some(finding.noting(&sentence))
 }
 
 pub(super) fn authorization(case: &Case<'_>) -> Option<Finding> {
@@ -94,5 +99,5 @@ fn authorization_of(case: &Case<'_>, part: &Part<'_>) -> Finding {
             (finding, is_solver)
         }
     };
-    finding.with("caller", caller).with("authorized", authorized)
+    finding.with(FindingData::Authorization { caller, authorized })
 }

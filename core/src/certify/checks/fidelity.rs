@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::U256;
 
 use super::list;
+use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Contest, Fill};
 use crate::protocol::order::{Amounts, OrderUid};
@@ -14,7 +15,7 @@ use crate::wire::competition::BidOrder;
 /// A shortfall up to this may be rounding.
 const ROUNDING_ATOMS: u64 = 2;
 
-/// `None` where an amount is unreadable or the sum overflows.
+/// What each order sold and bought in all. `None` where an amount is unreadable or the sum overflows.
 type Totals = BTreeMap<OrderUid, Option<Amounts>>;
 
 fn totals(amounts: impl IntoIterator<Item = (OrderUid, Option<Amounts>)>) -> Totals {
@@ -26,6 +27,7 @@ fn totals(amounts: impl IntoIterator<Item = (OrderUid, Option<Amounts>)>) -> Tot
     totals
 }
 
+/// How the orders that settled differ from those of the winning bid.
 #[derive(Debug, Default, PartialEq)]
 struct Comparison {
     /// In the bid, but not settled.
@@ -50,9 +52,10 @@ fn compare(promised: &Totals, settled: &Totals) -> Comparison {
                     sell: real.sell.saturating_sub(promise.sell),
                     buy: promise.buy.saturating_sub(real.buy),
                 };
-                match loss == Amounts::default() {
-                    true => comparison.better.push(uid),
-                    false => comparison.worse.push((uid, loss)),
+                if loss == Amounts::default() {
+                    comparison.better.push(uid)
+                } else {
+                    comparison.worse.push((uid, loss))
                 }
             }
             _ => comparison.unreadable.push(uid),
@@ -66,13 +69,16 @@ fn orders(uids: &[OrderUid]) -> String {
 }
 
 pub(super) fn check(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
-    let (check, contest, fills) = (Check::Fidelity, claim.contest()?, case.fills_of(claim));
+    let check = Check::Fidelity;
+    let contest = claim.contest()?;
+    let fills = case.fills_of(claim);
     let bid: Vec<&BidOrder> = contest.bids.iter().flat_map(|bid| &bid.orders).collect();
     let mut promised = totals(bid.iter().filter_map(|order| Some((order.uid?, order.executed))));
     if promised.is_empty() {
-        return Some(check.uncertain(match bid.is_empty() {
-            true => "The record has no winning bid with orders for this transaction.",
-            false => "The winning bid's orders have no readable uids.",
+        return Some(check.uncertain(if bid.is_empty() {
+            "The record has no winning bid with orders for this transaction."
+        } else {
+            "The winning bid's orders have no readable uids."
         }));
     }
     // Amounts of other tokens are not comparable.
@@ -96,15 +102,14 @@ pub(super) fn check(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
         comparison.added.iter().partition(|uid| contest.record.lists(**uid) == Some(true));
     let of_order_sets = order_sets(case, claim, contest, &comparison.missing, &extra, is_bid_whole)
         .map(|finding| {
-            finding
-                .with("extra_uids", &extra)
-                .with("missing_uids", &comparison.missing)
-                .with("unlisted_uids", &unlisted)
+            finding.with(FindingData::OrderSets {
+                extra_uids: extra.clone(),
+                missing_uids: comparison.missing.clone(),
+                unlisted_uids: unlisted.clone(),
+            })
         });
-    let of_amounts =
-        amounts(case, &fills, &comparison, &unlisted, is_bid_whole).with("orders", settled.len());
-    let of_amounts =
-        if unlisted.is_empty() { of_amounts } else { of_amounts.with("unlisted_uids", &unlisted) };
+    let of_amounts = amounts(case, &fills, &comparison, &unlisted, is_bid_whole)
+        .with(FindingData::Amounts { orders: settled.len(), unlisted_uids: unlisted });
     Some(match of_order_sets {
         Some(finding) if finding.verdict >= of_amounts.verdict => finding,
         _ => of_amounts,
@@ -151,11 +156,12 @@ fn order_sets(
         && is_assigned
         && contest.record.unreadable_solutions == 0
         && !extra.iter().all(is_won_elsewhere);
-    Some(match is_missing_proven || is_extra_proven {
-        true => Check::Fidelity.violation(sentences.join(" ")),
-        false => Check::Fidelity
+    Some(if is_missing_proven || is_extra_proven {
+        Check::Fidelity.violation(sentences.join(" "))
+    } else {
+        Check::Fidelity
             .uncertain(sentences.join(" "))
-            .noting("The data is too incomplete to hold that against the solver."),
+            .noting("The data is too incomplete to hold that against the solver.")
     })
 }
 

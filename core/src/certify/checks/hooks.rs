@@ -1,14 +1,13 @@
 //! Whether the hooks that owners signed for were attempted. A hook may fail; it may not be left out.
 
-use alloy_primitives::{Address, B256, U256};
-use serde::Serialize;
+use alloy_primitives::{B256, U256};
 
 use super::list;
+use crate::certify::data::{FindingData, HookStage, HookStatus, ListedHook};
 use crate::certify::finding::{Check, Finding, Verdict};
 use crate::certify::gather::{Case, Fill, Part};
 use crate::fetch::need::TRADES_PER_PAGE;
 use crate::protocol::contracts::TRAMPOLINES;
-use crate::protocol::order::OrderUid;
 use crate::protocol::settle::{Interaction, decode_bounded};
 use crate::text::{count, short};
 use crate::wire::app_data::Hook;
@@ -24,40 +23,8 @@ alloy_sol_types::sol! {
     function execute(TrampolineHook[] hooks);
 }
 
-/// App data is limited to a few kilobytes, so real orders stay far below this.
+/// The most hooks that are checked. App data is limited to a few kilobytes, so real orders stay far below this.
 const MAX_HOOKS: usize = 1_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Stage {
-    Pre,
-    Post,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Fate {
-    Succeeded,
-    /// It was called and reverted, which the rules allow.
-    Failed,
-    /// In the calldata, with no trace to show how it ended.
-    Included,
-    /// Not seen, and perhaps not owed: an earlier fill, or an auction that did not ask for it.
-    NotRequired,
-    ShortOfGas,
-    /// Not in the calldata, or seen where it should not be.
-    Unconfirmed,
-    /// A whole trace shows that it was never called.
-    Missing,
-}
-
-#[derive(Serialize)]
-struct Listed {
-    uid: OrderUid,
-    stage: Stage,
-    target: Address,
-    status: Fate,
-}
 
 /// The calls of one stage, as encoded and as traced.
 struct Calls<'a> {
@@ -66,18 +33,18 @@ struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    fn of(part: &'a Part<'_>, stage: Stage) -> Self {
+    fn of(part: &'a Part<'_>, stage: HookStage) -> Self {
         let Some([pre, _, post]) = part.call().map(|call| &call.interactions) else {
             return Self { interactions: &[], frames: None };
         };
-        let interactions = if stage == Stage::Pre { pre } else { post };
+        let interactions = if stage == HookStage::Pre { pre } else { post };
         let frames = part.traced.as_ref().and_then(|entry| {
             let made: Vec<_> =
                 entry.frame.calls().iter().filter(|call| call.is_plain_call()).collect();
             // Between the two stages the contract always calls its relayer; a trace without that is cut short.
             let others =
                 made.len().checked_sub(pre.len() + post.len()).filter(|others| *others > 0)?;
-            let skipped = if stage == Stage::Pre { 0 } else { pre.len() + others };
+            let skipped = if stage == HookStage::Pre { 0 } else { pre.len() + others };
             let own: Vec<_> = made.into_iter().skip(skipped).take(interactions.len()).collect();
             let is_encoded = |(frame, call): (&&Frame, &Interaction)| {
                 frame.to == Some(call.target) && frame.input == call.data
@@ -89,38 +56,40 @@ impl<'a> Calls<'a> {
 
     /// The most gas that the calldata gives the hook, if it holds it.
     fn encoded_gas(&self, hook: &Hook) -> Option<U256> {
-        let offers =
-            self.interactions.iter().flat_map(|call| match TRAMPOLINES.contains(&call.target) {
-                true => decode_bounded::<executeCall>(&call.data)
-                    .map(|call| call.hooks)
-                    .unwrap_or_default(),
-                false => vec![TrampolineHook {
-                    target: call.target,
-                    callData: call.data.clone(),
-                    gasLimit: U256::MAX,
-                }],
-            });
+        let offered = |call: &Interaction| {
+            if TRAMPOLINES.contains(&call.target) {
+                // A call that the trampoline cannot decode runs no hook.
+                return decode_bounded::<executeCall>(&call.data)
+                    .map_or(Vec::new(), |call| call.hooks);
+            }
+            vec![TrampolineHook {
+                target: call.target,
+                callData: call.data.clone(),
+                gasLimit: U256::MAX,
+            }]
+        };
+        let offers = self.interactions.iter().flat_map(offered);
         offers
             .filter(|offer| offer.target == hook.target && offer.callData == hook.call_data)
             .map(|offer| offer.gasLimit)
             .max()
     }
 
-    fn fate(&self, hook: &Hook, whole_trace: Option<&Frame>) -> Fate {
+    fn status(&self, hook: &Hook, whole_trace: Option<&Frame>) -> HookStatus {
         let gas = self.encoded_gas(hook);
         if gas.is_some_and(|gas| gas < U256::from(hook.gas_limit)) {
-            return Fate::ShortOfGas;
+            return HookStatus::ShortOfGas;
         }
         let Some(frames) = &self.frames else {
-            return if gas.is_some() { Fate::Included } else { Fate::Unconfirmed };
+            return if gas.is_some() { HookStatus::Included } else { HookStatus::Unconfirmed };
         };
         match frames.iter().filter_map(|frame| attempt(frame, hook)).max() {
-            Some(true) => Fate::Succeeded,
-            Some(false) => Fate::Failed,
+            Some(true) => HookStatus::Succeeded,
+            Some(false) => HookStatus::Failed,
             None if gas.is_some() || whole_trace.and_then(|root| attempt(root, hook)).is_some() => {
-                Fate::Unconfirmed
+                HookStatus::Unconfirmed
             }
-            None => Fate::Missing,
+            None => HookStatus::Missing,
         }
     }
 }
@@ -133,18 +102,22 @@ fn attempt(frame: &Frame, hook: &Hook) -> Option<bool> {
     frame.calls().iter().filter(|_| !frame.failed()).filter_map(|call| attempt(call, hook)).max()
 }
 
-/// Only a whole list of trades that starts with this transaction shows that.
+/// Whether this transaction is known to be the order's first fill. That takes its whole history.
 fn is_first_fill(history: Option<&[ApiTrade]>, hash: B256) -> bool {
-    let trades = history.filter(|trades| trades.len() < TRADES_PER_PAGE).unwrap_or_default();
+    let Some(trades) = history.filter(|trades| trades.len() < TRADES_PER_PAGE) else {
+        return false;
+    };
     let oldest =
         trades.iter().min_by_key(|trade| (trade.block_number.small(), trade.log_index.small()));
     oldest.is_some_and(|trade| trade.tx_hash.0 == Some(hash))
 }
 
-fn is_owed(case: &Case<'_>, fill: &Fill<'_>, stage: Stage) -> bool {
+/// Whether the solver had to attempt this stage's hooks. Pre-hooks are due on the first fill only.
+fn is_owed(case: &Case<'_>, fill: &Fill<'_>, stage: HookStage) -> bool {
     let asked = fill.listed.found().and_then(|listed| listed.interactions.0.as_ref());
-    let is_asked = asked
-        .is_none_or(|asked| !if stage == Stage::Pre { &asked.pre } else { &asked.post }.is_empty());
+    let is_asked = asked.is_none_or(|asked| {
+        !if stage == HookStage::Pre { &asked.pre } else { &asked.post }.is_empty()
+    });
     let is_first = || {
         let earlier_here = case
             .fills
@@ -153,11 +126,12 @@ fn is_owed(case: &Case<'_>, fill: &Fill<'_>, stage: Stage) -> bool {
         let is_only = fill.order.as_ref().is_some_and(|order| !order.partially_fillable);
         !earlier_here && (is_only || is_first_fill(fill.history, case.hash))
     };
-    is_asked && !fill.is_liquidity() && (stage == Stage::Post || is_first())
+    is_asked && !fill.is_liquidity() && (stage == HookStage::Post || is_first())
 }
 
 pub(super) fn check(case: &Case<'_>) -> Finding {
-    let (mut listed, mut unknown) = (Vec::new(), 0);
+    let mut listed = Vec::new();
+    let mut unknown = 0;
     for (position, fill) in case.fills.iter().enumerate() {
         let is_repeat = case
             .fills
@@ -172,47 +146,48 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
             unknown += usize::from(!fill.is_liquidity());
             continue;
         };
-        for (stage, hooks) in [(Stage::Pre, hooks.pre), (Stage::Post, hooks.post)] {
+        for (stage, hooks) in [(HookStage::Pre, hooks.pre), (HookStage::Post, hooks.post)] {
             let calls = Calls::of(part, stage);
             listed.extend(hooks.iter().map(|hook| {
-                let status = match calls.fate(hook, case.route.trace) {
-                    Fate::Missing | Fate::Unconfirmed | Fate::ShortOfGas
+                let status = match calls.status(hook, case.route.trace) {
+                    HookStatus::Missing | HookStatus::Unconfirmed | HookStatus::ShortOfGas
                         if !is_owed(case, fill, stage) =>
                     {
-                        Fate::NotRequired
+                        HookStatus::NotRequired
                     }
-                    fate => fate,
+                    status => status,
                 };
-                Listed { uid: fill.trade.uid, stage, target: hook.target, status }
+                ListedHook { uid: fill.trade.uid, stage, target: hook.target, status }
             }));
         }
     }
-    conclude(&listed, unknown)
+    conclude(listed, unknown)
 }
 
-fn conclude(hooks: &[Listed], unknown: usize) -> Finding {
+fn conclude(hooks: Vec<ListedHook>, unknown: usize) -> Finding {
     use Verdict::{Info, Pass, Uncertain, Violation};
     let outcomes = [
-        (Fate::Missing, Violation, "never called, as the trace shows"),
-        (Fate::ShortOfGas, Uncertain, "given less gas than signed for"),
+        (HookStatus::Missing, Violation, "never called, as the trace shows"),
+        (HookStatus::ShortOfGas, Uncertain, "given less gas than signed for"),
         (
-            Fate::Unconfirmed,
+            HookStatus::Unconfirmed,
             Uncertain,
             "not seen at the proper stage, which only a whole trace could prove",
         ),
-        (Fate::Succeeded, Pass, "called successfully"),
-        (Fate::Failed, Pass, "called but reverted, which is not the solver's fault"),
-        (Fate::Included, Pass, "included in the call, with no trace to show success"),
-        (Fate::NotRequired, Pass, "not shown to be due on this fill"),
+        (HookStatus::Succeeded, Pass, "called successfully"),
+        (HookStatus::Failed, Pass, "called but reverted, which is not the solver's fault"),
+        (HookStatus::Included, Pass, "included in the call, with no trace to show success"),
+        (HookStatus::NotRequired, Pass, "not shown to be due on this fill"),
     ];
-    let (mut verdict, mut sentences) = (Pass, Vec::new());
-    for (fate, its_verdict, words) in outcomes {
-        let these: Vec<_> = hooks.iter().filter(|hook| hook.status == fate).collect();
+    let mut verdict = Pass;
+    let mut sentences = Vec::new();
+    for (status, its_verdict, words) in outcomes {
+        let these: Vec<_> = hooks.iter().filter(|hook| hook.status == status).collect();
         if !these.is_empty() {
             let named = these.iter().map(|hook| {
                 format!(
                     "{} {}",
-                    if hook.stage == Stage::Pre { "pre-hook on" } else { "post-hook on" },
+                    if hook.stage == HookStage::Pre { "pre-hook on" } else { "post-hook on" },
                     short(hook.target)
                 )
             });
@@ -226,7 +201,7 @@ fn conclude(hooks: &[Listed], unknown: usize) -> Finding {
             count(unknown, "order")
         ));
     }
-    if unknown > 0 || hooks.iter().all(|hook| hook.status == Fate::NotRequired) {
+    if unknown > 0 || hooks.iter().all(|hook| hook.status == HookStatus::NotRequired) {
         verdict = verdict.max(Info);
     }
     let detail = if sentences.is_empty() {
@@ -234,7 +209,7 @@ fn conclude(hooks: &[Listed], unknown: usize) -> Finding {
     } else {
         sentences.join(" ")
     };
-    Check::Hooks.finds(verdict, detail).with("hooks", hooks)
+    Check::Hooks.finds(verdict, detail).with(FindingData::Hooks { hooks })
 }
 
 #[cfg(test)]
@@ -262,7 +237,7 @@ mod tests {
             let observed = Hooks::deserialize(&case["observedCalls"]).unwrap();
             let are_included = |due: &[Hook], made: &[Hook]| {
                 let calls = Calls { interactions: &[through_trampoline(made)], frames: None };
-                due.iter().all(|hook| calls.fate(hook, None) == Fate::Included)
+                due.iter().all(|hook| calls.status(hook, None) == HookStatus::Included)
             };
             let passes = case["trades"].as_array().unwrap().iter().all(|trade| {
                 let due =

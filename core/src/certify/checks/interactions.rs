@@ -1,10 +1,10 @@
 //! The other calls that a settlement made. Solvers are free to make any, so this judges nothing.
 
-use alloy_primitives::{Address, U256, hex};
+use alloy_primitives::{U256, hex};
 use alloy_sol_types::SolCall;
-use serde::Serialize;
 
 use super::list;
+use crate::certify::data::{Approval, CallRole, CallStage, FindingData, ListedCall};
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Part};
 use crate::protocol::contracts::{DEADLINE_CHECK, TRAMPOLINES};
@@ -15,42 +15,22 @@ alloy_sol_types::sol! {
     function approve(address spender, uint256 amount);
 }
 
-const STAGES: [&str; 3] = ["pre", "intra", "post"];
+const STAGES: [CallStage; 3] = [CallStage::Pre, CallStage::Intra, CallStage::Post];
 
-#[derive(Serialize)]
-struct Listed {
-    stage: &'static str,
-    target: Address,
-    value: Decimal<U256>,
-    selector: String,
-    calldata_bytes: usize,
-    role: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    approval: Option<Approval>,
-}
-
-/// Leave for someone to take the settlement contract's own tokens.
-#[derive(Serialize)]
-struct Approval {
-    spender: Address,
-    amount: Decimal<U256>,
-    unlimited: bool,
-}
-
-fn listed(stage: &'static str, call: &Interaction) -> Listed {
+fn listed(stage: CallStage, call: &Interaction) -> ListedCall {
     let approval =
         approveCall::abi_decode(&call.data).ok().filter(|approval| !approval.amount.is_zero());
-    Listed {
+    ListedCall {
         stage,
         target: call.target,
         value: Decimal(call.value),
-        selector: hex::encode_prefixed(call.data.get(..4).unwrap_or_default()),
+        selector: hex::encode_prefixed(call.data.get(..4).unwrap_or(&[])),
         calldata_bytes: call.data.len(),
         role: match stage {
-            _ if TRAMPOLINES.contains(&call.target) => "order-hook execution (HooksTrampoline)",
-            _ if call.target == DEADLINE_CHECK => "driver infra (deadline check)",
-            "intra" => "routing",
-            _ => "other",
+            _ if TRAMPOLINES.contains(&call.target) => CallRole::Hook,
+            _ if call.target == DEADLINE_CHECK => CallRole::DeadlineCheck,
+            CallStage::Intra => CallRole::Routing,
+            _ => CallRole::Other,
         },
         approval: approval.map(|approveCall { spender, amount }| Approval {
             spender,
@@ -77,8 +57,9 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
         "{}: {pre} before, {intra} during and {post} after the trades.",
         count(all.len(), "call")
     ));
-    let approval = |call: &Listed| {
-        let (approval, token) = (call.approval.as_ref()?, case.tokens.get(call.target));
+    let approval = |call: &ListedCall| {
+        let approval = call.approval.as_ref()?;
+        let token = case.tokens.get(call.target);
         let amount = if approval.unlimited {
             format!("unlimited {}", token.name())
         } else {
@@ -93,10 +74,10 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
         ));
     }
     let others: Vec<_> =
-        all.iter().filter(|call| call.role == "other" && call.approval.is_none()).collect();
+        all.iter().filter(|call| call.role == CallRole::Other && call.approval.is_none()).collect();
     if !others.is_empty() {
         let targets = list(others.iter().map(|call| short(call.target)));
         finding = finding.noting(&format!("Besides routing and hooks, it called {targets}."));
     }
-    finding.with("interactions", all)
+    finding.with(FindingData::Interactions { interactions: all })
 }

@@ -4,7 +4,8 @@ use crate::certify::gather::{Case, Link, Origin, Proof};
 use crate::protocol::contracts::NATIVE_MARKER;
 
 pub(super) fn notes(case: &Case<'_>) -> Vec<String> {
-    let (parts, fills) = (&case.route.parts, &case.fills);
+    let parts = &case.route.parts;
+    let fills = &case.fills;
     let records = || case.claims.iter().filter_map(|claim| Some(claim.contest()?.record));
     let origins = || parts.iter().map(|part| part.call.as_ref().map(|(_, origin)| *origin));
     let notes = [

@@ -45,7 +45,8 @@ pub(super) fn run(
         let each = |check: fn(&Case<'_>, &Claim<'_>) -> Option<Finding>| {
             Finding::gravest(case.claims.iter().filter_map(|claim| check(case, claim)))
         };
-        let (succeeded, traded) = (case.landing.succeeded(), !case.fills.is_empty());
+        let succeeded = case.landing.succeeded();
+        let traded = !case.fills.is_empty();
         findings.extend([
             each(auction::binding),
             each(auction::winner),
@@ -74,7 +75,8 @@ pub(super) fn run(
 
 /// Data that is unproven cannot accuse, and data that is disproven cannot clear.
 fn discount(case: &Case<'_>, finding: Finding) -> Finding {
-    let (proof, check) = (case.landing.proof, finding.check);
+    let proof = case.landing.proof;
+    let check = finding.check;
     let reason = match (finding.verdict, proof, case.conflict) {
         (Verdict::Violation, Proof::Forged, _) => {
             "the node's copy of the transaction is not authentic"

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::U256;
-use serde_json::json;
 
 use super::list;
+use crate::certify::data::{FindingData, Mismatch};
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Fill};
 use crate::fetch::evidence::Outcome;
@@ -29,7 +29,7 @@ pub(super) fn limits(case: &Case<'_>) -> Finding {
             "The logs put {} below the signed limit. The contract cannot do that, so the logs are in doubt, not the solver.",
             list(breached.iter().map(short))
         );
-        return check.uncertain(detail).with("violating_uids", breached);
+        return check.uncertain(detail).with(FindingData::Limits { violating_uids: breached });
     }
     match covered.len() {
         0 => {
@@ -48,12 +48,14 @@ pub(super) fn limits(case: &Case<'_>) -> Finding {
 pub(super) fn authenticity(case: &Case<'_>) -> Finding {
     let check = Check::Authenticity;
     let orders: BTreeMap<_, _> = case.fills.iter().map(|fill| (fill.trade.uid, fill)).collect();
-    let (mut mismatches, mut unknown, mut failure) = (Vec::new(), 0, None);
+    let mut mismatches = Vec::new();
+    let mut unknown = 0;
+    let mut failure = None;
     for (uid, fill) in &orders {
         match fill.listed {
             Outcome::Found(listed) => {
                 let fields = differing_fields(fill, listed);
-                mismatches.extend((!fields.is_empty()).then_some((*uid, fields)));
+                mismatches.extend((!fields.is_empty()).then_some(Mismatch { uid: *uid, fields }));
             }
             Outcome::Unavailable(cause) if fill.env == Env::Prod => failure = Some(cause),
             _ => unknown += 1,
@@ -62,19 +64,15 @@ pub(super) fn authenticity(case: &Case<'_>) -> Finding {
     if !mismatches.is_empty() {
         let named = mismatches
             .iter()
-            .map(|(uid, fields)| format!("{} ({})", short(uid), fields.join(", ")));
-        let keyed: Vec<_> = mismatches
-            .iter()
-            .map(|(uid, fields)| json!({ "uid": uid, "fields": fields }))
-            .collect();
+            .map(|Mismatch { uid, fields }| format!("{} ({})", short(uid), fields.join(", ")));
         let detail = format!(
             "The API's copy differs from the order that settled: {}. What the uid commits to is used.",
             list(named)
         );
-        return check.uncertain(detail).with("mismatches", keyed);
+        return check.uncertain(detail).with(FindingData::Authenticity { mismatches });
     }
     match (failure, unknown) {
-        (Some(cause), _) => check.uncertain(format!("An order could not be fetched from the API ({cause}).")).with("mismatches", json!([])),
+        (Some(cause), _) => check.uncertain(format!("An order could not be fetched from the API ({cause}).")).with(FindingData::Authenticity { mismatches }),
         (None, 0) => check.pass("Every order that settled is the one that the orderbook holds."),
         (None, unknown) => check.info(format!(
             "The orderbook has no copy of {unknown} of {}, as is usual for a solver's own liquidity. Any others match.",
@@ -83,7 +81,8 @@ pub(super) fn authenticity(case: &Case<'_>) -> Finding {
     }
 }
 
-/// A field that the API leaves out does not differ.
+/// The fields in which the API's copy differs from the order that settled. One that the API
+/// leaves out does not count.
 fn differing_fields(fill: &Fill<'_>, listed: &ApiOrder) -> Vec<&'static str> {
     fn differs<T: PartialEq>(reported: Option<T>, real: T) -> bool {
         reported.is_some_and(|reported| reported != real)
@@ -124,7 +123,7 @@ fn differing_fields(fill: &Fill<'_>, listed: &ApiOrder) -> Vec<&'static str> {
     );
     let mut fields: Vec<_> =
         fields.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name).collect();
-    // A copy that matches in nothing but silence has not been checked.
+    // A copy that does not even name its tokens must not pass as a match.
     if fields.is_empty() && (listed.sell_token.0.is_none() || listed.buy_token.0.is_none()) {
         fields.extend(["sellToken", "buyToken"]);
     }

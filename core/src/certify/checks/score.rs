@@ -2,6 +2,7 @@
 
 use alloy_primitives::U256;
 
+use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding, Verdict};
 use crate::certify::gather::{Case, Claim};
 use crate::certify::money::candidates;
@@ -10,6 +11,7 @@ use crate::competition::scoring::{SolutionScore, Traded, score_solution};
 use crate::protocol::fee_schedule::Policies;
 use crate::protocol::order::OrderUid;
 use crate::protocol::score::total;
+use crate::text::Decimal;
 use crate::wire::competition::{Record, Solution};
 
 /// Each winning bid's reported and recomputed score, or why they cannot be compared.
@@ -111,15 +113,16 @@ pub(super) fn check(scores: &Scores) -> Finding {
         )),
         Err(reason) => check.info(format!("The score cannot be recomputed: {reason}.")),
     };
-    let mut finding = finding
-        .with("recomputed_score", recomputed.ok().map(|score| score.to_string()))
-        .with_amount("reported_score", reported)
-        .with("policy_source", source);
-    if let Ok(bound) = lower_bound {
-        if finding.verdict == Verdict::Info {
-            finding = finding.noting(&format!("Without any fees it is at least {bound} wei."));
-        }
-        finding = finding.with_amount("lower_bound", bound);
+    let mut finding = finding.with(FindingData::Score {
+        recomputed_score: recomputed.ok().map(Decimal),
+        reported_score: Decimal(reported),
+        policy_source: source,
+        lower_bound: lower_bound.ok().map(Decimal),
+    });
+    if let Ok(bound) = lower_bound
+        && finding.verdict == Verdict::Info
+    {
+        finding = finding.noting(&format!("Without any fees it is at least {bound} wei."));
     }
     finding
 }

@@ -1,5 +1,6 @@
 //! What the transaction is, whether it is authentic, and how final.
 
+use crate::certify::data::{FindingData, RouteKind};
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Fill, Finality, Origin, Proof, Status};
 use crate::protocol::network::Env;
@@ -7,7 +8,9 @@ use crate::protocol::settle::SWAP_SELECTOR;
 use crate::text::{count, short};
 
 pub(super) fn shape(case: &Case<'_>) -> Finding {
-    let (check, tx, parts) = (Check::Shape, case.landing.tx, &case.route.parts);
+    let check = Check::Shape;
+    let tx = case.landing.tx;
+    let parts = &case.route.parts;
     let Some(first) = parts.first() else {
         return match case.landing.status {
             Status::Unknown(_) => {
@@ -23,26 +26,28 @@ pub(super) fn shape(case: &Case<'_>) -> Finding {
     if case.route.is_direct {
         return check
             .pass(format!("A direct settle() call on {contract}."))
-            .with("route", "direct");
+            .with(FindingData::Shape { route: RouteKind::Direct });
     }
     if tx.to == Some(first.contract.settlement()) {
         let entry =
             if tx.input.starts_with(&SWAP_SELECTOR) { "swap()" } else { "another function" };
         return check
             .info(format!("A call of {entry} on {contract}, not of settle()."))
-            .with("route", "swap");
+            .with(FindingData::Shape { route: RouteKind::Swap });
     }
     let origins = || parts.iter().map(|part| part.call.as_ref().map(|(_, origin)| *origin));
     let (route, source) = if origins().any(|origin| origin.is_none()) {
-        ("unread", "The inner call could not be read, so the logs stand in for it.")
+        (RouteKind::Unread, "The inner call could not be read, so the logs stand in for it.")
     } else if origins().all(|origin| origin == Some(Origin::Trace)) {
-        ("traced", "The inner call was read from a trace.")
+        (RouteKind::Traced, "The inner call was read from a trace.")
     } else {
-        ("embedded", "The inner call was found in the transaction's input.")
+        (RouteKind::Embedded, "The inner call was found in the transaction's input.")
     };
     let through = tx.to.map_or_else(|| "a contract that it creates".to_owned(), short);
     let made = count(parts.len(), if case.landing.succeeded() { "settlement" } else { "attempt" });
-    check.info(format!("{made} on {contract}, through {through}. {source}")).with("route", route)
+    check
+        .info(format!("{made} on {contract}, through {through}. {source}"))
+        .with(FindingData::Shape { route })
 }
 
 /// Whether the owner's own key signed the order. `None` where that cannot be seen.
@@ -51,7 +56,8 @@ fn is_key_signed(fill: &Fill<'_>) -> Option<bool> {
         // A call whose signers differ from the logs is a conflict already.
         return Some(encoded.scheme.is_ecdsa());
     }
-    let (order, listed) = (fill.order.as_ref()?, fill.listed.found()?);
+    let order = fill.order.as_ref()?;
+    let listed = fill.listed.found()?;
     let scheme = listed.signing_scheme.0?;
     if !scheme.is_ecdsa() {
         return Some(false);
@@ -76,10 +82,12 @@ pub(super) fn signatures(case: &Case<'_>) -> Finding {
     let [by_key, by_call, unseen] = [Some(true), Some(false), None]
         .map(|kind| signings.iter().filter(|signing| **signing == kind).count());
     let is_proven = case.landing.proof == Proof::Proven;
-    let mut sentences = vec![match is_proven {
-        true => "The transaction matches its hash and its sender's signature.".to_owned(),
-        false => "The transaction is of a type, or lacks a field, such that its hash cannot be recomputed.".to_owned(),
-    }];
+    let proof = if is_proven {
+        "The transaction matches its hash and its sender's signature."
+    } else {
+        "The transaction is of a type, or lacks a field, such that its hash cannot be recomputed."
+    };
+    let mut sentences = vec![proof.to_owned()];
     let mut tell = |trades: usize, what: &str| {
         sentences.extend((trades > 0).then(|| format!("For {}, {what}.", count(trades, "trade"))));
     };
@@ -89,9 +97,10 @@ pub(super) fn signatures(case: &Case<'_>) -> Finding {
         "the uid recomputes, and the owner's consent (EIP-1271 or pre-signed) rests on the successful call",
     );
     tell(unseen, "the signature could not be seen");
-    match is_proven && unseen == 0 {
-        true => check.pass(sentences.join(" ")),
-        false => check.info(sentences.join(" ")),
+    if is_proven && unseen == 0 {
+        check.pass(sentences.join(" "))
+    } else {
+        check.info(sentences.join(" "))
     }
 }
 
@@ -105,5 +114,5 @@ pub(super) fn finality(case: &Case<'_>) -> Finding {
         }
         Finality::Unknown => "The node does not say whether the block is final.",
     };
-    Check::Finality.info(detail).with("finality", case.block.finality)
+    Check::Finality.info(detail).with(FindingData::Finality { finality: case.block.finality })
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, I256, U256};
-use serde_json::json;
 
 use super::list;
+use crate::certify::data::{FindingData, OrderPrice};
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Fill};
 use crate::certify::ledger::{self, Entry};
@@ -20,18 +20,16 @@ fn native_surplus(case: &Case<'_>, fill: &Fill<'_>) -> Option<I256> {
     let order = fill.order.as_ref()?;
     let price = fill.price(case.network, order.kind.pick(order.buy_token, order.sell_token))?;
     let surplus = ledger::surplus(order, fill.trade.net())?;
-    match surplus.is_negative() {
-        true => {
-            difference(U256::ZERO, math::wide_mul_div_up(surplus.unsigned_abs(), price, E18).ok()?)
-                .ok()
-        }
-        false => I256::try_from(math::native_value(surplus.unsigned_abs(), price).ok()?).ok(),
+    if surplus.is_negative() {
+        difference(U256::ZERO, math::wide_mul_div_up(surplus.unsigned_abs(), price, E18).ok()?).ok()
+    } else {
+        I256::try_from(math::native_value(surplus.unsigned_abs(), price).ok()?).ok()
     }
 }
 
 pub(super) fn surplus(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
-    let (check, contest) =
-        (Check::Surplus, claim.contest().filter(|contest| !contest.bids.is_empty())?);
+    let check = Check::Surplus;
+    let contest = claim.contest().filter(|contest| !contest.bids.is_empty())?;
     let fills: Vec<_> =
         case.fills_of(claim).into_iter().filter(|fill| !fill.is_liquidity()).collect();
     let valued: Vec<I256> = fills.iter().filter_map(|fill| native_surplus(case, fill)).collect();
@@ -57,8 +55,10 @@ pub(super) fn surplus(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
     Some(match contest.bids.iter().try_fold(U256::ZERO, |sum, bid| sum.checked_add(bid.score?)) {
         Some(score) => finding
             .noting(&format!("The bid's score, which also counts fees, is {}.", coin.amount(score)))
-            .with_amount("delivered_surplus_native", sum)
-            .with_amount("reported_score", score),
+            .with(FindingData::Surplus {
+                delivered_surplus_native: Decimal(sum),
+                reported_score: Decimal(score),
+            }),
         None => finding,
     })
 }
@@ -72,7 +72,7 @@ pub(super) fn ledger(entries: &[Entry]) -> Finding {
         )
     };
     let detail = format!("{}: {}.", count(entries.len(), "trade"), list(entries.iter().map(trade)));
-    Check::Ledger.info(detail).with("orders", entries)
+    Check::Ledger.info(detail).with(FindingData::Ledger { orders: entries.to_vec() })
 }
 
 pub(super) fn price(entries: &[Entry]) -> Finding {
@@ -86,12 +86,11 @@ pub(super) fn price(entries: &[Entry]) -> Finding {
         Some((worst, best)) if worst == best => format!("{worst}"),
         Some((worst, best)) => format!("from {worst} to {best}"),
     };
-    let per_order: Vec<_> =
-        priced.iter().map(|(uid, bps)| json!({ "uid": uid, "bps": bps })).collect();
+    let per_order: Vec<_> = priced.iter().map(|&(uid, bps)| OrderPrice { uid, bps }).collect();
     let detail = format!(
         "At the auction's reference prices, what was received differs from what was sold by {range}, after all fees."
     );
-    Check::Price.info(detail).with("per_order", per_order)
+    Check::Price.info(detail).with(FindingData::Price { per_order })
 }
 
 pub(super) fn buffer(case: &Case<'_>) -> Option<Finding> {
@@ -102,7 +101,7 @@ pub(super) fn buffer(case: &Case<'_>) -> Option<Finding> {
             .map(|party| Env::of_settlement(party).map(|_| transfer.amount));
         if incoming.or(outgoing).is_some() {
             let change =
-                difference(incoming.unwrap_or_default(), outgoing.unwrap_or_default()).ok();
+                difference(incoming.unwrap_or(U256::ZERO), outgoing.unwrap_or(U256::ZERO)).ok();
             let delta = deltas.entry(transfer.token).or_insert(Some(I256::ZERO));
             *delta = delta.zip(change).and_then(|(delta, change)| delta.checked_add(change));
         }
@@ -130,5 +129,5 @@ pub(super) fn buffer(case: &Case<'_>) -> Option<Finding> {
     if known.len() < deltas.len() {
         finding = finding.noting("A token whose logs overflow is left out.");
     }
-    Some(finding.with("net_deltas", known))
+    Some(finding.with(FindingData::Buffer { net_deltas: known }))
 }

@@ -62,7 +62,7 @@ impl Certificate {
             h1 { "Settlement certificate" }
             p.soft { (self.place()) }
             (self.verdict_markup(judged.first().copied()))
-            @for warning in &self.warnings { p.banner.doubt { (warning) } }
+            @for warning in &self.warnings { p.banner.doubt { (warning.sentence) } }
             (self.fills_markup(medium))
             @if !self.ledger.is_empty() {
                 h2 { @if self.ledger.len() == 1 { "Receipt" } @else { "Receipts" } }

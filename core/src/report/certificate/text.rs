@@ -57,7 +57,7 @@ impl Certificate {
             screen.entry(&[(PLAIN, "  ")], PLAIN, &cause.detail);
         }
         for warning in &self.warnings {
-            screen.entry(&[(DOUBTFUL, "! ")], PLAIN, warning);
+            screen.entry(&[(DOUBTFUL, "! ")], PLAIN, &warning.sentence);
         }
         screen.blank();
         row(&mut screen, "Transaction", PLAIN, &self.tx_hash());
