@@ -79,7 +79,8 @@ struct Interaction {
 /// Every `settle()` call in a transaction's input, given as hex.
 ///
 /// Orders are signed for one contract on one chain, so uids and owners are right only if `network`
-/// and `env` are.
+/// and `env` are. Staging shared production's contract until March 2026: for a call from before
+/// then, give [`Env::Prod`].
 pub fn settlements(input: &str, network: Network, env: Env) -> Result<Vec<Settlement>, Error> {
     if input.len() / 2 > MAX_INPUT_BYTES {
         return Err(Error::TooLong);
@@ -92,7 +93,7 @@ pub fn settlements(input: &str, network: Network, env: Env) -> Result<Vec<Settle
     if calls.is_empty() {
         return Err(Error::NoSettlement);
     }
-    let domain = Domain::new(network, env);
+    let domain = env.contract().domain(network);
     Ok(calls.into_iter().map(|call| Settlement::new(call, embedded, domain)).collect())
 }
 
@@ -118,7 +119,8 @@ impl Settlement {
 
 impl Trade {
     fn new(trade: &EncodedTrade, domain: Domain) -> Self {
-        let (order, event) = (&trade.order, trade.replay(domain));
+        let order = &trade.order;
+        let event = trade.replay(domain);
         let event = event.as_ref();
         Self {
             uid: event.map(|event| event.uid),

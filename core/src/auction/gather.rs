@@ -10,7 +10,7 @@ use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
 use crate::fetch::orders::{self, Lookups};
 use crate::fetch::tokens::Tokens;
-use crate::protocol::order::{Domain, Order};
+use crate::protocol::order::Order;
 use crate::wire::competition::{Record, Solution};
 use crate::wire::lenient::Number;
 use crate::wire::node::Receipt;
@@ -147,10 +147,10 @@ fn verified(
     listed: &Lookups<'_>,
     trades: &BTreeMap<OrderUid, &[ApiTrade]>,
 ) -> BTreeMap<OrderUid, (Order, Candidates)> {
-    let (domain, settlements) = (Domain::new(network, env), settlements(record));
+    let settlements = settlements(record);
     let verify = |(&uid, outcome): (&OrderUid, &Outcome<'_, ApiOrder>)| {
         let listed = outcome.found()?;
-        let order = listed.verified(uid, domain)?;
+        let order = listed.verified_in(uid, network, env)?;
         let trades = trades.get(&uid).copied().unwrap_or_default();
         let candidates = Candidates::find(network, &order, Some(listed), trades, &settlements);
         Some((uid, (order, candidates)))

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::{Row, Scope};
 use crate::certify::{self, Subject, Target};
+use crate::facts::settlement::{link, route};
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
 use crate::fetch::{Session, Sources};
-use crate::protocol::events::settlements;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::scan::Sighting;
@@ -19,7 +19,7 @@ use crate::wire::competition::{Record, Solution};
 /// What one transaction adds to an audit.
 #[derive(Clone, Debug, Default)]
 pub struct Examined {
-    /// `None` for another solver's settlement.
+    /// `None` for a settlement of another solver, or of another environment.
     pub(super) row: Option<Row>,
     pub(super) auction_id: Option<u64>,
     pub(super) unlinked_wins: Vec<Win>,
@@ -51,11 +51,27 @@ pub fn examine(
 ) -> Session<Examined> {
     let pools = sources.clone();
     Session::new(sources, move |evidence| {
-        let (mut examined, mut only_won_by) = (Examined::default(), None);
+        let book = Orderbook { network, env };
+        let nodes = if pools.has_given_nodes() { Nodes::Given } else { Nodes::Of(network) };
+        let subject =
+            Subject { network: Some(network), target: Target::Transaction { tx: seen.tx } };
+        let placed =
+            |row: Row| Some(Row { block_number: row.block_number.or(Some(seen.block)), ..row });
+        let mut examined = Examined::default();
+        let owner = if let Scope::Owner(owner) = scope { Some(owner) } else { None };
+        match link::belongs_to(evidence, book, nodes, seen.tx, owner)? {
+            Ok(true) => {}
+            Ok(false) => return Ok(examined),
+            Err(cause) => {
+                let error = certify::Error::ApiUnreachable(cause.to_owned());
+                examined.row = placed(Row::failed(Some(subject), error.to_string()));
+                return Ok(examined);
+            }
+        }
+        let mut only_won_by = None;
         if let Scope::Solver(solver) = scope {
-            let nodes = if pools.has_given_nodes() { Nodes::Given } else { Nodes::Of(network) };
             let is_sender = is_sender(evidence, nodes, seen.tx, solver);
-            let record = evidence.peek(&Orderbook { network, env }.record_by_tx(seen.tx))?.found();
+            let record = evidence.peek(&book.record_by_tx(seen.tx))?.found();
             let wins = || {
                 record
                     .into_iter()
@@ -70,8 +86,6 @@ pub fn examine(
             }
             only_won_by = (!is_sender?).then_some(solver);
         }
-        let subject =
-            Subject { network: Some(network), target: Target::Transaction { tx: seen.tx } };
         let row = match certify::job(evidence, &pools, subject)? {
             Ok(bundle) => Row::new(bundle.certificate(), scope),
             Err(error) => Row::failed(Some(subject), error.to_string()),
@@ -80,22 +94,20 @@ pub fn examine(
         if only_won_by.is_some() && row.verdict.is_some() && row.solver != only_won_by {
             return Ok(examined);
         }
-        examined.row = Some(Row { block_number: row.block_number.or(Some(seen.block)), ..row });
+        examined.row = placed(row);
         Ok(examined)
     })
 }
 
-/// Without a receipt nothing rules the solver out, so the settlement is kept.
+/// Whether `solver` may have sent the transaction. Without a receipt, nothing rules that out.
 fn is_sender(
     evidence: &Evidence<'_>,
     nodes: Nodes,
     hash: B256,
     solver: Address,
 ) -> Result<bool, Pending> {
-    Ok(evidence.peek(&nodes.receipt(hash))?.found().is_none_or(|receipt| {
-        let callers = settlements(&receipt.logs).into_iter().map(|logged| logged.caller);
-        [receipt.from, receipt.to].into_iter().chain(callers).any(|party| party == Some(solver))
-    }))
+    let senders = evidence.peek(&nodes.receipt(hash))?.found().and_then(route::senders_by_receipt);
+    Ok(senders.is_none_or(|senders| senders.contains(&solver)))
 }
 
 fn unlinked(record: &Record, bid: &Solution) -> Option<Win> {

@@ -3,27 +3,23 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use alloy_primitives::{Address, B256};
+use alloy_primitives::B256;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use super::mined::Mined;
 use super::settings::Settings;
-use super::settled::{Attribution, lacks_call};
-use crate::fetch::evidence::{Outcome, together};
+use super::settled::Attribution;
+use crate::fetch::evidence::Outcome;
 use crate::fetch::need::{FromServed, Need, Nodes, Orderbook};
-use crate::fetch::{Session, Sources, inflate};
-use crate::protocol::events::Log;
+use crate::fetch::{Session, Sources, inflate, orders};
 use crate::protocol::order::OrderUid;
-use crate::protocol::settle::SELECTOR;
 use crate::scan::Blocks;
 use crate::wire::competition::Record;
-use crate::wire::lenient::{Maybe, Number};
-use crate::wire::orderbook::ApiOrder;
-
-/// The orderbook's limit on one request.
-const UIDS_PER_REQUEST: usize = 128;
+use crate::wire::lenient::Number;
+use crate::wire::orderbook::{ApiOrder, ServedOrder};
 
 /// How the fetch of a document ended.
 #[derive(Clone, Debug)]
@@ -34,57 +30,6 @@ pub enum Fetched<T> {
     Absent,
     /// The service did not answer, for this reason.
     Unavailable(String),
-}
-
-/// A mined transaction with its logs, under the keys of cow-backtester's cache.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mined {
-    pub(super) calldata: alloy_primitives::Bytes,
-    pub(super) from: Address,
-    pub(super) to: Option<Address>,
-    pub(super) block: u64,
-    gas_used: Option<u64>,
-    eff_gas_price: Option<u64>,
-    pub(super) status: String,
-    logs: Box<RawValue>,
-    /// The `settle()` calls that a trace showed, where the calldata hides them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) inner_calls: Vec<alloy_primitives::Bytes>,
-}
-
-impl Mined {
-    /// Its block.
-    pub fn block(&self) -> u64 {
-        self.block
-    }
-
-    /// Whether its logs can be read, which in a stored copy they may not.
-    pub fn is_sound(&self) -> bool {
-        self.logs().is_some()
-    }
-
-    pub(super) fn logs(&self) -> Option<Vec<Log>> {
-        serde_json::from_str(self.logs.get()).ok()
-    }
-}
-
-#[derive(Deserialize)]
-struct Call {
-    from: Address,
-    to: Option<Address>,
-    input: alloy_primitives::Bytes,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Effects {
-    block_number: Number,
-    status: Number,
-    #[serde(default)]
-    gas_used: Maybe<Number>,
-    #[serde(default)]
-    effective_gas_price: Maybe<Number>,
-    logs: Box<RawValue>,
 }
 
 /// A competition record, and the bytes that it was read from.
@@ -138,7 +83,7 @@ impl Competition {
     }
 }
 
-/// A body is judged only once it is read, where a bad one costs its auction and no retries.
+/// A body as served. It is judged only when it is read, so a bad one costs its auction and no retries.
 #[derive(Clone)]
 struct Served(Bytes);
 
@@ -172,11 +117,6 @@ impl Listing {
 /// Listings by uid.
 pub type Listings = BTreeMap<OrderUid, Listing>;
 
-#[derive(Deserialize)]
-struct ListingEntry {
-    order: Option<Box<RawValue>>,
-}
-
 /// The nodes, API and bucket of one chain and environment.
 #[derive(Clone)]
 pub struct Services {
@@ -209,39 +149,11 @@ impl Services {
         })
     }
 
-    /// A transaction and its receipt. A trace is asked for only where the calldata hides the call.
+    /// A transaction and its receipt, from the node whose copy can best be believed. Store it only
+    /// if it [is sound](Mined::is_sound).
     pub fn mined(&self, tx: B256) -> Session<Option<Mined>> {
-        let (nodes, book) = (self.nodes, self.book);
-        Session::new(&self.sources, move |evidence| {
-            let call = evidence.ask(&nodes.rpc::<Call>("eth_getTransactionByHash", json!([tx])));
-            let effects = evidence.ask(&nodes.rpc("eth_getTransactionReceipt", json!([tx])));
-            let (Some(call), Some::<&Effects>(effects)) = (call?.found(), effects?.found()) else {
-                return Ok(None);
-            };
-            let mut mined = Mined {
-                calldata: call.input.clone(),
-                from: call.from,
-                to: call.to,
-                block: effects.block_number.small().unwrap_or_default(),
-                gas_used: effects.gas_used.small(),
-                eff_gas_price: effects.effective_gas_price.small(),
-                status: format!("{:#x}", effects.status.0),
-                logs: effects.logs.clone(),
-                inner_calls: Vec::new(),
-            };
-            if lacks_call(book, &mined)
-                && let Some(root) = evidence.ask(&nodes.trace(tx).optional())?.found()
-            {
-                let frames = root.settlement_calls(true).into_iter().map(|traced| traced.frame);
-                mined.inner_calls = frames
-                    .filter(|it| {
-                        it.to == Some(book.env.settlement()) && it.input.starts_with(&SELECTOR)
-                    })
-                    .map(|it| it.input.clone())
-                    .collect();
-            }
-            Ok(Some(mined).filter(Mined::is_sound))
-        })
+        let network = self.book.network;
+        Session::new(&self.sources, move |evidence| Mined::fetch(evidence, network, tx))
     }
 
     /// The time of a block, in seconds since 1970.
@@ -267,21 +179,15 @@ impl Services {
     /// The listings of some orders. Those for which the API gave no answer are left out.
     pub fn listings(&self, uids: Vec<OrderUid>) -> Session<Listings> {
         let book = self.book;
+        let uids = uids.into_iter().collect();
         Session::new(&self.sources, move |evidence| {
-            let chunks = together(uids.chunks(UIDS_PER_REQUEST).map(|uids| {
-                let entries: &[ListingEntry] =
-                    match evidence.ask(&book.orders_as::<Vec<_>>(uids))? {
-                        Outcome::Found(entries) => entries,
-                        Outcome::Absent => &[],
-                        Outcome::Unavailable(_) => return Ok(Listings::new()),
-                    };
-                let listed = entries.iter().filter_map(|entry| {
-                    let listing = Listing(entry.order.clone());
-                    Some((listing.order()?.uid.0?, listing))
-                });
-                Ok(uids.iter().map(|uid| (*uid, Listing(None))).chain(listed).collect())
-            }))?;
-            Ok(chunks.into_iter().flatten().collect())
+            let listing = |(uid, outcome): (OrderUid, Outcome<'_, ServedOrder>)| match outcome {
+                Outcome::Found(served) => Some((uid, Listing(Some(served.json.clone())))),
+                Outcome::Absent => Some((uid, Listing(None))),
+                Outcome::Unavailable(_) => None,
+            };
+            let listed = orders::look_up_as(evidence, book, &uids)?.into_iter().filter_map(listing);
+            Ok(listed.filter(|(uid, listing)| listing.is_of(*uid)).collect())
         })
     }
 

@@ -13,6 +13,7 @@ mod facts;
 pub(crate) mod figures;
 pub(crate) mod market;
 pub(crate) mod meta;
+mod mined;
 mod mock;
 pub(crate) mod numbers;
 pub(crate) mod official;
@@ -46,8 +47,9 @@ pub mod engine {
     pub use super::auction::{
         Answer, Auction, AuctionBody, Gathered, Left, NoAnswer, Trial, probe_request,
     };
-    pub use super::facts::{Competition, Fetched, Listing, Listings, Mined, Services};
+    pub use super::facts::{Competition, Fetched, Listing, Listings, Services};
     pub use super::meta::{Deferred, MIN_EVIDENCE, Meta, Options};
+    pub use super::mined::Mined;
     pub use super::mock::MockSolver;
     pub use super::official::Simulation;
     pub use super::row::{Row, Stamp};

@@ -1,17 +1,18 @@
 //! From a mined transaction to the trades that it settled and the auction that it names.
 
 use alloy_primitives::{Address, B256, U256};
-use alloy_sol_types::SolCall;
 use serde::{Deserialize, Serialize};
 
-use super::facts::Mined;
+use super::mined::Mined;
 use super::settings::Settings;
-use crate::fetch::need::Orderbook;
-use crate::protocol::events::{self, Trade};
-use crate::protocol::inner_call::embedded_calls;
-use crate::protocol::order::{Amounts, Domain, Kind};
-use crate::protocol::settle::{Prices, SELECTOR, SettleCall, Suffix, abi, decode_bounded};
+use crate::facts::settlement::execution::{Execution, Status};
+use crate::facts::settlement::route::{Route, Settlement};
+use crate::protocol::contracts::Contract;
+use crate::protocol::events::Trade;
+use crate::protocol::order::{Amounts, Kind};
+use crate::protocol::settle::Prices;
 use crate::scan::Sighting;
+use crate::wire::transaction::Proof;
 
 /// Why a transaction or an auction has no row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +30,7 @@ pub enum Skip {
     DecodeFailed,
     /// The call carries no auction id.
     NoAuctionIdSuffix,
-    /// The call and the logs differ in their number of trades.
+    /// The receipt or its logs contradict the transaction.
     TradeEventMismatch,
     /// The transaction trades no order of the auction that it names.
     TxUidMismatch,
@@ -51,6 +52,10 @@ pub enum Skip {
     BodyDigestMismatch,
     /// The fork could not be set to the auction's start block.
     ForkFailed,
+    /// No node gave a copy of the transaction that matches its hash and its signature.
+    TxHashMismatch,
+    /// A settlement on the contract that staging once shared, and not of a staging auction.
+    OtherEnvironment,
 }
 
 impl Skip {
@@ -74,16 +79,22 @@ impl Skip {
             Self::BodyNotArchived => "body_not_archived",
             Self::BodyDigestMismatch => "body_digest_mismatch",
             Self::ForkFailed => "fork_failed",
+            Self::TxHashMismatch => "tx_hash_mismatch",
+            Self::OtherEnvironment => "other_environment",
         }
     }
 
     /// Whether asking again later may help.
     pub fn may_pass(self) -> bool {
-        use Skip::{ForkFailed, RpcFetchFailed, S3FetchError, S3NotFound, WrapperUnattributed};
-        matches!(
-            self,
-            RpcFetchFailed | WrapperUnattributed | S3NotFound | S3FetchError | ForkFailed
-        )
+        use Skip::{ForkFailed, S3FetchError, S3NotFound, WrapperUnattributed};
+        self.blames_the_copy()
+            || matches!(self, WrapperUnattributed | S3NotFound | S3FetchError | ForkFailed)
+    }
+
+    /// Whether the fault lies with a node's or a store's copy, and not with the transaction.
+    pub(super) fn blames_the_copy(self) -> bool {
+        use Skip::{DecodeFailed, RpcFetchFailed, TradeEventMismatch, TxHashMismatch};
+        matches!(self, RpcFetchFailed | TxHashMismatch | DecodeFailed | TradeEventMismatch)
     }
 }
 
@@ -113,102 +124,98 @@ pub struct Settled {
     pub place: Sighting,
     /// `None` until the API is asked, where the calldata does not say for certain.
     pub auction: Option<u64>,
-    /// Bytes after a wrapped call that may be the auction id.
+    /// Bytes after the call that may be the auction id.
     likely_auction: Option<u64>,
+    contract: Contract,
+    /// It is on a contract that the run's environment shared, so only the API's link shows whose it is.
+    needs_link: bool,
     pub(super) is_direct: bool,
-    /// The best guess without the record.
+    /// Who sent a direct call. For a wrapped one, the winner on record, or else the contract called.
     pub(super) submitter: Address,
     /// The terms are missing where a wrapper hides its call.
     pub(super) trades: Vec<(Trade, Option<Terms>)>,
 }
 
-type Decoded = (Vec<Trade>, Option<SettleCall>);
-
-/// Each settlement in the logs that traded, with the call that reproduces it.
-fn wrapped_calls(book: Orderbook, mined: &Mined) -> Vec<Decoded> {
-    let domain = Domain::new(book.network, book.env);
-    let traced = mined.inner_calls.iter().filter_map(|input| SettleCall::decode(input));
-    let mut calls: Vec<_> = traced.chain(embedded_calls(&mined.calldata)).collect();
-    let with_call = |trades: Vec<Trade>| {
-        let position = calls.iter().position(|call| call.reproduces(&trades, domain));
-        (trades, position.map(|position| calls.remove(position)))
-    };
-    logged(book, mined).map(with_call).collect()
-}
-
-fn logged(book: Orderbook, mined: &Mined) -> impl Iterator<Item = Vec<Trade>> {
-    let all = events::settlements(&mined.logs().unwrap_or_default()).into_iter();
-    all.filter(move |one| one.contract == book.env && !one.trades.is_empty()).map(|one| one.trades)
-}
-
-fn is_direct(book: Orderbook, mined: &Mined) -> bool {
-    mined.calldata.starts_with(&SELECTOR) && mined.to.is_none_or(|to| to == book.env.settlement())
-}
-
-pub(super) fn lacks_call(book: Orderbook, mined: &Mined) -> bool {
-    !is_direct(book, mined) && wrapped_calls(book, mined).iter().any(|(_, call)| call.is_none())
-}
-
-fn direct_call(book: Orderbook, mined: &Mined) -> Result<Decoded, Skip> {
-    let input = &mined.calldata;
-    let mut call = SettleCall::decode(input).ok_or(Skip::DecodeFailed)?;
-    if call.suffix.auction_id().is_none() {
-        // The autopilot takes the last 8 bytes, whatever lies between them and the arguments.
-        let arguments = decode_bounded::<abi::settleCall>(input).map(|call| call.abi_encode());
-        let tail = arguments.and_then(|arguments| input.strip_prefix(arguments.as_slice()));
-        let id = tail.and_then(<[u8]>::last_chunk).ok_or(Skip::NoAuctionIdSuffix)?;
-        call.suffix = Suffix::AuctionId(u64::from_be_bytes(*id));
-    }
-    let trades: Vec<Trade> = logged(book, mined).flatten().collect();
-    match trades.len() == call.trades.len() {
-        true => Ok((trades, Some(call))),
-        false => Err(Skip::TradeEventMismatch),
-    }
-}
-
 impl Settled {
-    /// One for each `settle()` call of a transaction.
+    /// One for each `settle()` call of a transaction on a contract of the run's environment.
     pub fn read(settings: &Settings, tx: B256, mined: &Mined) -> Result<Vec<Self>, Skip> {
-        let book = Orderbook { network: settings.network, env: settings.env };
-        let is_direct = is_direct(book, mined);
-        let decoded = match is_direct {
-            _ if mined.status != "0x1" => return Err(Skip::Reverted),
-            true => vec![direct_call(book, mined)?],
-            false => wrapped_calls(book, mined),
-        };
-        let settled = |(trades, call): Decoded| {
-            let suffix = call.as_ref().map(|call| call.suffix);
-            let mut terms = call.iter().flat_map(|call| &call.trades).map(|trade| Terms {
-                kind: trade.order.kind,
-                limits: trade.order.limits,
-                filled: trade.filled(),
-                uniform: trade.uniform_prices,
-                custom: trade.prices,
-            });
-            Self {
-                place: Sighting { block: mined.block, tx },
-                auction: suffix.and_then(Suffix::auction_id),
-                likely_auction: match suffix {
-                    Some(Suffix::Unbounded(id)) if id > 0 => Some(id),
-                    _ => None,
-                },
-                is_direct,
-                submitter: mined.to.filter(|_| !is_direct).unwrap_or(mined.from),
-                trades: trades.into_iter().map(|trade| (trade, terms.next())).collect(),
+        let mut all = mined.settlements(settings.network, tx)?;
+        all.retain(|settled| settings.env.contracts().contains(&settled.contract));
+        for settled in &mut all {
+            if settled.contract != settings.env.contract() {
+                settled.needs_link = true;
+                settled.auction = None;
+                settled.likely_auction = None;
+            } else if settled.is_direct && settled.likely_auction.is_none() {
+                return Err(Skip::NoAuctionIdSuffix);
             }
-        };
-        let all: Vec<Self> = decoded.into_iter().map(settled).collect();
+        }
         if all.is_empty() { Err(Skip::NonSettleEntrypoint) } else { Ok(all) }
+    }
+
+    /// The settlements of a transaction on any contract, unless its copy cannot be believed.
+    pub(super) fn all(execution: &Execution<'_>, route: &Route<'_>) -> Result<Vec<Self>, Skip> {
+        if execution.proof == Proof::Forged {
+            return Err(Skip::TxHashMismatch);
+        }
+        let block = match (&execution.status, execution.block()) {
+            (Status::Succeeded, Some(block)) => block,
+            (Status::Reverted(_), _) => return Err(Skip::Reverted),
+            _ => return Err(Skip::RpcFetchFailed),
+        };
+        if route.is_direct && execution.tx.calls().is_empty() {
+            return Err(Skip::DecodeFailed);
+        }
+        if route.conflict(execution).is_some() {
+            return Err(Skip::TradeEventMismatch);
+        }
+        let tx = execution.tx;
+        let settled = |settlement: &Settlement<'_>| Self {
+            place: Sighting { block, tx: execution.hash },
+            auction: settlement.auction_id(),
+            likely_auction: settlement.named_auction(),
+            contract: settlement.deployment,
+            needs_link: false,
+            is_direct: route.is_direct,
+            submitter: tx.to.filter(|_| !route.is_direct).unwrap_or(tx.from),
+            trades: with_terms(settlement),
+        };
+        let traded = route.parts.iter().filter(|it| route.is_direct || !it.trades.is_empty());
+        Ok(traded.map(settled).collect())
     }
 
     /// Fills in the auction from the API's answer, or else from the likely bytes.
     pub fn attribute(&mut self, answer: Option<Attribution>) {
         self.auction = self.auction.or(answer.map(|answer| answer.aid)).or(self.likely_auction);
-        self.submitter = answer.and_then(|answer| answer.solver).unwrap_or(self.submitter);
+        if let Some(solver) = answer.and_then(|answer| answer.solver).filter(|_| !self.is_direct) {
+            self.submitter = solver;
+        }
+    }
+
+    /// Why it has no auction even after [`Self::attribute`]. `api_said_absent` is whether the API
+    /// answered that it links the transaction to none.
+    pub fn why_unattributed(&self, api_said_absent: bool) -> Skip {
+        if self.needs_link && api_said_absent {
+            Skip::OtherEnvironment
+        } else {
+            Skip::WrapperUnattributed
+        }
     }
 
     /// Whether only the record can name its solver.
     pub fn is_wrapped(&self) -> bool {
         !self.is_direct
     }
+}
+
+fn with_terms(settlement: &Settlement<'_>) -> Vec<(Trade, Option<Terms>)> {
+    let mut terms =
+        settlement.call().into_iter().flat_map(|call| &call.trades).map(|trade| Terms {
+            kind: trade.order.kind,
+            limits: trade.order.limits,
+            filled: trade.filled(),
+            uniform: trade.uniform_prices,
+            custom: trade.prices,
+        });
+    settlement.trades.iter().map(|trade| (trade.clone(), terms.next())).collect()
 }

@@ -186,6 +186,13 @@ impl Orderbook {
     }
 
     pub(crate) fn order(self, uid: OrderUid) -> Need<ApiOrder> {
+        self.order_as(uid)
+    }
+
+    pub(crate) fn order_as<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        uid: OrderUid,
+    ) -> Need<T> {
         self.api(format!("v1/orders/{uid}"), None)
     }
 

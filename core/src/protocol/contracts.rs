@@ -2,7 +2,8 @@
 
 use alloy_primitives::{Address, address};
 
-use super::network::Env;
+use super::network::{Env, Network};
+use super::order::Domain;
 
 /// Stands for the chain's own coin as a buy token.
 pub(crate) const NATIVE_MARKER: Address = Address::repeat_byte(0xee);
@@ -34,18 +35,71 @@ pub(crate) const ETH_FLOWS: [Address; 6] = [
     address!("0x0b7795e18767259cc253a2df471db34c72b49516"),
 ];
 
-impl Env {
-    pub(crate) const ALL: [Self; 2] = [Self::Prod, Self::Staging];
+/// When staging moved to a settlement contract of its own, in seconds since 1970. The move was on
+/// about 16 March 2026; this is 1 April, to be safe on every chain.
+pub(crate) const STAGING_MOVED_BY: u64 = 1_775_001_600;
 
-    pub(crate) fn settlement(self) -> Address {
+/// A deployment of `GPv2Settlement`. It is not an [`Env`], which names an API and a bucket: until
+/// March 2026, staging's auctions were settled on the production contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Contract {
+    Production,
+    Staging,
+}
+
+impl Contract {
+    pub(crate) const ALL: [Self; 2] = [Self::Production, Self::Staging];
+
+    pub(crate) fn address(self) -> Address {
         match self {
-            Self::Prod => address!("0x9008d19f58aabd9ed0d60971565aa8510560ab41"),
+            Self::Production => address!("0x9008d19f58aabd9ed0d60971565aa8510560ab41"),
             Self::Staging => address!("0xf553d092b50bdcbdded1a99af2ca29fbe5e2cb13"),
         }
     }
 
-    /// The environment whose settlement contract is at `address`.
+    /// The settlement contract at `address`, if it is one.
+    pub(crate) fn at(address: Address) -> Option<Self> {
+        Self::ALL.into_iter().find(|contract| contract.address() == address)
+    }
+
+    /// The environment that settles on it today.
+    pub(crate) fn env(self) -> Env {
+        match self {
+            Self::Production => Env::Prod,
+            Self::Staging => Env::Staging,
+        }
+    }
+
+    /// The EIP-712 domain under which its orders are signed (`GPv2Signing.sol`).
+    pub(crate) fn domain(self, network: Network) -> Domain {
+        Domain::new(network, self.env())
+    }
+}
+
+impl Env {
+    pub(crate) const ALL: [Self; 2] = [Self::Prod, Self::Staging];
+
+    /// The contract on which its auctions are settled today.
+    pub(crate) fn contract(self) -> Contract {
+        match self {
+            Self::Prod => Contract::Production,
+            Self::Staging => Contract::Staging,
+        }
+    }
+
+    /// Every contract on which its auctions were ever settled, today's first.
+    pub(crate) fn contracts(self) -> &'static [Contract] {
+        match self {
+            Self::Prod => &[Contract::Production],
+            Self::Staging => &[Contract::Staging, Contract::Production],
+        }
+    }
+
+    pub(crate) fn settlement(self) -> Address {
+        self.contract().address()
+    }
+
     pub(crate) fn of_settlement(address: Address) -> Option<Self> {
-        Self::ALL.into_iter().find(|env| env.settlement() == address)
+        Contract::at(address).map(Contract::env)
     }
 }

@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, B256, Bytes, FixedBytes, U256};
 use alloy_sol_types::SolEvent;
 
-use super::network::Env;
+use super::contracts::Contract;
 use super::order::{Amounts, OrderUid};
 
 pub(crate) mod abi {
@@ -14,6 +14,7 @@ pub(crate) mod abi {
     }
 }
 
+/// One log of a receipt, not yet decoded.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
 pub(crate) struct Log {
     pub(crate) address: Address,
@@ -56,7 +57,7 @@ impl Trade {
 /// The logs of one successful `settle()` or `swap()`.
 #[derive(Clone, Debug)]
 pub(crate) struct LoggedSettlement {
-    pub(crate) contract: Env,
+    pub(crate) contract: Contract,
     /// Who called the contract. `None` if the closing event is missing, which no real receipt has.
     pub(crate) caller: Option<Address>,
     pub(crate) trades: Vec<Trade>,
@@ -64,16 +65,19 @@ pub(crate) struct LoggedSettlement {
 
 /// Splits a receipt into its settlements. Look-alike logs of other contracts are ignored.
 pub(crate) fn settlements(logs: &[Log]) -> Vec<LoggedSettlement> {
-    let (mut closed, mut open) = (Vec::new(), Vec::<(Env, Trade)>::new());
-    let mut close = |open: &mut Vec<(Env, Trade)>, contract, caller: Option<Address>| {
-        let trades: Vec<_> =
-            open.extract_if(.., |(env, _)| *env == contract).map(|(_, trade)| trade).collect();
+    let mut closed = Vec::new();
+    let mut open = Vec::<(Contract, Trade)>::new();
+    let mut close = |open: &mut Vec<(Contract, Trade)>, contract, caller: Option<Address>| {
+        let trades: Vec<_> = open
+            .extract_if(.., |(logger, _)| *logger == contract)
+            .map(|(_, trade)| trade)
+            .collect();
         if caller.is_some() || !trades.is_empty() {
             closed.push(LoggedSettlement { contract, caller, trades });
         }
     };
     for log in logs {
-        let Some(contract) = Env::of_settlement(log.address) else { continue };
+        let Some(contract) = Contract::at(log.address) else { continue };
         match log.topics.as_slice() {
             [abi::Settlement::SIGNATURE_HASH, caller] => {
                 close(&mut open, contract, Some(Address::from_word(*caller)))
@@ -81,7 +85,7 @@ pub(crate) fn settlements(logs: &[Log]) -> Vec<LoggedSettlement> {
             _ => open.extend(Trade::from_log(log).map(|trade| (contract, trade))),
         }
     }
-    for contract in Env::ALL {
+    for contract in Contract::ALL {
         close(&mut open, contract, None);
     }
     closed
@@ -96,6 +100,7 @@ pub(crate) struct Transfer {
     pub(crate) amount: U256,
 }
 
+/// The `Transfer` events among `logs`, in order.
 pub(crate) fn transfers(logs: &[Log]) -> Vec<Transfer> {
     let transfer = |log: &Log| {
         let [abi::Transfer::SIGNATURE_HASH, from, to, rest @ ..] = log.topics.as_slice() else {

@@ -5,7 +5,7 @@
 
 use alloy_primitives::{Address, U256};
 
-use super::network::Env;
+use super::contracts::Contract;
 use super::settle::{SELECTOR, SettleCall};
 
 /// Each place that is tried may cost a pass over the whole input.
@@ -26,12 +26,13 @@ pub(crate) fn embedded_calls(input: &[u8]) -> Vec<SettleCall> {
         .collect()
 }
 
+/// The call that starts where the input was split.
 fn call_at((before, from): (&[u8], &[u8])) -> Option<SettleCall> {
     let prefix = |len: U256| from.get(..usize::try_from(len).ok()?);
     // An ABI `bytes` argument states its length.
     let stated = before.last_chunk::<32>().and_then(|word| prefix(U256::from_be_bytes(*word)));
     // An EIP-7702 delegate takes the raw target and forwards all the rest.
-    let forwarded = Address::try_from(before).ok().and_then(Env::of_settlement).is_some();
+    let forwarded = Address::try_from(before).ok().and_then(Contract::at).is_some();
     stated.and_then(SettleCall::decode).or_else(|| SettleCall::decode_prefix(from, forwarded))
 }
 
@@ -44,7 +45,6 @@ mod tests {
 
     use super::*;
     use crate::protocol::network::Network;
-    use crate::protocol::order::Domain;
     use crate::protocol::settle::{Suffix, abi};
 
     fn call() -> Vec<u8> {
@@ -83,7 +83,7 @@ mod tests {
             [Suffix::AuctionId(42)]
         );
         assert_eq!(
-            suffixes(&[Env::Prod.settlement().as_slice(), &call()].concat()),
+            suffixes(&[Contract::Production.address().as_slice(), &call()].concat()),
             [Suffix::AuctionId(42)]
         );
         assert_eq!(suffixes(&[&[9; 5][..], &call(), &[9; 5]].concat()), [Suffix::Unbounded(42)]);
@@ -110,7 +110,7 @@ mod tests {
             }
             input.truncate(if is_cut { end.index(input.len()) } else { input.len() });
             for call in embedded_calls(&input) {
-                let domain = Domain::new(Network::Base, Env::Prod);
+                let domain = Contract::Production.domain(Network::Base);
                 let logged: Vec<_> = call.trades.iter().filter_map(|trade| trade.replay(domain)).collect();
                 prop_assert_eq!(call.reproduces(&logged, domain), logged.len() == call.trades.len());
             }

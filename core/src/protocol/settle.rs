@@ -43,10 +43,12 @@ pub(crate) fn decode_bounded<C: SolCall>(input: &[u8]) -> Option<C> {
     C::abi_decode_with_config(input, AbiDecoderConfig::new().memory_limit(budget)).ok()
 }
 
-/// What follows the arguments. Drivers append the auction id there as 8 bytes.
+/// What follows the arguments. Drivers append the auction id there, as 8 big-endian bytes, and the
+/// autopilot reads the call's last 8 (`autopilot/src/domain/settlement/transaction`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Suffix {
     None,
+    /// Exactly 8 bytes, which is the only id that is beyond doubt.
     AuctionId(u64),
     /// The next 8 bytes of a call whose end is unknown: the id, or a wrapper's own data.
     Unbounded(u64),
@@ -63,8 +65,14 @@ impl Suffix {
             _ => None,
         }
     }
+
+    /// Whether the 8 bytes after the arguments spell `id`.
+    pub(crate) fn may_name(self, id: u64) -> bool {
+        self == Self::AuctionId(id) || self == Self::Unbounded(id)
+    }
 }
 
+/// A call that the settlement contract makes for the solver.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Interaction {
     pub(crate) target: Address,
@@ -93,12 +101,15 @@ pub(crate) struct EncodedTrade {
     pub(crate) uniform_prices: Prices,
 }
 
+/// A decoded `settle()` call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SettleCall {
     pub(crate) trades: Vec<EncodedTrade>,
     /// Before funds are pulled, before they are paid out, and after.
     pub(crate) interactions: [Vec<Interaction>; 3],
     pub(crate) suffix: Suffix,
+    /// The suffix's id, however doubtful, or the last 8 bytes of a suffix that is too long.
+    pub(crate) likely_auction_id: Option<u64>,
 }
 
 impl SettleCall {
@@ -111,7 +122,8 @@ impl SettleCall {
     pub(crate) fn decode_prefix(bytes: &[u8], is_whole: bool) -> Option<Self> {
         let call: abi::settleCall = decode_bounded(bytes)?;
         let canonical = call.abi_encode();
-        let suffix = match bytes.strip_prefix(canonical.as_slice()) {
+        let tail = bytes.strip_prefix(canonical.as_slice());
+        let suffix = match tail {
             Some([]) => Suffix::None,
             Some(tail) => match tail.first_chunk().copied().map(u64::from_be_bytes) {
                 Some(id) if !is_whole => Suffix::Unbounded(id),
@@ -119,6 +131,12 @@ impl SettleCall {
                 _ => Suffix::Unreadable { len: tail.len() },
             },
             None => Suffix::Unreadable { len: bytes.len().saturating_sub(canonical.len()) },
+        };
+        let likely_auction_id = match suffix {
+            Suffix::AuctionId(id) => Some(id),
+            // Zeros are a wrapper's padding.
+            Suffix::Unbounded(id) => Some(id).filter(|id| *id > 0),
+            _ => tail.and_then(<[u8]>::last_chunk).copied().map(u64::from_be_bytes),
         };
         let trade = |trade| EncodedTrade::new(trade, &call.tokens, &call.clearingPrices);
         let interaction = |i: abi::Interaction| Interaction {
@@ -132,6 +150,7 @@ impl SettleCall {
                 .interactions
                 .map(|stage| stage.into_iter().map(interaction).collect()),
             suffix,
+            likely_auction_id,
         })
     }
 
@@ -202,16 +221,17 @@ impl EncodedTrade {
         if partially_fillable { self.executed_amount } else { kind.pick(limits.sell, limits.buy) }
     }
 
-    /// The amounts that the contract moves, the signed fee included, and that fee.
+    /// The amounts that the contract moves, the signed fee included, and that fee
+    /// (`computeTradeExecution`). A sell order buys ⌈filled · sell price / buy price⌉, and a buy
+    /// order sells ⌊filled · buy price / sell price⌋. A partial fill pays its share of the fee.
     fn execute(&self) -> Result<(Amounts, U256), MathError> {
-        let (order, prices, filled) = (&self.order, self.prices, self.filled());
-        let fee = match order.partially_fillable {
-            true => mul_div_down(
-                order.fee_amount,
-                filled,
-                order.kind.pick(order.limits.sell, order.limits.buy),
-            )?,
-            false => order.fee_amount,
+        let Self { order, prices, .. } = self;
+        let filled = self.filled();
+        let fee = if order.partially_fillable {
+            let whole = order.kind.pick(order.limits.sell, order.limits.buy);
+            mul_div_down(order.fee_amount, filled, whole)?
+        } else {
+            order.fee_amount
         };
         let (sold, bought) = match order.kind {
             Kind::Sell => (filled, mul_div_up(filled, prices.sell, prices.buy)?),

@@ -15,9 +15,10 @@ use alloy_sol_types::SolEvent;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::fetch::evidence::Outcome;
+use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources, mentions_rate_limit};
+use crate::protocol::contracts::{Contract, STAGING_MOVED_BY};
 use crate::protocol::events::abi;
 use crate::protocol::network::{Env, Network};
 use crate::wire::lenient::Number;
@@ -76,7 +77,8 @@ impl Blocks {
 /// Which logs of a settlement contract to look for.
 #[derive(Clone, Copy, Debug)]
 pub struct Filter {
-    contract: Address,
+    /// Today's contract, then any that the environment used before.
+    contracts: &'static [Contract],
     event: B256,
     indexed: Option<Address>,
 }
@@ -84,19 +86,36 @@ pub struct Filter {
 impl Filter {
     /// `Settlement` events, all of them or those of one caller.
     pub fn settlements(env: Env, caller: Option<Address>) -> Self {
-        Self { contract: env.settlement(), event: abi::Settlement::SIGNATURE_HASH, indexed: caller }
+        Self { contracts: env.contracts(), event: abi::Settlement::SIGNATURE_HASH, indexed: caller }
     }
 
     /// `Trade` events, all of them or those of one owner.
     pub fn trades(env: Env, owner: Option<Address>) -> Self {
-        Self { contract: env.settlement(), event: abi::Trade::SIGNATURE_HASH, indexed: owner }
+        Self { contracts: env.contracts(), event: abi::Trade::SIGNATURE_HASH, indexed: owner }
+    }
+
+    /// The filter for blocks from `first` on. The contract that staging once shared is left out if
+    /// the node shows that staging had moved by then.
+    fn since(self, evidence: &Evidence<'_>, nodes: Nodes, first: u64) -> Result<Self, Pending> {
+        let Some((current, [_, ..])) = self.contracts.split_at_checked(1) else { return Ok(self) };
+        let header = evidence.ask(&nodes.header(&format!("{first:#x}")).optional())?.found();
+        let has_moved = header.and_then(|it| it.timestamp.small()) >= Some(STAGING_MOVED_BY);
+        Ok(if has_moved { Self { contracts: current, ..self } } else { self })
+    }
+
+    fn takes(self, address: Address) -> bool {
+        self.contracts.iter().any(|contract| contract.address() == address)
     }
 
     pub(crate) fn params(self, blocks: Blocks) -> Value {
         let topics: Vec<B256> =
             [self.event].into_iter().chain(self.indexed.map(|who| who.into_word())).collect();
         let (from, to) = (format!("{:#x}", blocks.0), format!("{:#x}", blocks.1));
-        json!([{ "address": self.contract, "topics": topics, "fromBlock": from, "toBlock": to }])
+        let address = match self.contracts {
+            [only] => json!(only.address()),
+            several => several.iter().map(|contract| json!(contract.address())).collect(),
+        };
+        json!([{ "address": address, "topics": topics, "fromBlock": from, "toBlock": to }])
     }
 }
 
@@ -182,6 +201,7 @@ impl Scan {
         self.running += 1;
         let (nodes, filter) = (self.nodes, self.filter);
         Some(Session::new(&self.sources, move |evidence| {
+            let filter = filter.since(evidence, nodes, blocks.0)?;
             let ask =
                 |blocks| evidence.ask(&nodes.rpc::<Logs>("eth_getLogs", filter.params(blocks)));
             let cause = match ask(blocks)? {
@@ -239,7 +259,7 @@ fn read(logs: &Logs, filter: Filter, blocks: Blocks) -> Answer {
     match logs {
         Logs::Refused(message) => Answer::TooWide(hinted_span(message, blocks.count())),
         Logs::Found(logs) => {
-            let genuine = logs.iter().filter(|log| !log.removed && log.address == filter.contract);
+            let genuine = logs.iter().filter(|log| !log.removed && filter.takes(log.address));
             let sightings = genuine.filter_map(|log| {
                 Some(Sighting { block: log.block_number.small()?, tx: log.transaction_hash })
             });

@@ -13,7 +13,7 @@ fn scan(refusal: impl Fn(Blocks) -> Option<(u16, i64, String)>) -> (Scanned, usi
         let blocks = Blocks(end("fromBlock"), end("toBlock"));
         let log = |block: u64| {
             let hash = B256::left_padding_from(&block.to_be_bytes());
-            json!({ "address": filter.contract, "blockNumber": block, "transactionHash": hash })
+            json!({ "address": Contract::Production.address(), "blockNumber": block, "transactionHash": hash })
         };
         let logs: Vec<_> = (blocks.0..=blocks.1).filter(|b| b % 100 == 0).map(log).collect();
         let (status, answer) = match refusal(blocks) {

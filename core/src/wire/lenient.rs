@@ -2,7 +2,7 @@
 
 use alloy_primitives::U256;
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -47,6 +47,13 @@ impl Number {
 
     pub(crate) fn small(self) -> Option<u64> {
         u64::try_from(self.0).ok()
+    }
+}
+
+/// It is written as nodes write it, in hex.
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:#x}", self.0))
     }
 }
 

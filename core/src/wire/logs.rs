@@ -18,7 +18,7 @@ pub(crate) struct LogPlace {
     pub(crate) removed: bool,
 }
 
-/// Being told that a range is too wide is a result, not a failure to ask.
+/// The logs of a range, or a refusal. Being told that a range is too wide is a result, not a failure.
 #[derive(Debug)]
 pub(crate) enum Logs {
     Found(Vec<LogPlace>),
@@ -33,9 +33,10 @@ impl<'de> Deserialize<'de> for Logs {
             message: String,
         }
         let json = <&RawValue>::deserialize(deserializer)?.get();
-        match json.starts_with('{') {
-            true => serde_json::from_str(json).map(|Refusal { message }| Self::Refused(message)),
-            false => serde_json::from_str(json).map(Self::Found),
+        if json.starts_with('{') {
+            serde_json::from_str(json).map(|Refusal { message }| Self::Refused(message))
+        } else {
+            serde_json::from_str(json).map(Self::Found)
         }
         .map_err(D::Error::custom)
     }

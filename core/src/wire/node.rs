@@ -1,36 +1,81 @@
 //! A node's receipts, traces, block headers and call results.
 
+use std::sync::OnceLock;
+
 use alloy_primitives::{Address, B256, Bytes};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::lenient::{Maybe, Number};
+use crate::protocol::contracts::Contract;
 use crate::protocol::events::Log;
-use crate::protocol::network::Env;
-use crate::protocol::settle::{SELECTOR, SWAP_SELECTOR};
+use crate::protocol::settle::{SELECTOR, SWAP_SELECTOR, SettleCall};
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// A node's answer to `eth_getTransactionReceipt`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "ReceiptFields")]
 pub(crate) struct Receipt {
     pub(crate) transaction_hash: Option<B256>,
     pub(crate) block_hash: Option<B256>,
-    #[serde(default)]
-    block_number: Maybe<Number>,
+    block_number: Option<u64>,
     pub(crate) from: Option<Address>,
     pub(crate) to: Option<Address>,
-    #[serde(default)]
-    status: Maybe<Number>,
-    #[serde(default)]
+    status: Option<u64>,
+    pub(crate) gas_used: Option<u64>,
+    /// In wei per gas, as paid.
+    pub(crate) gas_price: Option<u64>,
     pub(crate) logs: Vec<Log>,
+    /// The logs as they were served, for a store to keep.
+    pub(crate) logs_json: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ReceiptFields {
+    transaction_hash: Option<B256>,
+    block_hash: Option<B256>,
+    block_number: Maybe<Number>,
+    from: Option<Address>,
+    to: Option<Address>,
+    status: Maybe<Number>,
+    gas_used: Maybe<Number>,
+    effective_gas_price: Maybe<Number>,
+    logs: Option<Box<RawValue>>,
+}
+
+impl TryFrom<ReceiptFields> for Receipt {
+    type Error = serde_json::Error;
+
+    fn try_from(fields: ReceiptFields) -> Result<Self, Self::Error> {
+        Ok(Self {
+            transaction_hash: fields.transaction_hash,
+            block_hash: fields.block_hash,
+            block_number: fields.block_number.small(),
+            from: fields.from,
+            to: fields.to,
+            status: fields.status.small(),
+            gas_used: fields.gas_used.small(),
+            gas_price: fields.effective_gas_price.small(),
+            logs: serde_json::from_str(fields.logs.as_ref().map_or("[]", |json| json.get()))?,
+            logs_json: fields.logs,
+        })
+    }
 }
 
 impl Receipt {
+    /// A receipt from what a store kept of it. `None` if the logs cannot be read.
+    pub(crate) fn stored(block: u64, status: u64, logs: &RawValue) -> Option<Self> {
+        let logs = serde_json::from_str(logs.get()).ok()?;
+        Some(Self { block_number: Some(block), status: Some(status), logs, ..Self::default() })
+    }
+
     pub(crate) fn block_number(&self) -> Option<u64> {
-        self.block_number.small()
+        self.block_number
     }
 
     /// `None` unless the status is an explicit 1 or 0.
     pub(crate) fn succeeded(&self) -> Option<bool> {
-        self.status.small().filter(|status| *status <= 1).map(|status| status == 1)
+        self.status.filter(|status| *status <= 1).map(|status| status == 1)
     }
 }
 
@@ -46,9 +91,16 @@ pub(crate) struct Frame {
     pub(crate) output: Option<Bytes>,
     pub(crate) error: Option<String>,
     calls: Option<Vec<Frame>>,
+    #[serde(skip)]
+    settle_call: OnceLock<Option<Box<SettleCall>>>,
 }
 
 impl Frame {
+    /// Its input as a `settle()` call, decoded once.
+    pub(crate) fn settle_call(&self) -> Option<&SettleCall> {
+        self.settle_call.get_or_init(|| SettleCall::decode(&self.input).map(Box::new)).as_deref()
+    }
+
     pub(crate) fn calls(&self) -> &[Frame] {
         self.calls.as_deref().unwrap_or_default()
     }
@@ -70,7 +122,7 @@ impl Frame {
         found
     }
 
-    /// The JSON parser caps the depth.
+    /// Collects the calls into a settlement contract below this one. The JSON parser caps the depth.
     fn walk<'a>(
         &'a self,
         lasting_only: bool,
@@ -83,7 +135,7 @@ impl Frame {
         callers.push(self.from);
         let is_entry =
             [SELECTOR, SWAP_SELECTOR].iter().any(|selector| self.input.starts_with(selector));
-        if is_entry && self.is_plain_call() && self.to.and_then(Env::of_settlement).is_some() {
+        if is_entry && self.is_plain_call() && self.to.and_then(Contract::at).is_some() {
             found.push(Traced { frame: self, callers: callers.clone() });
         } else {
             self.calls().iter().for_each(|call| call.walk(lasting_only, callers, found));
@@ -100,6 +152,7 @@ pub(crate) struct Traced<'a> {
     pub(crate) callers: Vec<Address>,
 }
 
+/// A node's answer to `eth_getBlockByNumber`.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct BlockHeader {
     pub(crate) number: Number,

@@ -1,12 +1,14 @@
 //! The orderbook's orders and trades.
 
 use alloy_primitives::{Address, B256, Bytes, keccak256};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Error, IgnoredAny};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use super::lenient::{Maybe, Number};
 use super::policy::{ApiQuote, ExecutedFee};
 use crate::protocol::fee_schedule::Class;
+use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
 
 /// An order as the API reports it. Nothing in it counts until [`ApiOrder::verified`] says so.
@@ -40,6 +42,7 @@ pub(crate) struct ApiOrder {
     pub(crate) onchain_user: Maybe<Address>,
 }
 
+/// An order's calls before and after the trade. Only their number is read.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct OrderInteractions {
     pub(crate) pre: Vec<IgnoredAny>,
@@ -65,6 +68,11 @@ impl ApiOrder {
         order.hashes_to(uid, domain).then_some(order)
     }
 
+    /// The same for an order of `env`'s orderbook, under whichever contract it was signed for.
+    pub(crate) fn verified_in(&self, uid: OrderUid, network: Network, env: Env) -> Option<Order> {
+        env.contracts().iter().find_map(|contract| self.verified(uid, contract.domain(network)))
+    }
+
     /// The app-data document, if it is the one that `order` was signed with.
     pub(crate) fn verified_app_data(&self, order: &Order) -> Option<&str> {
         if order.app_data.is_zero() {
@@ -75,13 +83,40 @@ impl ApiOrder {
     }
 }
 
+/// An order with the JSON that it was read from, for a store to keep.
+#[derive(Debug)]
+pub(crate) struct ServedOrder {
+    pub(crate) order: ApiOrder,
+    pub(crate) json: Box<RawValue>,
+}
+
+impl<'de> Deserialize<'de> for ServedOrder {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        Ok(Self { order: serde_json::from_str(json.get()).map_err(D::Error::custom)?, json })
+    }
+}
+
+impl AsRef<ApiOrder> for ServedOrder {
+    fn as_ref(&self) -> &ApiOrder {
+        &self.order
+    }
+}
+
+impl AsRef<Self> for ApiOrder {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 /// One entry of the answer to `orders/by_uids`.
 #[derive(Debug, Deserialize)]
-pub(crate) struct OrderEntry {
-    pub(crate) order: Option<ApiOrder>,
+pub(crate) struct OrderEntry<T = ApiOrder> {
+    pub(crate) order: Option<T>,
     pub(crate) error: Option<OrderError>,
 }
 
+/// An order that the API knows and could not load.
 #[derive(Debug, Deserialize)]
 pub(crate) struct OrderError {
     pub(crate) uid: OrderUid,

@@ -84,7 +84,10 @@ fn each_unusable_transaction_has_its_reason() {
     }
     let mut scene = Scene::won_with(&[(P, 30)]);
     scene.mined[0]["calldata"] = json!(Bytes::from([&call[..], &9_u64.to_be_bytes()].concat()));
-    assert_eq!(scene.settled(0).unwrap()[0].auction, Some(9), "the last 8 bytes count");
+    let mut padded = scene.settled(0).unwrap().remove(0);
+    assert_eq!(padded.auction, None, "a longer suffix is put to the API");
+    padded.attribute(None);
+    assert_eq!(padded.auction, Some(9), "failing that, the last 8 bytes count");
 }
 
 #[test]

@@ -1,11 +1,12 @@
-//! When the transaction landed, and how settled its block is.
+//! When the transaction was mined, and how final its block is.
 
 use serde::Serialize;
 
-use super::landing::Landing;
+use crate::facts::settlement::execution::Execution;
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Nodes;
 
+/// How safe a block is from a reorganisation, by the node's `finalized` and `safe` tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Finality {
@@ -16,6 +17,7 @@ pub(crate) enum Finality {
     Unknown,
 }
 
+/// The block that holds the transaction.
 #[derive(Default)]
 pub(crate) struct Block {
     pub(crate) timestamp: Option<u64>,
@@ -27,17 +29,17 @@ pub(crate) struct Block {
 pub(super) fn read(
     evidence: &Evidence<'_>,
     nodes: Nodes,
-    landing: &Landing<'_>,
+    execution: &Execution<'_>,
 ) -> Result<Block, Pending> {
-    let Some(number) = landing.block() else { return Ok(Block::default()) };
+    let Some(number) = execution.block() else { return Ok(Block::default()) };
     let [own, finalized, safe] = [&format!("{number:#x}"), "finalized", "safe"]
         .map(|tag| evidence.ask(&nodes.header(tag).optional()).map(|header| header.found()));
-    let (own, finalized, safe) = (own?, finalized?, safe?);
-    let hash = landing.receipt.and_then(|receipt| receipt.block_hash);
+    let own = own?;
+    let hash = execution.receipt.and_then(|receipt| receipt.block_hash);
     if own.zip(hash).is_some_and(|(header, hash)| header.hash != hash) {
         return Ok(Block { is_replaced: true, ..Block::default() });
     }
-    let reaches = [finalized, safe].map(|header| Some(header?.number.small()? >= number));
+    let reaches = [finalized?, safe?].map(|header| Some(header?.number.small()? >= number));
     let finality = match reaches {
         [Some(true), _] => Finality::Finalized,
         [_, Some(true)] => Finality::Safe,

@@ -67,7 +67,7 @@ fn supported(chain: u64) -> Result<Network, Stop> {
 
 /// The chains that could not be searched, when no other had it.
 #[derive(Default)]
-pub(super) struct Misses {
+struct Misses {
     unreachable: Vec<&'static str>,
     cause: String,
 }
@@ -111,7 +111,7 @@ fn hit<'a, T>(outcome: Outcome<'a, T>, counts: impl Fn(&T) -> bool) -> Result<bo
     }
 }
 
-pub(super) fn search_transaction(
+fn search_transaction(
     evidence: &Evidence<'_>,
     tx: B256,
 ) -> Result<Result<Network, Misses>, Pending> {
@@ -119,6 +119,22 @@ pub(super) fn search_transaction(
         let outcome = evidence.peek(&Nodes::Of(network).transaction(tx))?;
         Ok(hit(outcome, |tx| tx.chain_id.is_none_or(|id| id == network.chain_id())))
     })
+}
+
+/// The error for a transaction that the nodes of `network` do not know. It names the chain that
+/// has it, if one does.
+pub(super) fn unknown_transaction(
+    evidence: &Evidence<'_>,
+    network: Network,
+    nodes: Nodes,
+    hash: B256,
+) -> Result<Error, Pending> {
+    if nodes != Nodes::Given
+        && let Ok(found) = search_transaction(evidence, hash)?
+    {
+        return Ok(Error::OtherNetwork { asked: network, found });
+    }
+    Ok(Error::UnknownTransaction(format!("no node of {network} knows transaction {hash}")))
 }
 
 fn search_order(evidence: &Evidence<'_>, uid: OrderUid) -> Result<Network, Stop> {

@@ -1,34 +1,41 @@
 //! Everything that the checks read, fetched in as few dependent steps as the data allows.
 
-mod auctions;
 mod authority;
 mod block;
-mod fills;
-mod landing;
 mod locate;
 mod revert;
-mod route;
 
 use alloy_primitives::{Address, B256};
 
-pub(super) use self::auctions::{Claim, Contest, Link, senders};
-pub(super) use self::authority::Reading;
+pub(super) use self::authority::AllowListEntry;
 pub(super) use self::block::{Block, Finality};
-pub(super) use self::fills::Fill;
-pub(super) use self::landing::{Landing, Proof, Status};
 pub(super) use self::locate::network as find_network;
-pub(super) use self::revert::Cause;
-pub(super) use self::route::{Origin, Part, Route};
+pub(super) use self::revert::RevertCause;
 use super::certificate::OrderFill;
 use super::error::{Error, Stop};
 use super::{Request, Target};
-use crate::fetch::evidence::{Evidence, Pending, together};
+use crate::facts::settlement::execution::{Execution, SecondOpinion, Unobserved};
+use crate::facts::settlement::fills;
+use crate::facts::settlement::link::{self, AuctionLink, RecordLookup};
+use crate::facts::settlement::route::{self, Route, Settlement};
+use crate::fetch::evidence::{Evidence, Pending, together, unless_pending};
 use crate::fetch::need::Orderbook;
 use crate::fetch::tokens::Tokens;
+use crate::protocol::contracts::Contract;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
+pub(super) use {
+    self::{AllowListEntry as Reading, RevertCause as Cause},
+    crate::facts::settlement::execution::Status,
+    crate::facts::settlement::fills::Fill,
+    crate::facts::settlement::link::{
+        AuctionLink as Claim, MatchedRecord as Contest, RecordLookup as Link,
+    },
+    crate::facts::settlement::route::{CallSource as Origin, Settlement as Part, senders},
+    crate::wire::transaction::Proof,
+};
 
-/// Blocks have room for a few hundred.
+/// The most trades that are checked in one transaction. Blocks have room for a few hundred.
 const MAX_TRADES: usize = 2_000;
 
 /// The evidence on one transaction.
@@ -37,187 +44,187 @@ pub(super) struct Case<'a> {
     pub(super) hash: B256,
     /// The order that was asked about, and all its fills.
     pub(super) order: Option<(OrderUid, Vec<OrderFill>)>,
-    pub(super) landing: Landing<'a>,
+    pub(super) landing: Execution<'a>,
     pub(super) asked_public_witnesses: bool,
     pub(super) route: Route<'a>,
     /// How the node's data contradicts itself.
     pub(super) conflict: Option<&'static str>,
-    pub(super) claims: Vec<Claim<'a>>,
+    pub(super) claims: Vec<AuctionLink<'a>>,
     pub(super) fills: Vec<Fill<'a>>,
     pub(super) tokens: Tokens,
     pub(super) block: Block,
     /// The allow-list's word on addresses that the logs do not vouch for.
-    pub(super) readings: Vec<(Address, Reading)>,
-    pub(super) cause: Option<Cause>,
+    allow_list: Vec<(Address, AllowListEntry)>,
+    pub(super) cause: Option<RevertCause>,
 }
 
 impl<'a> Case<'a> {
-    pub(super) fn parts_of(&self, claim: &Claim<'_>) -> Vec<&Part<'a>> {
-        claim.parts.iter().filter_map(|position| self.route.parts.get(*position)).collect()
+    pub(super) fn parts_of(&self, link: &AuctionLink<'_>) -> Vec<&Settlement<'a>> {
+        link.parts.iter().filter_map(|position| self.route.parts.get(*position)).collect()
     }
 
-    pub(super) fn fills_of(&self, claim: &Claim<'_>) -> Vec<&Fill<'a>> {
-        self.fills.iter().filter(|fill| claim.parts.contains(&fill.part)).collect()
+    pub(super) fn fills_of(&self, link: &AuctionLink<'_>) -> Vec<&Fill<'a>> {
+        self.fills.iter().filter(|fill| link.parts.contains(&fill.part)).collect()
     }
 
-    pub(super) fn reading(&self, address: Address) -> Option<Reading> {
-        self.readings.iter().find(|(read, _)| *read == address).map(|(_, reading)| *reading)
+    /// What the allow-list says of `address`, if it was asked and answered.
+    pub(super) fn reading(&self, address: Address) -> Option<AllowListEntry> {
+        self.allow_list.iter().find(|(asked, _)| *asked == address).map(|(_, entry)| *entry)
     }
 
-    /// Who needed to be an authorised solver for `part` to succeed.
-    pub(super) fn caller(&self, part: &Part<'_>) -> Option<Address> {
-        caller(&self.landing, &self.route, part)
+    /// Who needed to be an authorised solver for `settlement` to succeed.
+    pub(super) fn caller(&self, settlement: &Settlement<'_>) -> Option<Address> {
+        self.route.caller(&self.landing, settlement)
     }
 
     /// Why the production API left a settlement without its record.
     pub(super) fn api_failure(&self) -> Option<&'a str> {
-        self.claims.iter().find_map(|claim| match claim.link {
-            Link::Unreachable(cause) => {
-                self.parts_of(claim).iter().any(|part| part.contract == Env::Prod).then_some(cause)
+        let is_production = |it: &&Settlement<'_>| it.deployment == Contract::Production;
+        self.claims.iter().find_map(|link| match link.link {
+            RecordLookup::Unreachable(cause) => {
+                self.parts_of(link).iter().any(is_production).then_some(cause)
             }
             _ => None,
         })
     }
 }
 
-fn caller(landing: &Landing<'_>, route: &Route<'_>, part: &Part<'_>) -> Option<Address> {
-    if route.is_direct { Some(landing.tx.from) } else { part.caller.or(landing.tx.to) }
-}
-
+/// Gathers the evidence on the transaction that `request` leads to.
 pub(super) fn case<'a>(evidence: &Evidence<'a>, request: &Request) -> Result<Case<'a>, Stop> {
-    let (network, nodes) = (request.network, request.nodes());
-    let production = Orderbook { network, env: Env::Prod };
+    let network = request.network;
     if request.own_node {
-        evidence.prefetch(&nodes.chain_id().optional());
+        evidence.prefetch(&request.nodes().chain_id().optional());
     }
     let (hash, known_fills) = match request.target {
         Target::Transaction { tx } | Target::Fill { tx, .. } => (tx, None),
         Target::Order { order } => locate::newest_fill(evidence, network, order)
             .map(|(newest, fills)| (newest, Some(fills)))?,
     };
-    evidence.prefetch(&production.record_by_tx(hash));
-    let landing = landing::observe(evidence, network, nodes, hash)?;
+    evidence.prefetch(&Orderbook { network, env: Env::Prod }.record_by_tx(hash));
+    let case = around(evidence, request, observe(evidence, request, hash)?)?;
 
-    // Whatever the trace will add, the rest can be asked on what is known without it.
-    let untraced = route::follow(network, &landing, None);
-    let sizes = untraced.parts.iter().map(|part| part.trades.len().max(1));
-    if sizes.sum::<usize>() > MAX_TRADES {
-        return Err(Error::TooManyTrades(MAX_TRADES).into());
-    }
-    let needs_trace = match landing.succeeded() {
-        true => !untraced.is_direct && !untraced.parts.is_empty(),
-        false => true,
-    };
-    let trace = || route::trace(evidence, nodes, hash, &landing);
-    let early_trace = if needs_trace { trace() } else { Ok(None) };
-    let mut route = match early_trace {
-        Ok(Some(root)) => route::follow(network, &landing, Some(root)),
-        _ => untraced,
-    };
-    if !needs_trace && route.parts.iter().any(may_carry_hooks) {
-        evidence.prefetch(&nodes.trace(hash).optional());
-    }
-
-    let is_settlement = !route.parts.is_empty();
-    let claims = match is_settlement {
-        true => auctions::claims(evidence, network, hash, &landing, &route.parts),
-        false => Ok(Vec::new()),
-    };
-    let fills =
-        fills::look_up(evidence, network, &route.parts, claims.as_deref().unwrap_or_default());
-    let trades = route.parts.iter().flat_map(|part| &part.trades);
-    let traded = trades.flat_map(|trade| [trade.sell_token, trade.buy_token]);
-    let tokens = Tokens::look_up(evidence, network, nodes, traded);
-    let block =
-        if is_settlement { block::read(evidence, nodes, &landing) } else { Ok(Block::default()) };
-    let readings =
-        readings(evidence, request, &landing, &route, claims.as_deref().unwrap_or_default());
-    let cause =
-        if is_settlement { revert::cause(evidence, nodes, &landing, &route) } else { Ok(None) };
-    early_trace?;
-    let (claims, fills, tokens, block, readings, cause) =
-        (claims?, fills?, tokens?, block?, readings?, cause?);
-
-    if !needs_trace
-        && fills.iter().any(|fill| fill.hooks().is_some_and(|hooks| hooks != Default::default()))
-    {
-        route = route::follow(network, &landing, trace()?);
-    }
-    let order = request.target.order().map(|uid| {
-        let listed = fills.iter().find(|fill| fill.trade.uid == uid).and_then(|fill| fill.history);
-        (uid, known_fills.unwrap_or_else(|| locate::fills(uid, listed.unwrap_or_default())))
-    });
-    if let Some((uid, _)) = order
-        && !matches!(landing.status, Status::Unknown(_))
-        && !route.parts.iter().any(|part| part.uids().contains(&uid))
+    let Some(uid) = request.target.order() else { return Ok(case) };
+    if !matches!(case.landing.status, Status::Unknown(_))
+        && !case.route.parts.iter().any(|settlement| settlement.uids().contains(&uid))
     {
         return Err(Error::OrderNotInTransaction { tx: hash.to_string() }.into());
     }
+    let listed = case.fills.iter().find(|fill| fill.trade.uid == uid).and_then(|fill| fill.history);
+    let fills = known_fills.unwrap_or_else(|| locate::fills(uid, listed.into_iter().flatten()));
+    Ok(Case { order: Some((uid, fills)), ..case })
+}
+
+/// The first round trip: the transaction and its receipt.
+fn observe<'a>(
+    evidence: &Evidence<'a>,
+    request: &Request,
+    hash: B256,
+) -> Result<Execution<'a>, Stop> {
+    let network = request.network;
+    let nodes = request.nodes();
+    let observed = Execution::observe(evidence, network, nodes, hash, SecondOpinion::BuiltInNodes);
+    let error = match unless_pending(observed)? {
+        Ok(execution) => return Ok(execution),
+        Err(Unobserved::WrongChain(served)) => Error::WrongChain { served, expected: network },
+        Err(Unobserved::Unreachable(cause)) => Error::NodeUnreachable(cause.to_owned()),
+        Err(Unobserved::Unknown) => locate::unknown_transaction(evidence, network, nodes, hash)?,
+    };
+    Err(error.into())
+}
+
+/// The second round trip: all that the transaction names.
+fn around<'a>(
+    evidence: &Evidence<'a>,
+    request: &Request,
+    execution: Execution<'a>,
+) -> Result<Case<'a>, Stop> {
+    let network = request.network;
+    let nodes = request.nodes();
+    let mut route = Route::follow(&execution, None);
+    if route.parts.iter().map(|it| it.trades.len().max(1)).sum::<usize>() > MAX_TRADES {
+        return Err(Error::TooManyTrades(MAX_TRADES).into());
+    }
+    // Whatever the trace will add, the rest can be asked on what is known without it.
+    let needs_trace = !execution.succeeded() || (!route.is_direct && !route.parts.is_empty());
+    let trace = || route::trace(evidence, nodes, &execution);
+    let early_trace = if needs_trace { trace() } else { Ok(None) };
+    if let Ok(Some(root)) = early_trace {
+        route = Route::follow(&execution, Some(root));
+    }
+    if !needs_trace && route.parts.iter().any(may_carry_hooks) {
+        evidence.prefetch(&nodes.trace(execution.hash).optional());
+    }
+
+    let is_settlement = !route.parts.is_empty();
+    let links = link::find(evidence, &execution, &route.parts);
+    let links_so_far = links.as_deref().unwrap_or(&[]);
+    let fills = fills::look_up(evidence, network, &route.parts, links_so_far);
+    let trades = route.parts.iter().flat_map(|settlement| &settlement.trades);
+    let traded = trades.flat_map(|trade| [trade.sell_token, trade.buy_token]);
+    let tokens = Tokens::look_up(evidence, network, nodes, traded);
+    let block =
+        if is_settlement { block::read(evidence, nodes, &execution) } else { Ok(Block::default()) };
+    let allow_list = read_allow_list(evidence, request, &execution, &route, links_so_far);
+    let cause =
+        if is_settlement { revert::cause(evidence, nodes, &execution, &route) } else { Ok(None) };
+    early_trace?;
+
+    let fills = fills?;
+    let has_hooks = |fill: &Fill<'_>| fill.hooks().is_some_and(|hooks| hooks != Default::default());
+    if !needs_trace && fills.iter().any(has_hooks) {
+        route = Route::follow(&execution, trace()?);
+    }
     Ok(Case {
         network,
-        hash,
-        order,
-        asked_public_witnesses: landing.sought_witness && request.public_witnesses,
-        conflict: landing.conflict.or(route.conflict).or_else(|| false_signer(&route)),
-        landing,
-        route,
-        claims,
+        hash: execution.hash,
+        order: None,
+        asked_public_witnesses: execution.sought_witness && request.public_witnesses,
+        claims: links?,
         fills,
-        tokens,
-        block,
-        readings,
-        cause,
+        tokens: tokens?,
+        block: block?,
+        allow_list: allow_list?,
+        cause: cause?,
+        conflict: route.conflict(&execution),
+        landing: execution,
+        route,
     })
 }
 
-fn may_carry_hooks(part: &Part<'_>) -> bool {
-    part.call().is_some_and(
+/// Whether the call has interactions before or after its trades, where hooks are run.
+fn may_carry_hooks(settlement: &Settlement<'_>) -> bool {
+    settlement.call().is_some_and(
         |call| matches!(&call.interactions, [pre, _, post] if pre.len() + post.len() > 0),
     )
 }
 
-fn false_signer(route: &Route<'_>) -> Option<&'static str> {
-    let is_false = |part: &Part<'_>| {
-        part.fitting_call().is_some_and(|call| !call.reproduces(&part.trades, part.domain))
-    };
-    route
-        .parts
-        .iter()
-        .any(is_false)
-        .then_some("an order's signature is not that of the owner in its Trade log")
-}
-
 /// Reads the allow-list for a caller that did not succeed, and for the outer callers of a
 /// settlement that its winner seems to have had no part in.
-fn readings(
+fn read_allow_list(
     evidence: &Evidence<'_>,
     request: &Request,
-    landing: &Landing<'_>,
+    execution: &Execution<'_>,
     route: &Route<'_>,
-    claims: &[Claim<'_>],
-) -> Result<Vec<(Address, Reading)>, Pending> {
+    links: &[AuctionLink<'_>],
+) -> Result<Vec<(Address, AllowListEntry)>, Pending> {
     let mut asked = Vec::new();
-    if !landing.succeeded() {
-        asked.extend(
-            route
-                .parts
-                .iter()
-                .filter_map(|part| Some((part.contract, caller(landing, route, part)?))),
-        );
+    if !execution.succeeded() {
+        let caller = |it: &Settlement<'_>| Some((it.deployment, route.caller(execution, it)?));
+        asked.extend(route.parts.iter().filter_map(caller));
     } else if !route.is_direct && route.trace.is_none() {
-        let known: Vec<_> = route.parts.iter().flat_map(|part| senders(landing, part)).collect();
-        let bids = claims.iter().filter_map(Claim::contest).flat_map(|contest| &contest.bids);
-        if let Some(part) = route.parts.first()
+        let known = route.senders(execution);
+        let bids = links.iter().filter_map(AuctionLink::contest).flat_map(|matched| &matched.bids);
+        if let Some(first) = route.parts.first()
             && bids.filter_map(|bid| bid.solver).any(|winner| !known.contains(&winner))
         {
-            let outer = [landing.tx.from].into_iter().chain(landing.tx.to);
-            asked.extend(outer.map(|address| (part.contract, address)));
+            let outer = [execution.tx.from].into_iter().chain(execution.tx.to);
+            asked.extend(outer.map(|address| (first.deployment, address)));
         }
     }
     let read = |(contract, address)| {
-        let reading =
-            authority::read(evidence, request.nodes(), contract, address, landing.block())?;
-        Ok(reading.map(|reading| (address, reading)))
+        let entry =
+            authority::read(evidence, request.nodes(), contract, address, execution.block())?;
+        Ok(entry.map(|entry| (address, entry)))
     };
     Ok(together(asked.into_iter().map(read))?.into_iter().flatten().collect())
 }

@@ -3,26 +3,28 @@
 use alloy_primitives::Bytes;
 use serde::Deserialize;
 
-use super::landing::{Landing, Status};
-use super::route::Route;
+use crate::facts::settlement::execution::{Execution, Status};
+use crate::facts::settlement::route::Route;
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Nodes;
 use crate::protocol::revert::RevertReason;
 use crate::wire::node::CallOutcome;
 
-pub(crate) struct Cause {
+/// Why a call reverted.
+pub(crate) struct RevertCause {
     pub(crate) reason: RevertReason,
     /// From making the call again at the end of its block, where the state may have moved on.
     pub(crate) is_replayed: bool,
 }
 
+/// The reason in the trace, or else the one that the same call gives when it is made again.
 pub(super) fn cause(
     evidence: &Evidence<'_>,
     nodes: Nodes,
-    landing: &Landing<'_>,
+    execution: &Execution<'_>,
     route: &Route<'_>,
-) -> Result<Option<Cause>, Pending> {
-    if !matches!(landing.status, Status::Reverted(_)) {
+) -> Result<Option<RevertCause>, Pending> {
+    if !matches!(execution.status, Status::Reverted(_)) {
         return Ok(None);
     }
     let traced = route.trace.and_then(|root| {
@@ -35,10 +37,10 @@ pub(super) fn cause(
         })
     });
     if let Some(reason) = traced {
-        return Ok(Some(Cause { reason, is_replayed: false }));
+        return Ok(Some(RevertCause { reason, is_replayed: false }));
     }
-    let Some(block) = landing.block() else { return Ok(None) };
-    let reason = match evidence.ask(&nodes.repeat(landing.tx, block).optional())?.found() {
+    let Some(block) = execution.block() else { return Ok(None) };
+    let reason = match evidence.ask(&nodes.repeat(execution.tx, block).optional())?.found() {
         Some(CallOutcome::Reverted { message, data }) => {
             let output = data.as_ref().and_then(|data| Bytes::deserialize(data).ok());
             let stated = || {
@@ -50,5 +52,5 @@ pub(super) fn cause(
         }
         _ => None,
     };
-    Ok(reason.map(|reason| Cause { reason, is_replayed: true }))
+    Ok(reason.map(|reason| RevertCause { reason, is_replayed: true }))
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, U256};
 
-use super::auctions::Claim;
-use super::route::Part;
+use super::link::AuctionLink;
+use super::route::Settlement;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::Orderbook;
 use crate::fetch::orders;
@@ -21,16 +21,19 @@ use crate::wire::orderbook::{ApiOrder, ApiTrade};
 /// Each order's trades take a request of their own, and the public API allows 100 a minute.
 const MAX_HISTORIES: usize = 64;
 
+/// One trade of a settlement, with all that is known of its order.
 pub(crate) struct Fill<'a> {
     /// Its settlement's position in the route.
     pub(crate) part: usize,
     pub(crate) domain: Domain,
     pub(crate) trade: Trade,
-    pub(crate) encoded: Option<EncodedTrade>,
+    /// The trade in the call, if the call is known.
+    pub(crate) encoded: Option<&'a EncodedTrade>,
     /// The signed order, from the call or from the API; either way it hashes to the uid.
     pub(crate) order: Option<Order>,
     /// Whose orderbook was asked.
     pub(crate) env: Env,
+    /// The order as that orderbook lists it.
     pub(crate) listed: Outcome<'a, ApiOrder>,
     /// The order's newest trades.
     pub(crate) history: Option<&'a [ApiTrade]>,
@@ -38,7 +41,7 @@ pub(crate) struct Fill<'a> {
 }
 
 impl Fill<'_> {
-    /// Liquidity that the solver brought, as opposed to a trader's order in the auction.
+    /// Whether it is liquidity that the solver brought, as opposed to a trader's order in the auction.
     pub(crate) fn is_liquidity(&self) -> bool {
         self.record.and_then(|record| record.lists(self.trade.uid)) == Some(false)
     }
@@ -69,27 +72,28 @@ impl Fill<'_> {
     }
 }
 
-pub(super) fn look_up<'a>(
+/// Every trade of `settlements`, in order, after one round trip to the orderbook.
+pub(crate) fn look_up<'a>(
     evidence: &Evidence<'a>,
     network: Network,
-    parts: &[Part<'_>],
-    claims: &[Claim<'a>],
+    settlements: &[Settlement<'a>],
+    links: &[AuctionLink<'a>],
 ) -> Result<Vec<Fill<'a>>, Pending> {
     let mut fills = Vec::new();
-    for (position, part) in parts.iter().enumerate() {
-        let contest =
-            claims.iter().find(|claim| claim.parts.contains(&position)).and_then(Claim::contest);
-        let mut encoded = part.fitting_call().into_iter().flat_map(|call| &call.trades);
-        fills.extend(part.trades.iter().map(|trade| Fill {
+    for (position, settlement) in settlements.iter().enumerate() {
+        let link = links.iter().find(|link| link.parts.contains(&position));
+        let matched = link.and_then(AuctionLink::contest);
+        let mut encoded = settlement.fitting_call().into_iter().flat_map(|call| &call.trades);
+        fills.extend(settlement.trades.iter().map(|trade| Fill {
             part: position,
-            domain: part.domain,
+            domain: settlement.domain,
             trade: trade.clone(),
-            encoded: encoded.next().cloned(),
+            encoded: encoded.next(),
             order: None,
-            env: contest.map_or(part.contract, |contest| contest.env),
+            env: matched.map_or(settlement.deployment.env(), |matched| matched.env),
             listed: Outcome::Absent,
             history: None,
-            record: contest.map(|contest| contest.record),
+            record: matched.map(|matched| matched.record),
         }));
     }
     let ask = |env| {
@@ -108,8 +112,7 @@ pub(super) fn look_up<'a>(
             fill.listed = orders.get(&uid).copied().unwrap_or(Outcome::Absent);
             fill.history = histories.get(&uid).and_then(|trades| trades.found()).map(Vec::as_slice);
             let from_api = || fill.listed.found()?.verified(uid, fill.domain);
-            fill.order =
-                fill.encoded.as_ref().map(|encoded| encoded.order.clone()).or_else(from_api);
+            fill.order = fill.encoded.map(|encoded| encoded.order.clone()).or_else(from_api);
         }
     }
     Ok(fills)

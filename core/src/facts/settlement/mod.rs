@@ -1,0 +1,15 @@
+//! What one transaction did on CoW Protocol. Each module builds on those before it:
+//!
+//! | Module | Answers |
+//! |---|---|
+//! | [`execution`] | Which copy of the transaction and its receipt can be believed? Did it succeed? |
+//! | [`route`] | Which settlements does it hold, which call made each, and who sent it? |
+//! | [`link`] | Which auction's record does each settlement answer, and which winning bids? |
+//! | [`fills`] | Which signed order stands behind each trade? |
+//! | [`flows`] | Which tokens moved? |
+
+pub(crate) mod execution;
+pub(crate) mod fills;
+pub(crate) mod flows;
+pub(crate) mod link;
+pub(crate) mod route;
