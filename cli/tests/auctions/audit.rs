@@ -173,7 +173,10 @@ fn a_missing_price_or_a_garbled_bid_costs_only_its_own_figures() {
 
 #[test]
 fn a_win_whose_deadline_has_just_passed_is_not_called_missing() {
-    let report = audit_changed(&api_only(), |record| record["auctionStartBlock"] = json!(0)).json();
+    let report = audit_changed(&api_only(), |record| {
+        record["auctionDeadlineBlock"] = json!(DEVNET.node.head().unwrap().0 - 29)
+    })
+    .json();
     assert_eq!(report["bids"][2]["landing"]["status"], "unknown");
     assert_eq!(report["rewards"][2]["reward"], Value::Null);
 }
@@ -187,4 +190,31 @@ fn whatever_gives_no_report_exits_with_3() {
     let folder = tempdir().unwrap();
     run(folder.path(), "cowitness auction 1").assert_refused("name the auction's network");
     run(folder.path(), "cowitness auction 1 --network base").assert_refused("no API URL is set");
+}
+
+#[test]
+fn auction_and_audit_call_a_win_unsettled_from_the_same_block() {
+    let devnet = &*DEVNET;
+    let scenario = devnet.scenario("rich-auction");
+    let id = scenario.auction_id.unwrap();
+    let solver = devnet.node.account("lynx").unwrap().address;
+    let folder = tempdir().unwrap();
+    let endpoints = format!("--json --rpc-url {} --api-url {}", devnet.rpc_url, devnet.api_url);
+    let url = format!("{}/base/api/v2/solver_competition/{id}", devnet.api_url);
+    let mut record: Value = serde_json::from_slice(&get(&url)).unwrap();
+    let deadline = record["auctionDeadlineBlock"].as_u64().unwrap();
+    for (past, unsettled) in [(29, 0), (30, 1)] {
+        let blocks = format!("--from-block {} --to-block {}", scenario.block, deadline + past);
+        let lines =
+            run(folder.path(), &format!("cowitness audit --solver {solver} {blocks} {endpoints}"));
+        let summary: Value = serde_json::from_str(lines.stdout.lines().last().unwrap()).unwrap();
+        assert_eq!(summary["unsettled_wins"].as_array().unwrap().len(), unsettled);
+
+        // `auction` counts to the chain's head, so the deadline is moved instead.
+        record["auctionDeadlineBlock"] = json!(devnet.node.head().unwrap().0 - past);
+        fs::write(folder.path().join("record.json"), record.to_string()).unwrap();
+        let report =
+            run(folder.path(), &format!("cowitness auction --record record.json {endpoints}"));
+        assert_eq!(report.json()["summary"]["never_landed"], unsettled);
+    }
 }

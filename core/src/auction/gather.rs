@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::B256;
 
 use super::{Error, MAX_TRADED_ORDERS, Options, Origin, Stop};
-use crate::competition::policies::{Candidates, settlements};
+use crate::facts::policies::Candidates;
 use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
 use crate::fetch::orders::{self, Lookups};
@@ -17,14 +17,15 @@ use crate::wire::node::Receipt;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
 use crate::{Network, OrderUid};
 
-pub(super) struct Facts<'a> {
+/// An auction's record, and all that was fetched about its orders and settlements.
+pub(super) struct AuctionEvidence<'a> {
     pub(super) book: Orderbook,
     pub(super) record: &'a Record,
-    /// Only those that hash to their uid.
+    /// The traded orders that hash to their uid, each with its fee policies.
     pub(super) orders: BTreeMap<OrderUid, (Order, Candidates)>,
     /// Why orders could not be fetched, if any could not.
     pub(super) orders_failure: Option<&'a str>,
-    /// Of the orders that winners settled.
+    /// The trades of the orders that winners settled.
     pub(super) trades: BTreeMap<OrderUid, &'a [ApiTrade]>,
     pub(super) receipts: BTreeMap<B256, &'a Receipt>,
     /// The newest block known to a node or to the API. Asked for only if a win has not landed.
@@ -37,7 +38,7 @@ pub(super) fn gather<'a, 'e: 'a>(
     origin: &'a Origin,
     options: Options,
     has_given_nodes: bool,
-) -> Result<Facts<'a>, Stop> {
+) -> Result<AuctionEvidence<'a>, Stop> {
     let chain_id = has_given_nodes.then(|| evidence.ask(&Nodes::Given.chain_id().optional()));
     let network = match options.network {
         Some(network) => network,
@@ -98,7 +99,7 @@ fn around<'a, 'e: 'a>(
     evidence: &Evidence<'e>,
     book: Orderbook,
     record: &'a Record,
-) -> Result<Facts<'a>, Pending> {
+) -> Result<AuctionEvidence<'a>, Pending> {
     let nodes = Nodes::Of(book.network);
     let settled = uids(record.winners().filter(|winner| winner.tx_hash.is_some()));
     let hashes: BTreeSet<B256> = record.winners().filter_map(|winner| winner.tx_hash).collect();
@@ -118,7 +119,7 @@ fn around<'a, 'e: 'a>(
         Outcome::Unavailable(reason) => Some(reason),
         _ => None,
     };
-    Ok(Facts {
+    Ok(AuctionEvidence {
         book,
         record,
         orders: verified(book, record, &listed, &trades),
@@ -147,7 +148,7 @@ fn verified(
     listed: &Lookups<'_>,
     trades: &BTreeMap<OrderUid, &[ApiTrade]>,
 ) -> BTreeMap<OrderUid, (Order, Candidates)> {
-    let settlements = settlements(record);
+    let settlements = record.settlements();
     let verify = |(&uid, outcome): (&OrderUid, &Outcome<'_, ApiOrder>)| {
         let listed = outcome.found()?;
         let order = listed.verified_in(uid, network, env)?;

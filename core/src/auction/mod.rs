@@ -12,11 +12,12 @@ mod rewards;
 use bytes::Bytes;
 use serde::Serialize;
 
-use self::gather::Facts;
+use self::gather::AuctionEvidence;
 pub use self::model::Report;
-use self::model::{Bid, ScoreCheck, Selection, Subject, Summary};
-use crate::competition::replay::replay;
+use self::model::{AuctionSubject, Bid, BidCounts, ScoreCheck, Selection};
+use crate::facts::replay::replay;
 use crate::fetch::evidence::{self, Citation, Evidence, LazyCitation, unless_pending};
+use crate::fetch::need::Orderbook;
 use crate::fetch::{Millis, Session, Sources, saved};
 use crate::text::utc;
 use crate::wire::competition::Record;
@@ -149,18 +150,24 @@ fn session(
     let has_given_nodes = sources.has_given_nodes();
     let job = move |evidence: &Evidence<'_>| -> Result<Report, Stop> {
         let origin = origin.as_ref().map_err(Error::clone)?;
-        let facts = gather::gather(evidence, origin, options, has_given_nodes)?;
-        Ok(report(&facts, origin, evidence.citations(), now))
+        let gathered = gather::gather(evidence, origin, options, has_given_nodes)?;
+        Ok(report(&gathered, origin, evidence.citations(), now))
     };
     Session::new(sources, move |evidence| unless_pending(job(evidence)))
 }
 
-fn report(facts: &Facts<'_>, origin: &Origin, mut evidence: Vec<Citation>, now: Millis) -> Report {
-    let (record, network, env) = (facts.record, facts.book.network, facts.book.env);
-    let scored = bids::score_all(facts);
+fn report(
+    gathered: &AuctionEvidence<'_>,
+    origin: &Origin,
+    mut evidence: Vec<Citation>,
+    now: Millis,
+) -> Report {
+    let record = gathered.record;
+    let Orderbook { network, env } = gathered.book;
+    let scored = bids::score_all(gathered);
     let replay = replay(record, network);
-    let (selection, reasons) = outcome::explain(facts, &replay, &scored);
-    let describe = |(scored, reason)| bids::describe(facts, scored, reason);
+    let (selection, reasons) = outcome::explain(gathered, &replay, &scored);
+    let describe = |(scored, reason)| bids::describe(gathered, scored, reason);
     let bids: Vec<Bid> = scored.iter().zip(reasons).map(describe).collect();
     let subject = match origin {
         Origin::Api(auction_id) => auction_id.to_string(),
@@ -173,7 +180,7 @@ fn report(facts: &Facts<'_>, origin: &Origin, mut evidence: Vec<Citation>, now: 
         schema_version: SCHEMA_VERSION,
         kind: "auction_audit",
         tool_version: crate::VERSION,
-        subject: Subject {
+        subject: AuctionSubject {
             network,
             chain_id: network.chain_id(),
             env,
@@ -182,9 +189,9 @@ fn report(facts: &Facts<'_>, origin: &Origin, mut evidence: Vec<Citation>, now: 
             deadline_block: record.deadline_block,
         },
         overall: verdict(&selection, &bids),
-        summary: Summary::of(&bids),
+        summary: BidCounts::of(&bids),
         selection,
-        rewards: rewards::estimate(facts, replay.as_ref().ok(), &scored),
+        rewards: rewards::estimate(gathered, replay.as_ref().ok(), &scored),
         bids,
         not_verifiable: LIMITS.map(str::to_owned).into(),
         evidence,

@@ -4,7 +4,7 @@ use alloy_primitives::{Address, B256, I256};
 use serde::Serialize;
 
 use super::Verdict;
-use crate::competition::policies::PolicySource;
+use crate::facts::policies::PolicySource;
 use crate::fetch::evidence::Citation;
 use crate::fetch::tokens::Token;
 use crate::protocol::order::Kind;
@@ -17,9 +17,9 @@ pub struct Report {
     pub(super) schema_version: &'static str,
     pub(super) kind: &'static str,
     pub(super) tool_version: &'static str,
-    pub(crate) subject: Subject,
+    pub(crate) subject: AuctionSubject,
     pub(crate) overall: Verdict,
-    pub(crate) summary: Summary,
+    pub(crate) summary: BidCounts,
     pub(crate) selection: Selection,
     /// From first place to last.
     pub(crate) bids: Vec<Bid>,
@@ -39,7 +39,7 @@ impl Report {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Subject {
+pub(crate) struct AuctionSubject {
     pub(crate) network: Network,
     pub(crate) chain_id: u64,
     pub(crate) env: Env,
@@ -49,7 +49,7 @@ pub(crate) struct Subject {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Summary {
+pub(crate) struct BidCounts {
     pub(crate) bids: usize,
     pub(crate) winners: usize,
     pub(crate) filtered: usize,
@@ -58,7 +58,7 @@ pub(crate) struct Summary {
     pub(crate) never_landed: usize,
 }
 
-impl Summary {
+impl BidCounts {
     pub(super) fn of(bids: &[Bid]) -> Self {
         let count = |test: &dyn Fn(&Bid) -> bool| bids.iter().filter(|bid| test(bid)).count();
         let landed = |status| {
@@ -115,7 +115,7 @@ pub(crate) struct Bid {
     pub(crate) score_detail: String,
     pub(crate) policy_source: PolicySource,
     /// For a winner.
-    pub(crate) landing: Option<Landing>,
+    pub(crate) landing: Option<LandingReport>,
     pub(crate) orders: Vec<BidOrder>,
 }
 
@@ -150,7 +150,7 @@ pub(crate) enum LandingStatus {
 }
 
 #[derive(Clone, Serialize)]
-pub(crate) struct Landing {
+pub(crate) struct LandingReport {
     pub(crate) status: LandingStatus,
     pub(crate) tx_hash: Option<B256>,
     pub(crate) block: Option<u64>,

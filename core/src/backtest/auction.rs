@@ -10,12 +10,12 @@ use bytes::Bytes;
 
 use super::baseline::{self, Won};
 use super::facts::{Competition, Fetched, Listings, Services};
-use super::market::Market;
+use super::market::{Market, TradesByOrder};
 use super::numbers::{percent, round};
 use super::official::driver::{DESERIALIZE_ERROR, DTO_ERROR, HTTP_ERROR};
 use super::official::ledger::Precedent;
 use super::official::report::Rejection;
-use super::official::{self, Review, Simulation};
+use super::official::{self, OrderTrades, Review, Simulation};
 use super::row::{Entry, FORMAT, Outcome, RecordState, Row, Stamp};
 use super::settings::Settings;
 use super::settled::{Settled, Skip};
@@ -103,6 +103,7 @@ pub struct Auction {
     body: Body,
     record: Option<Arc<Record>>,
     won: Vec<Won>,
+    trades: TradesByOrder,
     row: Row,
 }
 
@@ -159,11 +160,18 @@ impl Auction {
             row.auction_deadline_block = Some(record.deadline_block);
             row.winner_reference_score = reference_score(record).map(Decimal);
         }
-        Ok(Self { settings: settings.clone(), body, record, won, row })
+        Ok(Self {
+            settings: settings.clone(),
+            body,
+            record,
+            won,
+            trades: TradesByOrder::new(),
+            row,
+        })
     }
 
     fn market(&self) -> Market<'_> {
-        Market::new(&self.settings, &self.body, self.record.as_deref())
+        Market::new(&self.settings, &self.body, self.record.as_deref()).with_trades(&self.trades)
     }
 
     /// The auction's id.
@@ -256,6 +264,21 @@ impl Auction {
         trials.iter().flat_map(|trial| trial.review.unlisted(&market)).collect()
     }
 
+    /// The settled orders whose fee policies neither the body nor the schedule gives. The API
+    /// publishes them with each trade.
+    pub fn unexplained(&self, trials: &[Trial], listings: &Listings) -> BTreeSet<OrderUid> {
+        let market = self.market();
+        trials
+            .iter()
+            .flat_map(|trial| trial.review.unexplained(&market, listings, &self.won))
+            .collect()
+    }
+
+    /// Takes in the trades of one of those orders.
+    pub fn add_trades(&mut self, uid: OrderUid, trades: &OrderTrades) {
+        self.trades.insert(uid, trades.of(uid));
+    }
+
     /// Applies fees, scores the solutions and checks that their tokens add up.
     pub fn price(&self, trial: &mut Trial, listings: &Listings) {
         let market = self.market();
@@ -335,7 +358,7 @@ fn api_check(record: Option<&Record>, scored: &BTreeSet<B256>) -> &'static str {
     }
 }
 
+/// That of the winner with the highest score.
 fn reference_score(record: &Record) -> Option<alloy_primitives::U256> {
-    let best = record.winners().max_by_key(|winner| winner.score)?;
-    best.reference_score.or_else(|| record.reference_scores.get(&best.solver?).copied())
+    record.reference_score(record.winners().max_by_key(|winner| winner.score)?)
 }

@@ -9,9 +9,8 @@ use super::settled::{Settled, Terms};
 use crate::protocol::events::Trade;
 use crate::protocol::fees::surplus_at;
 use crate::protocol::math::MathError;
-use crate::protocol::order::{Amounts, Kind};
+use crate::protocol::order::{Amounts, Kind, Pair};
 use crate::protocol::settle::Prices;
-use crate::protocol::winners::Pair;
 use crate::text::Decimal;
 
 pub(crate) const EXACT: &str = "exact_uniform";
@@ -39,17 +38,20 @@ pub(super) fn surplus(kind: Kind, limits: Amounts, filled: U256, prices: Prices)
     }
 }
 
-/// Whether a transaction belongs to the auction that it names.
+/// Whether a transaction belongs to the auction that it names: it trades one of the auction's
+/// orders, or only those of owners who capture surplus.
 pub(super) fn proves_itself(market: &Market<'_>, settled: &Settled) -> bool {
     let trades = || settled.trades.iter().map(|(trade, _)| trade);
     trades().any(|trade| market.holds(trade.uid))
         || (trades().all(|trade| market.body.captures_surplus(trade.owner)) && trades().count() > 0)
 }
 
-/// Without the call, what was delivered stands in for the prices, and the fee is unknown.
+/// The terms of a trade whose `settle()` call is hidden. The amounts delivered stand in for the
+/// prices, so the surplus is that after fees, a lower bound.
 fn delivered(market: &Market<'_>, trade: &Trade) -> Option<Terms> {
-    let (order, Amounts { sell, buy }) = (market.body.order(trade.uid)?, trade.executed);
-    let (kind, prices) = (order.kind, Prices { sell: buy, buy: sell });
+    let order = market.body.order(trade.uid)?;
+    let kind = order.kind;
+    let prices = Prices { sell: trade.executed.buy, buy: trade.executed.sell };
     let filled = trade.executed.fixed_side(kind);
     Some(Terms { kind, limits: order.limits(), filled, uniform: prices, custom: prices })
 }
@@ -106,12 +108,14 @@ fn add_trade(
     if wei(gross).is_none() {
         tally(&mut row.trade_exclusions, "no_refprice", 1);
     }
-    let (label, surplus_wei) = (market.label(trade.uid, pair, kind, filled), wei(gross));
+    let label = market.label(trade.uid, pair, kind, filled);
+    let surplus_wei = wei(gross);
     tx.trades += 1;
     tx.surplus_wei += surplus_wei.unwrap_or_default();
     tx.fee_wei += wei(fee).unwrap_or_default();
     let surplus_wei = Decimal(surplus_wei.unwrap_or_default());
     row.winner_trades.push(TradeSurplus { order: label.clone(), surplus_wei });
-    let (executed, surplus) = (trade.executed, gross.unwrap_or_default());
-    Won { label, pair, terms, executed, surplus, submitter: tx.submitter }
+    // Prices worse than the limit give no surplus. They were counted as an anomaly above.
+    let surplus = gross.unwrap_or(U256::ZERO);
+    Won { label, pair, terms, executed: trade.executed, surplus, submitter: tx.submitter }
 }

@@ -12,10 +12,9 @@ use super::market::Market;
 use super::numbers::{Counts, Wei, tally};
 use super::row::{Entry, Fairness, TradeSurplus};
 use crate::protocol::math::{wide_mul_div_down, wide_mul_div_up};
-use crate::protocol::order::{Kind, OrderUid};
+use crate::protocol::order::{Kind, OrderUid, Pair};
 use crate::protocol::score::total;
 use crate::protocol::settle::Prices;
-use crate::protocol::winners::Pair;
 use crate::text::Decimal;
 use crate::wire::lenient::Number;
 use crate::wire::solve_request::BodyOrder;
@@ -92,7 +91,7 @@ impl Checker<'_> {
     fn score(&mut self, order: &BodyOrder, filled: U256, prices: Prices) {
         let pair = Pair { sell: order.sell_token, buy: order.buy_token };
         let atoms = surplus(order.kind, order.limits(), filled, prices).unwrap_or_default();
-        let Some(wei) = self.market.value(order.kind.pick(pair.buy, pair.sell), atoms) else {
+        let Some(wei) = self.market.value(pair.surplus_token(order.kind), atoms) else {
             return;
         };
         let on_pair = self.feasible.by_pair.entry(pair).or_default();
@@ -105,9 +104,13 @@ impl Checker<'_> {
 
 /// The amount filled on the order's own side.
 fn check_amounts(order: &BodyOrder, executed: U256, fee: U256, at: Prices) -> Result<U256, Reason> {
-    let (open, limits) = (order.presented(), order.limits());
-    let filled = order.kind.pick(executed.saturating_add(fee), executed);
-    match (order.partially_fillable, filled.cmp(&order.kind.pick(open.sell, open.buy))) {
+    let limits = order.limits();
+    let open = order.presented();
+    let filled = match order.kind {
+        Kind::Sell => executed.saturating_add(fee),
+        Kind::Buy => executed,
+    };
+    match (order.partially_fillable, filled.cmp(&open.fixed_side(order.kind))) {
         (true, std::cmp::Ordering::Greater) => return Err("overfill"),
         (false, ordering) if ordering.is_ne() => return Err("fok_mismatch"),
         _ => {}

@@ -1,16 +1,19 @@
 //! One auction's orders and prices, from its body and, where there is one, its record.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::{Address, U256};
 
 use super::numbers::{Sorted, worth};
 use super::row::Label;
 use super::settings::Settings;
+use crate::facts::record::native_price;
 use crate::protocol::chains::Stablecoin;
 use crate::protocol::network::Network;
-use crate::protocol::order::{Amounts, Domain, Kind, OrderUid};
-use crate::protocol::winners::Pair;
+use crate::protocol::order::{Amounts, Domain, Kind, OrderUid, Pair};
 use crate::text::excerpt;
 use crate::wire::competition::Record;
+use crate::wire::orderbook::ApiTrade;
 use crate::wire::solve_request::Body;
 
 /// The size buckets in ascending order, each with the dollars at which it ends.
@@ -24,14 +27,19 @@ pub(crate) const SIZES: [(&str, f64); 6] = [
 ];
 pub(crate) const UNKNOWN_SIZE: &str = "unknown";
 
+/// What one auction offered its solvers.
 pub(super) struct Market<'a> {
     pub(super) settings: &'a Settings,
     pub(super) network: Network,
     pub(super) domain: Domain,
     pub(super) body: &'a Body,
     pub(super) record: Option<&'a Record>,
+    /// The trades of settled orders, where they were fetched for their fee policies.
+    pub(super) trades: &'a TradesByOrder,
     usd_per_native: Option<f64>,
 }
+
+pub(super) type TradesByOrder = BTreeMap<OrderUid, Vec<ApiTrade>>;
 
 impl<'a> Market<'a> {
     pub(super) fn new(settings: &'a Settings, body: &'a Body, record: Option<&'a Record>) -> Self {
@@ -44,19 +52,24 @@ impl<'a> Market<'a> {
         let usd_per_native =
             network.chain().stablecoins.iter().filter_map(rate).collect::<Sorted>().median();
         let domain = Domain::new(network, settings.env);
-        Self { settings, network, domain, body, record, usd_per_native }
+        static NO_TRADES: TradesByOrder = BTreeMap::new();
+        Self { settings, network, domain, body, record, trades: &NO_TRADES, usd_per_native }
     }
 
-    /// Wei per 10^18 atoms.
+    pub(super) fn with_trades(self, trades: &'a TradesByOrder) -> Self {
+        Self { trades, ..self }
+    }
+
+    /// A token's native price: that of the body, or else that of the record.
     pub(super) fn price(&self, token: Address) -> Option<U256> {
-        let of = |token| {
+        native_price(self.network, token, |token| {
             let own = self.body.token(token).and_then(|token| token.reference_price.amount());
             own.filter(|price| !price.is_zero())
                 .or_else(|| self.record?.prices.get(&token).copied())
-        };
-        of(token).or_else(|| of(self.network.wrap(token)))
+        })
     }
 
+    /// The worth of some atoms in wei.
     pub(super) fn value(&self, token: Address, atoms: U256) -> Option<U256> {
         Some(worth(atoms, self.price(token)?))
     }
@@ -72,6 +85,7 @@ impl<'a> Market<'a> {
         self.body.holds(uid) || self.record.and_then(|record| record.lists(uid)) == Some(true)
     }
 
+    /// Whether the order adds to a score: it is in the auction, or its owner captures surplus.
     pub(super) fn scores(&self, uid: OrderUid) -> bool {
         self.holds(uid) || self.body.captures_surplus(uid.owner())
     }

@@ -9,13 +9,16 @@ use super::numbers::{Signed, Wei, round};
 use super::row::{Entry, FieldRank, HistoricalBid};
 use crate::wire::competition::Record;
 
+/// The rank as cow-backtester defines it, in which a tie goes against the solver. It is `None` for
+/// an answer without a valid solution, or a record without a fair bid.
 pub(super) fn field_rank(
     record: &Record,
     entry: &Entry,
     own: Option<Address>,
 ) -> Option<FieldRank> {
     entry.n_valid.filter(|valid| *valid > 0)?;
-    let (single, combined) = (entry.best_single_wei?, entry.best_surplus_wei?);
+    let single = entry.best_single_wei?;
+    let combined = entry.best_surplus_wei?;
     let mut scored: Vec<_> = record.solutions.iter().filter_map(|s| Some((s.score?, s))).collect();
     scored.sort_by_key(|(score, _)| Reverse(*score));
     let field: Vec<_> = scored.iter().filter(|(_, solution)| !solution.filtered_out).collect();

@@ -7,7 +7,7 @@ use alloy_primitives::Address;
 use serde::Serialize;
 
 use super::market::Market;
-use crate::protocol::winners::Pair;
+use crate::protocol::order::Pair;
 
 /// Which auctions to replay. The default is all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::gather::Finality;
 use super::ledger::Entry;
-use crate::competition::policies::PolicySource;
+use crate::facts::policies::PolicySource;
 use crate::protocol::order::OrderUid;
 use crate::text::{BasisPoints, Decimal};
 

@@ -71,14 +71,16 @@ pub(super) fn surplus(order: &Order, net: Amounts) -> Option<I256> {
         return Some(I256::ZERO);
     }
     let limit = order.limits.limit_for(order.kind, net).ok()?;
-    order.kind.pick(math::difference(net.buy, limit), math::difference(limit, net.sell)).ok()
+    match order.kind {
+        Kind::Sell => math::difference(net.buy, limit).ok(),
+        Kind::Buy => math::difference(limit, net.sell).ok(),
+    }
 }
 
 impl Signed {
     fn new(order: &Order, fill: &Fill<'_>, sell: &Token, buy: &Token) -> Self {
         let (kind, limits, net) = (order.kind, order.limits, fill.trade.net());
-        let [filled, whole] =
-            [net, limits].map(|amounts| f64::from(kind.pick(amounts.sell, amounts.buy)));
+        let [filled, whole] = [net, limits].map(|amounts| f64::from(amounts.fixed_side(kind)));
         Self {
             kind,
             partially_fillable: order.partially_fillable,
@@ -90,7 +92,10 @@ impl Signed {
             limit_price: price(limits, sell, buy),
             fill_fraction: (whole > 0.0).then(|| significant(filled / whole, 6)),
             surplus_atoms: surplus(order, net).map(Decimal),
-            surplus_token: kind.pick(buy, sell).symbol.clone(),
+            surplus_token: match kind {
+                Kind::Sell => buy.symbol.clone(),
+                Kind::Buy => sell.symbol.clone(),
+            },
             limit_atoms: limits.limit_for(kind, net).ok().map(Decimal),
             receiver: order.payee(fill.trade.owner),
             signing_scheme: fill.encoded.as_ref().map(|encoded| encoded.scheme),
@@ -136,6 +141,9 @@ pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
 
 impl Entry {
     pub(crate) fn surplus_token(&self) -> Option<&Token> {
-        Some(self.signed.as_ref()?.kind.pick(&self.buy_token, &self.sell_token))
+        Some(match self.signed.as_ref()?.kind {
+            Kind::Sell => &self.buy_token,
+            Kind::Buy => &self.sell_token,
+        })
     }
 }

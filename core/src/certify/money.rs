@@ -8,11 +8,9 @@ use serde::Serialize;
 
 use super::checks::Scores;
 use super::gather::{Case, Claim, Contest, Fill};
-use crate::competition::NotComputable;
-use crate::competition::policies::{Candidates, PolicySource};
-use crate::competition::scoring::Fees;
+use crate::facts::fees::{Fees, surplus};
+use crate::facts::policies::{Candidates, PolicySource};
 use crate::fetch::tokens::Token;
-use crate::protocol::fee_schedule::Policies;
 use crate::protocol::math::{self, native_value};
 use crate::protocol::order::{Amounts, Kind, Order};
 use crate::protocol::score;
@@ -21,7 +19,7 @@ use crate::wire::competition::Solution;
 
 const RIVALS_SHOWN: usize = 3;
 
-/// Every amount is in the order's surplus token.
+/// Where one trade's value went. Every amount is in the order's surplus token.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Money {
     pub(crate) token: Token,
@@ -30,7 +28,7 @@ pub(crate) struct Money {
     pub(crate) partner_fee: Figure,
     /// The two together, which can be known when the split is not.
     pub(crate) policy_fees: Figure,
-    /// It rests on the solver's own prices, which nothing checks.
+    /// What the solver kept for gas. It follows from the solver's own prices, which nothing checks.
     pub(crate) network_fee: Figure,
     /// The price was worse than the winning bid's, and the network fee takes in the difference.
     pub(crate) short_of_bid: bool,
@@ -74,15 +72,18 @@ pub(crate) struct Rival {
 
 impl Comparison {
     fn new(kind: Kind, executed: Amounts, other: Amounts) -> Option<Self> {
-        let (atoms, real) =
-            (other.limit_for(kind, executed).ok()?, kind.pick(executed.buy, executed.sell));
+        let atoms = other.limit_for(kind, executed).ok()?;
+        let real = executed.surplus_side(kind);
         let change = BasisPoints::change(atoms, real);
+        // A seller gains by receiving more, a buyer by paying less.
+        let (advantage, advantage_bps) = match kind {
+            Kind::Sell => (math::difference(real, atoms), change),
+            Kind::Buy => (math::difference(atoms, real), change.map(BasisPoints::negated)),
+        };
         Some(Self {
             atoms: Decimal(atoms),
-            advantage_atoms: Decimal(
-                kind.pick(math::difference(real, atoms), math::difference(atoms, real)).ok()?,
-            ),
-            advantage_bps: kind.pick(change, change.map(BasisPoints::negated)),
+            advantage_atoms: Decimal(advantage.ok()?),
+            advantage_bps,
         })
     }
 }
@@ -102,17 +103,13 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
         Err(reason) => Figure { not_computable: Some(reason.to_string()), ..Figure::default() },
     };
 
-    let execution =
-        score::Fill { kind: order.kind, limits: order.limits, executed: fill.trade.net() };
-    let surplus = match order.limits.allows(execution.executed) {
-        true => execution.surplus().map_err(NotComputable::from),
-        false => Err(NotComputable::BelowLimit),
-    };
+    let execution = score::Fill::of(order, fill.trade.net());
+    let surplus = surplus(&execution);
     let candidates = candidates(case, fill, order);
     let confirmed = scores.confirmed_policies(fill.trade.uid, &candidates);
-    let policies = confirmed.clone().map_or_else(|| likeliest(&candidates), Ok);
+    let policies = confirmed.as_ref().map_or_else(|| candidates.likeliest(), Ok);
     let fees =
-        surplus.and(policies).and_then(|policies| Ok(Fees::read_back(&execution, &policies)?));
+        surplus.and(policies).and_then(|policies| Ok(Fees::read_back(&execution, policies)?));
     let of_fees = |part: &dyn Fn(&Fees) -> Result<U256, &'static str>| match fees.as_ref().map(part)
     {
         Ok(Ok(atoms)) => figure(Ok(atoms)),
@@ -157,16 +154,6 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
 pub(super) fn candidates(case: &Case<'_>, fill: &Fill<'_>, order: &Order) -> Candidates {
     let trades = fill.history.unwrap_or_default();
     Candidates::find(case.network, order, fill.listed.found(), trades, &[case.hash])
-}
-
-fn likeliest(candidates: &Candidates) -> Result<Policies, NotComputable> {
-    candidates
-        .lists
-        .as_ref()
-        .map_err(|reason| *reason)?
-        .first()
-        .cloned()
-        .ok_or(NotComputable::NoPolicies)
 }
 
 fn offer(bid: &Solution, fill: &Fill<'_>, kind: Kind) -> Option<Comparison> {

@@ -4,7 +4,7 @@ use alloy_primitives::B256;
 
 use super::{Probe, Service, found, holds};
 use crate::certify::{self, Subject, Target, Verdict};
-use crate::competition::replay::replay;
+use crate::facts::replay::replay;
 use crate::fetch::Sources;
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Orderbook;

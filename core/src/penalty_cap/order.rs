@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Verdict;
 use super::settings::{Config, Factor};
 use crate::protocol::math::wide_mul_div_up;
-use crate::protocol::order::Kind;
+use crate::protocol::order::{Kind, Pair};
 use crate::protocol::penalty::{self, MILLION};
 use crate::wire::cap_body::{CapOrder, Integer, Tokens};
 
@@ -119,7 +119,7 @@ impl Figures {
         };
         let (sell, buy) =
             order.sell_token.0.zip(order.buy_token.0).ok_or("a token is missing or malformed")?;
-        let token = config.network.wrap(kind.pick(sell, buy));
+        let token = config.network.wrap(Pair { sell, buy }.fixed_token(kind));
         let price = tokens.price(token);
         let volume = price.and_then(|price| penalty::volume(amount, price));
         let pair = [sell, config.network.wrap(buy)];

@@ -161,9 +161,10 @@ impl Case {
     fn cap_at(&self, usd_price: U256) -> Option<U256> {
         let Self { order, config, .. } = self;
         let wrap = |token| if token == NATIVE_MARKER { config.wrapped_native } else { token };
-        let (token, amount) = order
-            .kind
-            .pick((order.sell_token, order.sell_amount), (order.buy_token, order.buy_amount));
+        let (token, amount) = match order.kind {
+            Kind::Sell => (order.sell_token, order.sell_amount),
+            Kind::Buy => (order.buy_token, order.buy_amount),
+        };
         let pair = [order.sell_token, wrap(order.buy_token)];
         let set =
             config.overrides.iter().find(|set| pair.iter().all(|token| set.tokens.contains(token)));

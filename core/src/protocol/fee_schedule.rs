@@ -1,5 +1,12 @@
 //! The policies that an order gets under the published fee schedule.
 //!
+//! The schedule is that of CoW's documentation ("Fees"). In the order charged, a limit order pays:
+//!
+//! 1. Half of its improvement over the quote, or of its surplus if it was placed out of market, but
+//!    at most 0.98 % of its volume.
+//! 2. 2 basis points of its volume, or 0.3 between correlated tokens.
+//! 3. The partner fees that its app data names.
+//!
 //! The configuration in force is private, so a derived list is a candidate until a score confirms it.
 
 use alloy_primitives::U256;
@@ -53,6 +60,7 @@ pub(crate) fn derive(
     quote: Option<Quote>,
     partner_fees: Option<&[PartnerFee]>,
 ) -> Vec<Policies> {
+    // What the autopilot uses for an order without a stored quote.
     let stand_in = Quote { sell: order.limits.sell, buy: U256::ZERO, fee: order.fee_amount };
     let partner_policies = partner_policies(
         partner_fees.unwrap_or_default(),
@@ -66,25 +74,31 @@ pub(crate) fn derive(
     if class != Class::Limit {
         return vec![with_partners(&[])];
     }
-    let (factor, max_volume_factor) = (GAIN_FACTOR, GAIN_MAX_VOLUME_FACTOR);
+    let factor = GAIN_FACTOR;
+    let max_volume_factor = GAIN_MAX_VOLUME_FACTOR;
     let of_gain = match quote.filter(|quote| is_in_market(order.kind, order.limits, quote)) {
         Some(quote) => Policy::PriceImprovement { factor, max_volume_factor, quote },
         None => Policy::Surplus { factor, max_volume_factor },
     };
+    // By default an order that sells and buys one token pays no volume fee.
     let is_same_token = network.wrap(order.sell_token) == network.wrap(order.buy_token);
     let with_volume_fee =
         VOLUME_FACTORS.map(|factor| with_partners(&[of_gain, Policy::Volume { factor }]));
     is_same_token.then(|| with_partners(&[of_gain])).into_iter().chain(with_volume_fee).collect()
 }
 
-/// Whether the quote, after its network fee, met the order's limit.
+/// Whether the quote, after its network fee, met the order's limit:
+/// `limit sell · quoted buy ≥ quoted sell · limit buy`.
 fn is_in_market(kind: Kind, limits: Amounts, quote: &Quote) -> bool {
     quote
         .net(kind)
         .is_ok_and(|net| wide_mul(limits.sell, net.buy) >= wide_mul(net.sell, limits.buy))
 }
 
-/// Partners' volume factors are cut so that together they compound to no more than `cap_bps`.
+/// The policies for an order's partner fees.
+///
+/// Their volume factors are cut so that together they compound to no more than `cap_bps`: each is
+/// `min(asked, (1 + cap) / (1 + granted so far) − 1)`.
 pub(super) fn partner_policies(fees: &[PartnerFee], quote: Quote, cap_bps: u64) -> Vec<Policy> {
     let mut granted = 0;
     let mut capped = |bps: u64| {

@@ -1,5 +1,8 @@
 //! Fee policies: charged as a driver does, and read back from a fill as the autopilot does.
 //!
+//! Fees count towards a score (CIP-38), so they must be exact. The
+//! formulas are those of the autopilot's winner selection, and fees are in the surplus token.
+//!
 //! Factors are doubles and are combined in double arithmetic, because the protocol's are.
 
 use alloy_primitives::U256;
@@ -21,7 +24,8 @@ pub(crate) struct Quote {
 }
 
 impl Quote {
-    /// The quoted amounts after the network fee.
+    /// The quoted amounts after the network fee: a sell order gets `buy − ⌊fee·buy/sell⌋`, and a buy
+    /// order pays `sell + fee`.
     pub(crate) fn net(&self, kind: Kind) -> Result<Amounts, MathError> {
         let Self { sell, buy, fee } = *self;
         Ok(match kind {
@@ -31,8 +35,10 @@ impl Quote {
     }
 
     /// The tighter of the signed limits and the quote, from which a price improvement is measured.
+    /// The net quote is first scaled to the order's size, rounding down.
     pub(crate) fn reference(&self, kind: Kind, limits: Amounts) -> Result<Amounts, MathError> {
-        let (net, Amounts { sell, buy }) = (self.net(kind)?, limits);
+        let net = self.net(kind)?;
+        let Amounts { sell, buy } = limits;
         Ok(match kind {
             Kind::Sell => Amounts { sell, buy: buy.max(mul_div_down(net.buy, sell, net.sell)?) },
             Kind::Buy => Amounts { sell: sell.min(mul_div_down(net.sell, buy, net.buy)?), buy },
@@ -40,22 +46,26 @@ impl Quote {
     }
 }
 
+/// One fee on an order. Its volume and surplus are those before the fee.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Policy {
+    /// `min(factor · surplus over the limit, max_volume_factor · volume)`
     Surplus { factor: f64, max_volume_factor: f64 },
+    /// `min(factor · surplus over the quote, max_volume_factor · volume)`, and zero below the quote.
     PriceImprovement { factor: f64, max_volume_factor: f64, quote: Quote },
+    /// `factor · volume`
     Volume { factor: f64 },
 }
 
-/// Every policy takes a share of the volume, or a share of some gain if that is less.
-struct Terms {
+/// The form that all policies share: a part of the volume, or a part of some gain if that is less.
+struct Shares {
     volume_factor: f64,
     /// The share, and the limits over which the gain is measured.
     gain: Option<(f64, Amounts)>,
 }
 
 impl Policy {
-    fn terms(&self, kind: Kind, limits: Amounts) -> Result<Terms, MathError> {
+    fn shares(&self, kind: Kind, limits: Amounts) -> Result<Shares, MathError> {
         let (volume_factor, gain) = match *self {
             Self::Volume { factor } => (factor, None),
             Self::Surplus { factor, max_volume_factor } => {
@@ -65,13 +75,19 @@ impl Policy {
                 (max_volume_factor, Some((factor, quote.reference(kind, limits)?)))
             }
         };
-        Ok(Terms { volume_factor, gain })
+        Ok(Shares { volume_factor, gain })
     }
 
     /// What this policy took from `fill`, given what the policies after it took.
+    ///
+    /// The fill's amounts are those after the fee, so a share `f` becomes `f / (1 − f)`. A buy
+    /// order's volume includes the fee, so there the volume's share becomes `f / (1 + f)`.
     fn read_back(&self, fill: &Fill, later_fees: U256) -> Result<U256, MathError> {
-        let Terms { volume_factor, gain } = self.terms(fill.kind, fill.limits)?;
-        let after_fee = fill.kind.pick(1.0 - volume_factor, 1.0 + volume_factor);
+        let Shares { volume_factor, gain } = self.shares(fill.kind, fill.limits)?;
+        let after_fee = match fill.kind {
+            Kind::Sell => 1.0 - volume_factor,
+            Kind::Buy => 1.0 + volume_factor,
+        };
         let of_volume = mul_factor(fill.volume(later_fees)?, volume_factor / after_fee)?;
         let Some((factor, limits)) = gain else { return Ok(of_volume) };
         let gain = match (self, fill.surplus_over(limits, later_fees)) {
@@ -83,6 +99,7 @@ impl Policy {
 }
 
 /// What each policy took from `fill`, in the surplus token and in the order of `policies`.
+/// They are charged first to last, and so undone last to first.
 pub(crate) fn read_back(fill: &Fill, policies: &[Policy]) -> Result<Vec<U256>, MathError> {
     let mut fees = vec![U256::ZERO; policies.len()];
     let mut later_fees = U256::ZERO;
@@ -111,6 +128,9 @@ pub(crate) struct Proposal {
 
 impl Proposal {
     /// The fill that the driver bids once it has charged `policies`.
+    ///
+    /// Each fee is added to the network fee. A sell order's is first converted to the sell token,
+    /// `⌊fee · buy price / sell price⌋`, and that much less is swapped.
     pub(crate) fn charge(mut self, policies: &[Policy]) -> Result<Fill, MathError> {
         for policy in policies {
             let fee = self.fee_under(policy)?;
@@ -127,6 +147,8 @@ impl Proposal {
         Ok(Fill { kind: self.kind, limits: self.limits, executed })
     }
 
+    /// What the trader pays and gets. A sell order gets `⌈executed · sell price / buy price⌉`, and a
+    /// buy order pays `⌊executed · buy price / sell price⌋ + fee`; the haircut makes either worse.
     fn amounts(&self, haircut: U256) -> Result<Amounts, MathError> {
         let Self { executed, fee, prices, .. } = *self;
         Ok(match self.kind {
@@ -144,7 +166,7 @@ impl Proposal {
     }
 
     fn fee_under(&self, policy: &Policy) -> Result<U256, MathError> {
-        let Terms { volume_factor, gain } = policy.terms(self.kind, self.limits)?;
+        let Shares { volume_factor, gain } = policy.shares(self.kind, self.limits)?;
         let traded = self.amounts(self.haircut)?;
         let of_volume = mul_factor(traded.surplus_side(self.kind), volume_factor)?;
         let Some((factor, limits)) = gain else { return Ok(of_volume) };
@@ -157,7 +179,35 @@ impl Proposal {
     }
 }
 
+/// The limits that a driver shows its solver for the `open` part of an order.
+///
+/// They are the signed limits in proportion, tightened once for each volume policy so that the fee
+/// can be paid: `buy / (1 − factor)` for a sell order, `sell / (1 + factor)` for a buy order.
+pub(crate) fn presented_limits(
+    kind: Kind,
+    limits: Amounts,
+    open: U256,
+    policies: &[Policy],
+) -> Result<Amounts, MathError> {
+    let whole = limits.fixed_side(kind);
+    let mut amounts = Amounts {
+        sell: wide_mul_div_down(limits.sell, open, whole)?,
+        buy: wide_mul_div_up(limits.buy, open, whole)?,
+    };
+    for policy in policies {
+        let Policy::Volume { factor } = policy else { continue };
+        match kind {
+            Kind::Sell => amounts.buy = mul_factor(amounts.buy, 1.0 / (1.0 - factor))?,
+            Kind::Buy => amounts.sell = mul_factor(amounts.sell, 1.0 / (1.0 + factor))?,
+        }
+    }
+    Ok(amounts)
+}
+
 /// The surplus of `filled`, an amount on the order's own side, at a pair of clearing prices.
+///
+/// As `GPv2Settlement` rounds, it is `⌈filled · sell price / buy price⌉ − limit` for a sell order,
+/// and `limit − ⌊filled · buy price / sell price⌋` for a buy order.
 pub(crate) fn surplus_at(
     kind: Kind,
     limits: Amounts,
@@ -182,7 +232,8 @@ pub(crate) fn in_sell_token(kind: Kind, amount: U256, uniform: Prices) -> Result
 /// Fees as the calldata shows them, in the surplus token. They are only as honest as the solver's
 /// uniform prices, and leave out an order's signed `feeAmount`.
 impl EncodedTrade {
-    /// Protocol, partner and network fees together.
+    /// Protocol, partner and network fees together: the surplus at the uniform prices, less that at
+    /// the trade's own prices.
     pub(crate) fn total_fee(&self) -> Result<U256, MathError> {
         let surplus =
             |prices| surplus_at(self.order.kind, self.order.limits, self.filled(), prices);
@@ -193,7 +244,8 @@ impl EncodedTrade {
     pub(crate) fn network_fee(&self, policy_fees: U256) -> Result<U256, MathError> {
         // Reading fees back rounds differently from charging them, by atoms of either token.
         const ROUNDING_ATOMS: u64 = 16;
-        let (total, prices) = (self.total_fee()?, self.uniform_prices);
+        let total = self.total_fee()?;
+        let prices = self.uniform_prices;
         let excess = policy_fees.saturating_sub(total);
         let is_rounding = excess <= policy_fees / U256::from(1_000_000_000_u64)
             || excess.min(in_sell_token(self.order.kind, excess, prices)?)

@@ -68,12 +68,13 @@ pub(crate) fn wide_mul_div_up(a: U256, b: U256, c: U256) -> Result<U256, MathErr
     narrow(wide_mul(a, b).div_ceil(U512::from(divisor(c)?)))
 }
 
-/// The worth of `atoms` in wei at a native price, rounded down.
+/// The worth of `atoms` in wei at a native price: `⌊atoms · price / 10^18⌋`.
 pub(crate) fn native_value(atoms: U256, price: U256) -> Result<U256, MathError> {
     wide_mul_div_down(atoms, price, E18)
 }
 
-/// `amount · factor`, with the factor first rounded to 18 decimal places.
+/// `amount · factor` as the autopilot has it: `⌊amount · k / 10^18⌋`, where `k` is `factor · 10^18`
+/// rounded to the nearest whole number, ties to even.
 pub(crate) fn mul_factor(amount: U256, factor: f64) -> Result<U256, MathError> {
     if !factor.is_finite() || factor.is_sign_negative() {
         return Err(MathError::BadFactor);

@@ -1,5 +1,9 @@
 //! The cap on an order's penalty (CIP-87): a share of its volume, within a bound in dollars.
 //!
+//! ```text
+//! cap = min(⌊volume · ppm / 10^6⌋, bound)
+//! ```
+//!
 //! This follows the autopilot where it departs from the CIP's text: the volume is the signed amount
 //! on the order's own side, at the auction's prices.
 
@@ -9,7 +13,9 @@ use super::math::{E18, mul_div_down, wide_mul_div_up};
 use super::network::Network;
 
 pub(crate) const MILLION: U256 = uint!(1_000_000_U256);
+/// The share for a pair of correlated tokens, in millionths.
 pub(crate) const CORRELATED_PPM: u32 = 10;
+/// No order's cap is above this many dollars.
 pub(crate) const BOUND_USD: f64 = 20.0;
 /// The version of the autopilot whose rule this is.
 pub(crate) const REFERENCE_COMMIT: &str =
@@ -17,6 +23,7 @@ pub(crate) const REFERENCE_COMMIT: &str =
 
 /// What CIP-87 sets for one chain.
 pub(crate) struct Defaults {
+    /// The share of an order's volume, in millionths.
     pub(crate) ppm: u32,
     /// Whether a published cap has borne the factor out.
     pub(crate) is_verified: bool,
@@ -39,24 +46,24 @@ impl Defaults {
     }
 }
 
-/// A sum of dollars in atoms of a dollar token, worked out in doubles.
+/// A sum of dollars in atoms of a dollar token, worked out in doubles: `round(usd · 10^decimals)`.
 pub(crate) fn usd_atoms(usd: f64, decimals: u8) -> U256 {
     U256::saturating_from(
         (usd * f64::from(U256::from(10).saturating_pow(U256::from(decimals)))).round(),
     )
 }
 
-/// The bound in wei.
+/// The bound in wei: `⌊usd_atoms · usd_price / 10^18⌋`, or 2^256 − 1 if that overflows.
 pub(crate) fn bound(usd_atoms: U256, usd_price: U256) -> U256 {
     mul_div_down(usd_atoms, usd_price, E18).unwrap_or(U256::MAX)
 }
 
-/// An order's worth in wei, unless that overflows.
+/// An order's worth in wei, `⌊amount · price / 10^18⌋`, unless that overflows.
 pub(crate) fn volume(amount: U256, price: U256) -> Option<U256> {
     mul_div_down(amount, price, E18).ok()
 }
 
-/// The cap before the bound, unless that overflows.
+/// The cap before the bound, `⌊volume · ppm / 10^6⌋`, unless that overflows.
 pub(crate) fn volume_cap(volume: U256, ppm: u32) -> Option<U256> {
     mul_div_down(volume, U256::from(ppm), MILLION).ok()
 }
@@ -66,7 +73,7 @@ pub(crate) fn cap(volume_cap: Option<U256>, bound: Option<U256>) -> Option<U256>
     volume_cap.into_iter().chain(bound).min()
 }
 
-/// The lowest price of the dollar token at which the bound allows `cap`.
+/// The lowest price of the dollar token at which the bound allows `cap`: `⌈cap · 10^18 / usd_atoms⌉`.
 pub(crate) fn minimum_usd_price(cap: U256, usd_atoms: U256) -> Option<U256> {
     wide_mul_div_up(cap, E18, usd_atoms).ok()
 }

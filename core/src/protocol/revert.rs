@@ -5,7 +5,7 @@ use alloy_sol_types::{Panic, Revert, SolError};
 
 use crate::text::excerpt;
 
-/// The settlement contract's own messages, by a telling part of each.
+/// What `GPv2Settlement`'s revert messages mean. The first entry that a message contains applies.
 const MEANINGS: &[(&str, &str)] = &[
     ("not a solver", "the caller was not an authorised solver"),
     ("order expired", "an order had expired"),
@@ -33,6 +33,7 @@ const CUSTOM_ERRORS: [([u8; 4], &str); 2] = [
     (hex!("8e4a23d6"), "the solver's account refused the sender"),
 ];
 
+/// A revert's message, and its meaning if it is one of the protocol's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RevertReason {
     /// As the contract gave it, made safe to show.

@@ -1,6 +1,12 @@
 //! A winning solver's reward for one auction, as CoW's documentation gives it.
 //!
-//! The production calculation is not public, so every result is an estimate.
+//! ```text
+//! contribution = winners' total − reference score − score of wins not settled in time
+//! reward       = max(−penalty cap, min(fee share · protocol fees, contribution))
+//! ```
+//!
+//! The reference score is that of CIP-67, and the caps are in the table of chains. The production
+//! calculation is not public, so every result is an estimate.
 
 use alloy_primitives::{I256, U256};
 
@@ -9,7 +15,7 @@ use super::network::Network;
 
 /// One chain's bounds on a reward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Terms {
+pub(crate) struct RewardTerms {
     /// A reward is at most this percentage of the protocol fees that the solver earned.
     pub(crate) fee_percent: u8,
     /// The flat cap on a penalty, in wei.
@@ -21,6 +27,7 @@ pub(crate) struct Terms {
 pub(crate) struct Performance {
     /// The scores of all winners together, whoever's they are.
     pub(crate) winning_total: U256,
+    /// The winners' total had the solver not taken part.
     pub(crate) reference_score: U256,
     /// The scores of its wins that were not settled by the deadline.
     pub(crate) missed: U256,
@@ -32,11 +39,12 @@ pub(crate) struct Performance {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reward {
     pub(crate) uncapped: I256,
-    pub(crate) upper_cap: I256,
     pub(crate) capped: I256,
+    /// The caps that were applied.
+    pub(crate) terms: RewardTerms,
 }
 
-impl Terms {
+impl RewardTerms {
     /// `None` on a test network, which pays no rewards.
     pub(crate) fn of(network: Network) -> Option<Self> {
         const WEI_PER_MICRO: u128 = 1_000_000_000_000;
@@ -45,6 +53,7 @@ impl Terms {
         Some(Self { fee_percent: incentives.fee_percent, penalty_cap })
     }
 
+    /// The contribution, held between the two caps.
     pub(crate) fn reward(&self, performance: &Performance) -> Result<Reward, MathError> {
         let uncapped = performance.contribution()?;
         let share = U256::from(self.fee_percent);
@@ -54,7 +63,7 @@ impl Terms {
             U256::from(100),
         )?)?;
         let capped = uncapped.min(upper_cap).max(-signed(self.penalty_cap)?);
-        Ok(Reward { uncapped, upper_cap, capped })
+        Ok(Reward { uncapped, capped, terms: *self })
     }
 }
 

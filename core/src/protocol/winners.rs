@@ -1,5 +1,10 @@
 //! The fair combinatorial auction (CIP-67): the fairness filter, winners, ranks and reference scores.
 //!
+//! 1. A pair's baseline is the highest score of a bid that scores on that pair alone.
+//! 2. A bid on several pairs is filtered out if it scores less than the baseline on any of them.
+//! 3. From the highest score down, a bid wins unless an earlier winner trades one of its pairs.
+//! 4. A solver's reference score is the winners' total when step 3 runs without its bids.
+//!
 //! Bids are named by their index. Of two equal scores, the earlier bid goes first.
 
 use std::cmp::Reverse;
@@ -57,6 +62,7 @@ pub(crate) struct Shortfall {
     pub(crate) baseline: Baseline,
 }
 
+/// The baseline of each pair that has one.
 pub(crate) struct Baselines(BTreeMap<Pair, Baseline>);
 
 impl Baselines {
@@ -90,8 +96,9 @@ impl Baselines {
     }
 }
 
+/// Whether a bid won, or why it did not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum Placement {
     Won,
     /// The winner `by` took one of its pairs, given here with the native marker wrapped.
     Outbid {
@@ -103,10 +110,11 @@ pub(crate) enum Fate {
     Filtered,
 }
 
+/// The result of an auction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Ranking {
     /// Every bid from first place to last: winners, other fair bids, then filtered ones.
-    pub(crate) places: Vec<(usize, Fate)>,
+    pub(crate) places: Vec<(usize, Placement)>,
     /// For each solver with a win, the winners' total had it not taken part.
     pub(crate) reference_scores: BTreeMap<Address, U256>,
     /// The winners' scores together.
@@ -114,11 +122,22 @@ pub(crate) struct Ranking {
 }
 
 impl Ranking {
+    /// Each bid's placement, in the order in which the bids were given.
+    pub(crate) fn by_bid(&self) -> Vec<Placement> {
+        let mut places = self.places.clone();
+        places.sort_by_key(|(index, _)| *index);
+        places.into_iter().map(|(_, placement)| placement).collect()
+    }
+
     pub(crate) fn winners(&self) -> impl Iterator<Item = usize> {
-        self.places.iter().filter(|(_, fate)| *fate == Fate::Won).map(|(index, _)| *index)
+        self.places
+            .iter()
+            .filter(|(_, placement)| *placement == Placement::Won)
+            .map(|(index, _)| *index)
     }
 }
 
+/// The autopilot's settings for picking winners.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
     pub(crate) wrapped_native: Address,
@@ -140,20 +159,26 @@ impl Rules {
         let (filtered, fair): (Vec<_>, Vec<_>) =
             sorted.into_iter().partition(|(index, bid)| is_filtered(*index, bid));
         let mut ranked: Vec<_> = self.pick(fair.into_iter()).collect();
-        ranked.sort_by_key(|(_, fate)| *fate != Fate::Won);
+        ranked.sort_by_key(|(_, placement)| *placement != Placement::Won);
 
-        let winners = || ranked.iter().filter(|(_, fate)| *fate == Fate::Won).map(|(bid, _)| bid.1);
-        // The second pick walks the ranking, where winners come first, and not the score order.
+        let winners = || {
+            ranked
+                .iter()
+                .filter(|(_, placement)| *placement == Placement::Won)
+                .map(|(bid, _)| bid.1)
+        };
+        // As in the autopilot, the other bids are tried by rank and not by score, so the other
+        // winners come first.
         let reference_score = |solver: Address| {
             let others = ranked.iter().map(|(bid, _)| *bid).filter(|(_, bid)| bid.solver != solver);
-            let picked = self.pick(others).filter(|(_, fate)| *fate == Fate::Won);
+            let picked = self.pick(others).filter(|(_, placement)| *placement == Placement::Won);
             (solver, total(picked.map(|((_, bid), _)| bid.score)))
         };
         let solvers: BTreeSet<Address> = winners().map(|bid| bid.solver).collect();
-        let fair = ranked.iter().map(|((index, _), fate)| (*index, *fate));
+        let fair = ranked.iter().map(|((index, _), placement)| (*index, *placement));
         Ranking {
             places: fair
-                .chain(filtered.iter().map(|(index, _)| (*index, Fate::Filtered)))
+                .chain(filtered.iter().map(|(index, _)| (*index, Placement::Filtered)))
                 .collect(),
             reference_scores: solvers.into_iter().map(reference_score).collect(),
             total: total(winners().map(|bid| bid.score)),
@@ -164,22 +189,26 @@ impl Rules {
     fn pick<'a>(
         self,
         bids: impl Iterator<Item = Numbered<'a>>,
-    ) -> impl Iterator<Item = (Numbered<'a>, Fate)> {
+    ) -> impl Iterator<Item = (Numbered<'a>, Placement)> {
         let wrap = move |token| if token == NATIVE_MARKER { self.wrapped_native } else { token };
-        let (mut taken, mut winners) = (BTreeMap::new(), 0);
+        let mut taken = BTreeMap::new();
+        let mut winners = 0;
         bids.map(move |(index, bid)| {
             let pairs =
                 bid.pairs.iter().map(|pair| Pair { sell: wrap(pair.sell), buy: wrap(pair.buy) });
-            let fate = match pairs.clone().find_map(|pair| Some((*taken.get(&pair)?, pair))) {
-                Some((by, pair)) => Fate::Outbid { by, pair },
-                None if winners == self.max_winners => Fate::NoRoom,
+            let placement = match pairs.clone().find_map(|pair| Some((*taken.get(&pair)?, pair))) {
+                Some((by, pair)) => Placement::Outbid { by, pair },
+                None if winners == self.max_winners => Placement::NoRoom,
                 None => {
                     taken.extend(pairs.map(|pair| (pair, index)));
                     winners += 1;
-                    Fate::Won
+                    Placement::Won
                 }
             };
-            ((index, bid), fate)
+            ((index, bid), placement)
         })
     }
 }
+
+#[cfg(test)]
+pub(crate) use self::Placement as Fate;

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::lenient::{Maybe, Number};
 use crate::protocol::order::{Amounts, OrderUid};
 
+/// One answer of `/api/v2/solver_competition`. What follows from it is in `facts`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "RecordFields")]
 pub(crate) struct Record {
@@ -27,6 +28,7 @@ pub(crate) struct Record {
     pub(crate) unreadable_solutions: usize,
 }
 
+/// One solver's bid, and how the autopilot ranked it.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "SolutionFields")]
 pub(crate) struct Solution {

@@ -263,3 +263,21 @@ fn an_unknown_policy_makes_the_fees_not_computable() {
     );
     assert!(money["surplus"]["atoms"].is_string());
 }
+
+#[test]
+fn a_score_below_the_traders_surplus_is_uncertain_without_published_policies() {
+    let deflate = edit(RECORD, |record| winner(record)["score"] = json!("12"));
+    let certificate = certified("buy-order", both(deflate, refuse("trades", 500)));
+    let finding = certificate.expect("overall=UNCERTAIN C17=UNCERTAIN").check("C17");
+    assert!(finding["detail"].as_str().unwrap().contains("surplus alone"));
+}
+
+#[test]
+fn a_purchase_of_the_native_coin_scores_at_the_wrapped_coins_price() {
+    let certificate = with_record("native-buy", |record| {
+        let prices = record["auction"]["prices"].as_object_mut().unwrap();
+        assert!(prices.remove(&format!("0x{}", "e".repeat(40))).is_some());
+    });
+    let finding = certificate.expect("overall=PASS C17=PASS").check("C17");
+    assert_eq!(Some(amount(&finding["recomputed_score"])), DEVNET.scenario("native-buy").score);
+}

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use alloy_primitives::U256;
 
 use super::driver::{Converted, Leg};
-use super::fees::{FeeBook, Terms, score};
+use super::fees::{FeeBook, OrderPolicies};
 use super::report::{Fate, FeeSource, Proof, SolutionResult, TradeResult};
 use crate::backtest::market::Market;
 use crate::backtest::row::Label;
-use crate::competition::scoring::Fees;
+use crate::facts::fees::Fees;
+use crate::facts::score::score_under;
 use crate::protocol::math::{self, MathError};
-use crate::protocol::order::Amounts;
+use crate::protocol::order::{Amounts, Kind};
 use crate::protocol::score::{Fill, total};
 use crate::protocol::winners::Bid;
 use crate::text::Decimal;
@@ -21,6 +22,7 @@ use crate::wire::solve_response::Solution;
 /// A short key, and the facts behind it.
 pub(super) type Fault = (&'static str, String);
 
+/// One trade of a solution, with its fees and its score.
 pub(super) struct Priced {
     pub(super) leg: Leg,
     pub(super) label: Label,
@@ -36,12 +38,12 @@ pub(super) struct Priced {
 impl Priced {
     /// The amounts with every protocol fee counted as paid out, since none is the solver's to spend.
     pub(super) fn owed(&self) -> Amounts {
-        let (Amounts { sell, buy }, fees) = (self.gross, self.fees.total);
-        match self.source {
-            FeeSource::Body => self.fill.kind.pick(
-                Amounts { sell, buy: buy.saturating_add(fees) },
-                Amounts { sell: sell.saturating_sub(fees), buy },
-            ),
+        let Amounts { sell, buy } = self.gross;
+        let fees = self.fees.total;
+        // A solver that is told the policies has taken the fees out of its own amounts.
+        match (self.source, self.fill.kind) {
+            (FeeSource::Body, Kind::Sell) => Amounts { sell, buy: buy.saturating_add(fees) },
+            (FeeSource::Body, Kind::Buy) => Amounts { sell: sell.saturating_sub(fees), buy },
             _ => self.gross,
         }
     }
@@ -78,8 +80,7 @@ fn respects(limits: Amounts, executed: Amounts) -> Result<bool, Fault> {
 }
 
 fn price(book: &FeeBook<'_>, leg: Leg) -> Result<Priced, Fault> {
-    let terms = leg.shown.as_ref().map(|shown| book.terms(shown));
-    let terms = terms.unwrap_or(Terms::without_policies(FeeSource::Exempt));
+    let terms = leg.shown.as_ref().map_or(OrderPolicies::EXEMPT, |shown| book.policies(shown));
     let gross = leg.proposal.charge(&[]).map_err(arithmetic)?.executed;
     let gives = || format!("order {} gets {} for {}", short(leg.uid), gross.buy, gross.sell);
     if !respects(leg.order.limits, gross)? {
@@ -93,19 +94,19 @@ fn price(book: &FeeBook<'_>, leg: Leg) -> Result<Priced, Fault> {
     {
         return Err(("limit_after_fees", format!("{}, too little to pay the volume fee", gives())));
     }
-    let (market, kind) = (book.market, leg.order.kind);
-    let (score, fees) = match leg.scores {
-        false => (None, Fees::default()),
-        true => {
-            let token = leg.order.buy_token;
-            let missing = || ("no_reference_price", format!("{} has none", market.symbol(token)));
-            let scored = score(&fill, &terms.policies, market.price(token).ok_or_else(missing)?);
-            let (score, fees) =
-                scored.ok_or(("unscorable", "its score has no value".to_owned()))?;
-            (Some(score), fees)
-        }
+    let market = book.market;
+    let (score, fees) = if leg.scores {
+        let token = leg.order.buy_token;
+        let missing = || ("no_reference_price", format!("{} has none", market.symbol(token)));
+        let price = market.price(token).ok_or_else(missing)?;
+        let (score, fees) = score_under(&fill, &terms.policies, price)
+            .map_err(|_| ("unscorable", "its score has no value".to_owned()))?;
+        (Some(score), fees)
+    } else {
+        (None, Fees::NONE)
     };
-    let label = market.label(leg.uid, leg.pair(), kind, kind.pick(gross.sell, gross.buy));
+    let kind = leg.order.kind;
+    let label = market.label(leg.uid, leg.pair(), kind, gross.fixed_side(kind));
     Ok(Priced { leg, label, gross, fill, score, fees, source: terms.source })
 }
 
@@ -124,10 +125,10 @@ fn check_shape(market: &Market<'_>, Converted { solution, legs }: &Converted) ->
         let token = market.symbol(input.token.0);
         return Err(("untrusted_internalization", format!("the buffers may not take in {token}")));
     }
-    match borrows(solution, legs.iter()) && !solution.wrappers.is_empty() {
-        true => Err(("flashloans_with_wrappers", "the two cannot be combined".to_owned())),
-        false => Ok(()),
+    if borrows(solution, legs.iter()) && !solution.wrappers.is_empty() {
+        return Err(("flashloans_with_wrappers", "the two cannot be combined".to_owned()));
     }
+    Ok(())
 }
 
 /// Whether it takes a flash loan: its own, or else those that its orders hint at.
@@ -151,13 +152,16 @@ pub(super) fn sift(
     book: &FeeBook<'_>,
     all: Vec<Converted>,
 ) -> (Vec<Candidate>, Vec<SolutionResult>) {
-    let (mut kept, mut dropped, mut ids) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut kept = Vec::new();
+    let mut dropped = Vec::new();
+    let mut ids = BTreeSet::new();
     for converted in all {
         let id = converted.solution.id;
         let before_fees = score_before_fees(book.market, &converted.legs);
-        let shape = match ids.insert(id) {
-            true => check_shape(book.market, &converted),
-            false => Err(("duplicate_id", "an earlier solution has this id".to_owned())),
+        let shape = if ids.insert(id) {
+            check_shape(book.market, &converted)
+        } else {
+            Err(("duplicate_id", "an earlier solution has this id".to_owned()))
         };
         let Converted { solution, legs } = converted;
         let uids = legs.iter().map(|leg| leg.uid).collect();

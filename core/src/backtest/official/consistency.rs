@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::Address;
 
 use super::candidate::Priced;
-use super::field::{Rival, RivalOrder};
 use super::report::{Consistency, FeeSource};
 use crate::backtest::numbers::{ratio, round};
+use crate::facts::field::{Rival, RivalOrder};
 use crate::protocol::order::OrderUid;
 
-/// What the trader would keep. With the fees unknown, the trade's score is cut as that of the best
-/// rival's was, since comparing amounts before fees with amounts after them would flatter it.
+/// The surplus that the trader would keep after fees.
+///
+/// Where the fees are unknown, the trader is taken to keep the same part of the score as in the
+/// best rival's bid. Rivals' amounts are after fees, so ours before fees would look too good.
 fn kept(trade: &Priced, rivals: &[(Address, &RivalOrder)]) -> Option<f64> {
     let surplus = f64::from(trade.fill.surplus().ok()?);
     let best = rivals.iter().map(|(_, order)| order).max_by_key(|order| order.score);

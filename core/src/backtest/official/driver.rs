@@ -6,9 +6,8 @@ use super::report::Rejection;
 use crate::backtest::market::Market;
 use crate::protocol::fee_schedule::Class;
 use crate::protocol::fees::Proposal;
-use crate::protocol::order::{Amounts, Order, OrderUid, Scheme};
+use crate::protocol::order::{Amounts, Kind, Order, OrderUid, Pair, Scheme};
 use crate::protocol::settle::Prices;
-use crate::protocol::winners::Pair;
 use crate::text::{excerpt, short};
 use crate::wire::solve_request::BodyOrder;
 use crate::wire::solve_response::{Execution, Hex, JitOrder, Response, Solution, Step, Trade};
@@ -32,7 +31,7 @@ pub(super) struct Leg {
 
 impl Leg {
     pub(super) fn pair(&self) -> Pair {
-        Pair { sell: self.order.sell_token, buy: self.order.buy_token }
+        self.order.pair()
     }
 }
 
@@ -45,8 +44,11 @@ type Fault = (&'static str, String);
 
 impl Rejection {
     pub(crate) fn new(label: &str, reason: &str, detail: &str) -> Self {
-        let (driver_result, reason) = (label.to_owned(), reason.to_owned());
-        Self { driver_result, reason, detail: excerpt(detail, 200) }
+        Self {
+            driver_result: label.to_owned(),
+            reason: reason.to_owned(),
+            detail: excerpt(detail, 200),
+        }
     }
 }
 
@@ -153,7 +155,9 @@ fn just_in_time(
     if !scores {
         // At its own limit price, the contract leaves no room for a fee.
         let fee = std::mem::take(&mut proposal.fee);
-        proposal.executed = proposal.executed.saturating_add(order.kind.pick(fee, U256::ZERO));
+        if order.kind == Kind::Sell {
+            proposal.executed = proposal.executed.saturating_add(fee);
+        }
     }
     let uid = OrderUid::new(digest, owner, order.valid_to);
     let signature = Some((jit.signing_scheme, jit.signature.0.clone()));
@@ -175,17 +179,20 @@ fn propose<O>(
     trade: &Execution<O>,
     prices: Result<Prices, Fault>,
 ) -> Result<Proposal, Fault> {
-    let (kind, executed, fee) =
-        (order.kind, trade.executed_amount.0, trade.fee.unwrap_or_default().0);
-    let (filled, open) =
-        kind.pick((executed.checked_add(fee), open.sell), (Some(executed), open.buy));
+    let kind = order.kind;
+    let executed = trade.executed_amount.0;
+    let fee = trade.fee.map_or(U256::ZERO, |fee| fee.0);
+    let open = open.fixed_side(kind);
+    let filled = match kind {
+        Kind::Sell => executed.checked_add(fee),
+        Kind::Buy => Some(executed),
+    };
     let detail = || format!("the trade fills {} of {open}", filled.unwrap_or(U256::MAX));
-    match order.partially_fillable {
-        true if filled.is_none_or(|filled| filled > open) => Err(("overfill", detail())),
-        false if filled != Some(open) => Err(("fok_mismatch", detail())),
-        _ => {
-            let (limits, haircut) = (order.limits, U256::ZERO);
-            Ok(Proposal { kind, limits, executed, fee, prices: prices?, haircut })
-        }
+    if !order.partially_fillable && filled != Some(open) {
+        return Err(("fok_mismatch", detail()));
     }
+    if filled.is_none_or(|filled| filled > open) {
+        return Err(("overfill", detail()));
+    }
+    Ok(Proposal { kind, limits: order.limits, executed, fee, prices: prices?, haircut: U256::ZERO })
 }

@@ -40,7 +40,8 @@ pub(super) fn settle_call(market: &Market<'_>, candidate: &Candidate) -> Result<
     let mut pre: Vec<Interaction> = solution.pre_interactions.iter().map(Into::into).collect();
     let mut post: Vec<Interaction> = solution.post_interactions.iter().map(Into::into).collect();
     for trade in trades {
-        let (leg, executed) = (&trade.leg, trade.fill.executed);
+        let leg = &trade.leg;
+        let executed = trade.fill.executed;
         if !leg.order.hashes_to(leg.uid, market.domain) {
             return Err("an order in the body does not hash to its uid");
         }
@@ -65,11 +66,14 @@ pub(super) fn settle_call(market: &Market<'_>, candidate: &Candidate) -> Result<
         stage.into_iter().map(encode).collect()
     });
     let call = abi::settleCall { tokens, clearingPrices: prices, trades: encoded, interactions };
-    Ok([call.abi_encode(), market.body.id().unwrap_or_default().to_be_bytes().into()].concat())
+    // The contract ignores the auction id after the call, so any will do for a body without one.
+    let auction_id = market.body.id().unwrap_or(0);
+    Ok([call.abi_encode(), auction_id.to_be_bytes().into()].concat())
 }
 
 fn encode_trade(trade: &Priced, index: usize) -> Result<abi::Trade, Obstacle> {
-    let (order, executed) = (&trade.leg.order, trade.fill.executed);
+    let order = &trade.leg.order;
+    let executed = trade.fill.executed;
     let (scheme, signature) = trade.leg.signature.clone().ok_or("an order has no signature")?;
     let source = match order.sell_balance {
         Balance::Erc20 => 0,
@@ -97,7 +101,7 @@ fn encode_trade(trade: &Priced, index: usize) -> Result<abi::Trade, Obstacle> {
         appData: order.app_data,
         feeAmount: order.fee_amount,
         flags: U256::from(flags),
-        executedAmount: order.kind.pick(executed.sell, executed.buy),
+        executedAmount: executed.fixed_side(order.kind),
         signature,
     })
 }
@@ -106,7 +110,8 @@ fn main_interactions(
     market: &Market<'_>,
     candidate: &Candidate,
 ) -> Result<Vec<Interaction>, Obstacle> {
-    let (mut allowances, mut steps) = (BTreeMap::<(Address, Address), U256>::new(), Vec::new());
+    let mut allowances = BTreeMap::<(Address, Address), U256>::new();
+    let mut steps = Vec::new();
     let mut allow = |token, spender, amount| {
         let allowed = allowances.entry((token, spender)).or_default();
         *allowed = allowed.saturating_add(amount);

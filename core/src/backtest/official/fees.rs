@@ -1,6 +1,6 @@
-//! Which fee policies an order had in an auction.
+//! The fee policies under which a backtest prices each order of an auction.
 //!
-//! The schedule in force is private, so a list counts only once published data bears it out.
+//! The schedule in force is private, so a derived list counts only once public data bears it out.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -10,43 +10,45 @@ use alloy_primitives::U256;
 use super::report::FeeSource;
 use crate::backtest::facts::{Listing, Listings};
 use crate::backtest::market::Market;
-use crate::competition::policies::Candidates;
-use crate::competition::scoring::Fees;
-use crate::protocol::fee_schedule::{self, Policies};
-use crate::protocol::fees::Policy;
-use crate::protocol::math::{mul_factor, wide_mul_div_down, wide_mul_div_up};
-use crate::protocol::order::{Amounts, Kind, Order, OrderUid};
+use crate::facts::policies::{Candidates, PolicySource};
+use crate::facts::score::{lone_bids, score_under};
+use crate::protocol::fee_schedule::Policies;
+use crate::protocol::fees::{Policy, presented_limits};
+use crate::protocol::order::OrderUid;
 use crate::protocol::score::Fill;
 use crate::wire::solve_request::BodyOrder;
 
+/// An order's fee policies, and how they are known.
 #[derive(Clone, Debug)]
-pub(super) struct Terms {
+pub(super) struct OrderPolicies {
     pub(super) source: FeeSource,
     /// Empty if unknown.
     pub(super) policies: Policies,
 }
 
-impl Terms {
-    pub(super) fn without_policies(source: FeeSource) -> Self {
-        Self { source, policies: Policies::default() }
-    }
+impl OrderPolicies {
+    /// Those of an order that the solver brings itself.
+    pub(super) const EXEMPT: Self = Self {
+        source: FeeSource::Exempt,
+        policies: Policies { list: Vec::new(), partners: Some(0) },
+    };
+    const UNKNOWN: Self = Self {
+        source: FeeSource::Unknown,
+        policies: Policies { list: Vec::new(), partners: None },
+    };
 
-    /// The policies that the driver takes from a solution's amounts.
+    /// The policies that the driver takes from a solution's amounts. Those that a body states are
+    /// for the solver to take.
     pub(super) fn charged_by_driver(&self) -> &[Policy] {
         if self.source == FeeSource::Body { &[] } else { &self.policies.list }
     }
 }
 
-/// The score of a fill, and the fees that are part of it.
-pub(super) fn score(fill: &Fill, policies: &Policies, buy_price: U256) -> Option<(U256, Fees)> {
-    let fees = Fees::read_back(fill, policies).ok()?;
-    Some((fill.score(fees.total, buy_price).ok()?, fees))
-}
-
+/// The policies of an auction's orders, each worked out when it is first asked for.
 pub(super) struct FeeBook<'a> {
     pub(super) market: &'a Market<'a>,
     listings: &'a Listings,
-    known: RefCell<BTreeMap<OrderUid, Terms>>,
+    known: RefCell<BTreeMap<OrderUid, OrderPolicies>>,
 }
 
 impl<'a> FeeBook<'a> {
@@ -54,71 +56,68 @@ impl<'a> FeeBook<'a> {
         Self { market, listings, known: RefCell::default() }
     }
 
-    pub(super) fn terms(&self, shown: &BodyOrder) -> Terms {
-        let find = || self.find(shown).unwrap_or(Terms::without_policies(FeeSource::Unknown));
+    pub(super) fn policies(&self, shown: &BodyOrder) -> OrderPolicies {
+        let find = || self.find(shown).unwrap_or(OrderPolicies::UNKNOWN);
         self.known.borrow_mut().entry(shown.uid).or_insert_with(find).clone()
     }
 
-    fn find(&self, shown: &BodyOrder) -> Option<Terms> {
-        if let Some(stated) = &shown.fee_policies {
-            let policies = Policies { list: stated.0.clone()?, partners: None };
-            return Some(Terms { source: FeeSource::Body, policies });
-        }
-        let (network, order) = (self.market.network, shown.signed(self.market.domain));
-        let listed = self.listings.get(&shown.uid).and_then(Listing::order);
-        let mut candidates = match &listed {
-            Some(listed) => Candidates::find(network, &order, Some(listed), &[], &[]).lists.ok()?,
-            None => fee_schedule::derive(network, &order, shown.class, None, Some(&[])),
-        }
-        .into_iter();
-        let witnesses = self.witnesses(shown.uid, &order);
-        if witnesses.is_empty() {
-            listed?;
-            let policies =
-                candidates.find(|it| tightened(shown, &it.list) == Some(shown.presented()));
-            return Some(Terms { source: FeeSource::Derived, policies: policies? });
-        }
-        let price = self.market.price(order.buy_token)?;
-        let reproduces = |policies: &Policies| {
-            let recomputed = |fill| score(fill, policies, price).map(|(score, _)| score);
-            witnesses.iter().any(|(fill, published)| recomputed(fill) == Some(*published))
+    /// Whether an order's published policies are worth a request: nothing else gives them, and no
+    /// recorded score shows that it paid no fees, in which case none are published.
+    pub(super) fn needs_published(&self, shown: &BodyOrder) -> bool {
+        let market = self.market;
+        let Some(record) = market.record else { return false };
+        let order = shown.signed(market.domain);
+        let price = market.price(order.buy_token);
+        let is_free = |(fill, recorded): &(Fill, U256)| {
+            price.is_some_and(|price| fill.score(U256::ZERO, price) == Ok(*recorded))
         };
-        Some(Terms { source: FeeSource::Confirmed, policies: candidates.find(reproduces)? })
+        !lone_bids(record, shown.uid, &order).iter().any(is_free)
+            && self.policies(shown).source == FeeSource::Unknown
     }
 
-    /// The record's bids on this order alone, whose published scores test a list of policies.
-    fn witnesses(&self, uid: OrderUid, order: &Order) -> Vec<(Fill, U256)> {
-        let solutions = self.market.record.iter().flat_map(|record| &record.solutions);
-        let witness = solutions.filter_map(|solution| match solution.orders.as_slice() {
-            [only] if only.uid == Some(uid) => {
-                let fill =
-                    Fill { kind: order.kind, limits: order.limits, executed: only.executed? };
-                Some((fill, solution.score?))
-            }
-            _ => None,
-        });
-        witness.collect()
-    }
-}
-
-/// The amounts that a driver presents for an order with these policies.
-fn tightened(shown: &BodyOrder, policies: &[Policy]) -> Option<Amounts> {
-    let (kind, limits, presented) = (shown.kind, shown.limits(), shown.presented());
-    let (open, whole) = kind.pick((presented.sell, limits.sell), (presented.buy, limits.buy));
-    let mut amounts = Amounts {
-        sell: wide_mul_div_down(limits.sell, open, whole).ok()?,
-        buy: wide_mul_div_up(limits.buy, open, whole).ok()?,
-    };
-    for policy in policies {
-        match (policy, kind) {
-            (Policy::Volume { factor }, Kind::Sell) => {
-                amounts.buy = mul_factor(amounts.buy, 1.0 / (1.0 - factor)).ok()?;
-            }
-            (Policy::Volume { factor }, Kind::Buy) => {
-                amounts.sell = mul_factor(amounts.sell, 1.0 / (1.0 + factor)).ok()?;
-            }
-            _ => {}
+    fn find(&self, shown: &BodyOrder) -> Option<OrderPolicies> {
+        if let Some(stated) = &shown.fee_policies {
+            // A body does not mark partners' policies, so all are counted as the protocol's.
+            let policies = Policies { list: stated.0.clone()?, partners: Some(0) };
+            return Some(OrderPolicies { source: FeeSource::Body, policies });
         }
+        let market = self.market;
+        let order = shown.signed(market.domain);
+        let listed = self.listings.get(&shown.uid).and_then(Listing::order);
+        let (trades, settlements) = match (market.trades.get(&shown.uid), market.record) {
+            (Some(trades), Some(record)) => (trades.as_slice(), record.settlements()),
+            _ => (&[][..], Vec::new()),
+        };
+        let mut candidates =
+            Candidates::find(market.network, &order, listed.as_ref(), trades, &settlements);
+        match candidates.source {
+            PolicySource::Published => {
+                let policies = candidates.likeliest().ok()?.clone();
+                return Some(OrderPolicies { source: FeeSource::Published, policies });
+            }
+            PolicySource::Derived => {}
+            PolicySource::None => {
+                candidates = Candidates::guess(market.network, &order, shown.class)
+            }
+        }
+        let bids =
+            market.record.map_or_else(Vec::new, |record| lone_bids(record, shown.uid, &order));
+        if bids.is_empty() {
+            // The body's limit shows only the volume fees, which is too little to confirm a guess.
+            listed?;
+            let presented = shown.presented();
+            let open = presented.fixed_side(shown.kind);
+            let policies = candidates.confirmed(|policies| {
+                presented_limits(shown.kind, shown.limits(), open, &policies.list) == Ok(presented)
+            })?;
+            return Some(OrderPolicies { source: FeeSource::Derived, policies });
+        }
+        let price = market.price(order.buy_token)?;
+        let policies = candidates.confirmed(|policies| {
+            bids.iter().any(|(fill, recorded)| {
+                score_under(fill, policies, price).is_ok_and(|(score, _)| score == *recorded)
+            })
+        })?;
+        Some(OrderPolicies { source: FeeSource::Confirmed, policies })
     }
-    Some(amounts)
 }

@@ -1,94 +1,67 @@
-//! The real competition, with each bid's score split by order.
+//! The real competition, as a backtest sees it through the auction's body.
 
 use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, U256};
 
 use super::consistency;
-use super::fees::{FeeBook, score};
+use super::fees::FeeBook;
 use super::ledger::{Precedent, rate};
 use super::report::{FeeSource, Standing, Winners, WonOrder};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::{Market, UNKNOWN_SIZE};
 use crate::backtest::numbers::worth;
 use crate::backtest::row::{Label, WinnerTx};
-use crate::competition::replay::{pair_of, replay};
+use crate::facts::field::{self, Rival, RivalOrder};
+use crate::facts::replay::{pair_of, replay};
+use crate::facts::score::score_under;
+use crate::facts::win::Landing;
 use crate::protocol::math::wide_mul_div_down;
-use crate::protocol::order::OrderUid;
+use crate::protocol::order::{Kind, OrderUid};
 use crate::protocol::score::{Fill, total};
-use crate::protocol::winners::{Bid, Pair};
 use crate::text::Decimal;
-use crate::wire::competition::{BidOrder, Solution};
+use crate::wire::competition::BidOrder;
 
 /// A winning trade that hands out this many times the value that it takes has a wrong price.
 const MISVALUED: f64 = 2.0;
 
-/// An order that scores in a rival's bid.
-pub(super) struct RivalOrder {
-    pub(super) uid: OrderUid,
-    pub(super) pair: Pair,
-    /// `None` if the body lacks the order.
-    pub(super) fill: Option<Fill>,
-    pub(super) score: U256,
-}
-
-pub(super) struct Rival<'a> {
-    pub(super) solution: &'a Solution,
-    pub(super) bid: Bid,
-    pub(super) orders: Vec<RivalOrder>,
-}
-
 /// The record's bids in their order of rank; `None` without a record that can be replayed.
 pub(super) fn rivals<'a>(book: &FeeBook<'a>) -> Option<Vec<Rival<'a>>> {
     let replay = replay(book.market.record?, book.market.network).ok()?;
-    let rivals = replay.entries.iter().zip(replay.bids).map(|(entry, mut bid)| {
-        let orders = split(book, &entry.solution.orders, bid.score);
-        if !orders.is_empty() {
-            let scores = orders.iter().map(|order| (order.pair, Some(order.score)));
-            bid.pair_scores = Bid::new(bid.solver, scores).pair_scores;
-        }
-        Rival { solution: entry.solution, bid, orders }
-    });
-    Some(rivals.collect())
+    Some(field::rivals(&replay, |_, solution| scoring_orders(book, &solution.orders)))
 }
 
-/// Each order gets its recomputed score where its fees are known. What is left of the published
-/// score goes to the others, in proportion to their surplus.
-fn split(book: &FeeBook<'_>, orders: &[BidOrder], published: U256) -> Vec<RivalOrder> {
+/// A bid's scoring orders. Where an order's fees are unknown, its score is that of its surplus.
+fn scoring_orders(book: &FeeBook<'_>, orders: &[BidOrder]) -> Vec<RivalOrder> {
     let market = book.market;
     let scoring = orders.iter().filter_map(|order| {
-        let (uid, pair) = (order.uid.filter(|uid| market.scores(*uid))?, pair_of(order)?);
+        let uid = order.uid.filter(|uid| market.scores(*uid))?;
+        let pair = pair_of(order)?;
         let shown = market.body.order(uid);
         let fill = shown.as_ref().zip(order.executed);
         let fill = fill.map(|(it, executed)| Fill { kind: it.kind, limits: it.limits(), executed });
-        let terms = shown.filter(|_| orders.len() > 1).map(|shown| book.terms(&shown));
-        let recomputed = terms.as_ref().and_then(|terms| {
-            score(&fill?, &terms.policies, market.price(pair.buy)?).map(|(score, _)| score)
+        // A bid's only order gets the whole recorded score, so its policies are not needed.
+        let known = shown.filter(|_| orders.len() > 1).map(|shown| book.policies(&shown));
+        let score = known.as_ref().and_then(|known| {
+            let (score, _) = score_under(&fill?, &known.policies, market.price(pair.buy)?).ok()?;
+            Some(score)
         });
-        let is_exact =
-            recomputed.is_some() && terms.is_some_and(|it| it.source != FeeSource::Unknown);
-        Some((RivalOrder { uid, pair, fill, score: recomputed.unwrap_or_default() }, is_exact))
+        let is_exact = score.is_some() && known.is_some_and(|it| it.source != FeeSource::Unknown);
+        Some(RivalOrder { uid, pair, fill, score: score.unwrap_or(U256::ZERO), is_exact })
     });
-    let mut scoring: Vec<_> = scoring.collect();
-    let exact = total(scoring.iter().filter(|(_, is_exact)| *is_exact).map(|(it, _)| it.score));
-    let is_settled = exact == published || (exact < published && scoring.iter().any(|it| !it.1));
-    let mut open: Vec<_> =
-        scoring.iter_mut().filter(|(_, exact)| !(*exact && is_settled)).collect();
-    let rest = if is_settled { published - exact } else { published };
-    let weight = |order: &RivalOrder| order.score.saturating_add(U256::ONE);
-    let weights = total(open.iter().map(|(order, _)| weight(order)));
-    for (order, _) in &mut open {
-        order.score = wide_mul_div_down(rest, weight(order), weights).unwrap_or_default();
-    }
-    scoring.into_iter().map(|(order, _)| order).collect()
+    scoring.collect()
 }
 
 /// The score of a settled trade, had its whole surplus at the uniform prices gone to the trader.
+/// A trade whose buy token has no price adds nothing.
 fn score_at_uniform_prices(market: &Market<'_>, won: &Won) -> U256 {
     let limits = won.terms.limits;
     let in_buy_token =
         || wide_mul_div_down(won.surplus, limits.buy, limits.sell).unwrap_or_default();
-    let atoms = won.terms.kind.pick(won.surplus, in_buy_token());
+    let atoms = match won.terms.kind {
+        Kind::Sell => won.surplus,
+        Kind::Buy => in_buy_token(),
+    };
     worth(atoms, market.price(won.pair.buy).unwrap_or_default())
 }
 
@@ -164,10 +137,12 @@ fn standings(
     for (solver, shares) in shares {
         field.entry(solver).or_default().shares = shares;
     }
-    let deadline = market.record.and_then(|record| record.deadline_block).unwrap_or(u64::MAX);
-    let is_in_time = |hash| !txs.iter().any(|tx| tx.tx == hash && tx.block > deadline);
+    let is_late = |tx: &WinnerTx| {
+        market.record.is_some_and(|record| Landing::in_block(record, tx.block).is_late())
+    };
+    let is_in_time = |hash| !txs.iter().any(|tx| tx.tx == hash && is_late(tx));
     for winner in rivals.iter().filter(|rival| rival.solution.is_winner) {
-        let orders = u32::try_from(winner.orders.len()).unwrap_or_default();
+        let orders = u32::try_from(winner.orders.len()).unwrap_or(u32::MAX);
         let standing = field.entry(winner.bid.solver).or_default();
         standing.orders_won += orders;
         standing.settled_in_time +=

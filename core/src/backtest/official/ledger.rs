@@ -31,7 +31,8 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn post(&mut self, token: Address, credit: U256, debit: U256) {
         let (came, went) = self.flows.entry(self.market.network.wrap(token)).or_default();
-        (*came, *went) = (came.saturating_add(credit), went.saturating_add(debit));
+        *came = came.saturating_add(credit);
+        *went = went.saturating_add(debit);
     }
 
     pub(super) fn post_trade(&mut self, trade: &Priced, amounts: Amounts) {
@@ -54,7 +55,9 @@ impl<'a> Ledger<'a> {
     fn uncovered(&self) -> Option<Fault> {
         self.deficits().find_map(|(token, deficit)| {
             let buffer = self.market.body.token(token).and_then(|it| it.available_balance.amount());
-            let (buffer, symbol) = (buffer.unwrap_or_default(), self.market.symbol(token));
+            // A buffer that the body does not show cannot be relied on.
+            let buffer = buffer.unwrap_or(U256::ZERO);
+            let symbol = self.market.symbol(token);
             let detail = format!(
                 "it pays out {deficit} atoms of {symbol} more than it takes in, and the buffer holds {buffer}"
             );
@@ -85,7 +88,8 @@ pub(super) fn shortfall(market: &Market<'_>, candidate: &Candidate) -> Option<Fa
     candidate.trades.iter().for_each(|trade| ledger.post_trade(trade, trade.owed()));
     let steps = || candidate.solution.interactions.iter();
     steps().filter(|step| !step.is_internalized()).for_each(|step| ledger.post_step(step));
-    // An internalized step is left out on chain, but it vouches for the price.
+    // An internalized step does not run, so the buffers must cover the trades without it. Its
+    // amounts still show that the price is a fair one, so it counts when looking for a loss.
     let uncovered = ledger.uncovered();
     steps().filter(|step| step.is_internalized()).for_each(|step| ledger.post_step(step));
     uncovered.or_else(|| Some(ledger.loss()?.1))
@@ -116,12 +120,12 @@ pub(super) fn implausibility(
         let best = precedent.best_rates.get(&trade.leg.uid);
         let is_unmatched = best.is_none_or(|best| rate(trade.gross) > best * OVERVALUED);
         let gives = format!("{} gives {ratio:.4} times the value that it takes", trade.label.pair);
-        match () {
-            () if ratio > OVERVALUED && is_unmatched => Some((IMPLAUSIBLE, gives)),
-            () if ratio > 1.0 && is_far_ahead => {
-                Some((IMPLAUSIBLE, format!("{gives}, for over ten times the winners' score")))
-            }
-            () => None,
+        if ratio > OVERVALUED && is_unmatched {
+            Some((IMPLAUSIBLE, gives))
+        } else if ratio > 1.0 && is_far_ahead {
+            Some((IMPLAUSIBLE, format!("{gives}, for over ten times the winners' score")))
+        } else {
+            None
         }
     })
 }

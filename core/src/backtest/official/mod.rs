@@ -5,38 +5,42 @@
 
 mod candidate;
 mod consistency;
-mod contest;
 pub(super) mod driver;
 mod encode;
 mod fees;
 mod field;
 pub(crate) mod ledger;
 mod probe;
+mod published;
 pub(crate) mod report;
+mod rerun;
 mod simulate;
 
 use std::collections::BTreeSet;
 
 use self::candidate::Candidate;
-use self::contest::Contest;
 use self::driver::Converted;
 use self::fees::FeeBook;
-use self::field::Rival;
 use self::ledger::{IMPLAUSIBLE, Precedent};
+pub use self::published::OrderTrades;
 use self::report::{Fate, FeeSource, Official, Proof, Rejection, SolutionResult, Winners};
+use self::rerun::Rerun;
 pub use self::simulate::Simulation;
 use super::baseline::Won;
 use super::facts::{Listings, Services};
 use super::market::Market;
 use super::numbers::tally;
 use super::row::WinnerTx;
+use crate::facts::field::Rival;
 use crate::fetch::Session;
 use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
+use crate::wire::solve_request::BodyOrder;
 
 /// How many solutions of one answer are simulated, and how many are described in its row.
 const MAX_DETAILED: usize = 32;
 
+/// One solver's answer on its way from JSON to a result.
 #[derive(Default)]
 pub(super) struct Review {
     converted: Vec<Converted>,
@@ -63,10 +67,28 @@ impl Review {
     pub(super) fn unlisted(&self, market: &Market<'_>) -> BTreeSet<OrderUid> {
         let none = Listings::new();
         let book = FeeBook::new(market, &none);
-        let shown =
-            self.converted.iter().flat_map(|it| &it.legs).filter_map(|leg| leg.shown.as_ref());
-        let unknown = shown.filter(|shown| book.terms(shown).source == FeeSource::Unknown);
+        let unknown =
+            self.traded().filter(|shown| book.policies(shown).source == FeeSource::Unknown);
         unknown.map(|shown| shown.uid).collect()
+    }
+
+    /// The traded orders that a real winner settled, and whose fee policies only the API's
+    /// record of that trade can tell.
+    pub(super) fn unexplained(
+        &self,
+        market: &Market<'_>,
+        listings: &Listings,
+        won: &[Won],
+    ) -> BTreeSet<OrderUid> {
+        let book = FeeBook::new(market, listings);
+        let settled =
+            self.traded().filter(|shown| won.iter().any(|won| won.label.uid == shown.uid));
+        settled.filter(|shown| book.needs_published(shown)).map(|shown| shown.uid).collect()
+    }
+
+    /// The auction's orders that the answer trades.
+    fn traded(&self) -> impl Iterator<Item = &BodyOrder> {
+        self.converted.iter().flat_map(|it| &it.legs).filter_map(|leg| leg.shown.as_ref())
     }
 
     pub(super) fn price(
@@ -115,13 +137,13 @@ impl Review {
         let room = limits.max_solutions_to_propose.min(limits.max_solutions_per_solver);
         let is_sound = |result: &SolutionResult| result.outcome == Fate::NotProposed;
         let proposals = candidates.iter().filter(|it| is_sound(&it.result)).take(room).collect();
-        let contest = Contest::run(market, rivals, proposals);
-        report.score_wei = Decimal(contest.score());
-        report.win = contest.win();
-        report.consistency = contest.consistency(won);
-        report.orders = contest.orders(won);
+        let rerun = Rerun::run(market, rivals, proposals);
+        report.score_wei = Decimal(rerun.score());
+        report.win = rerun.win();
+        report.consistency = rerun.consistency(won);
+        report.orders = rerun.orders(won);
         report.n_valid = candidates.len() as u64;
-        let outcomes = contest.outcomes();
+        let outcomes = rerun.outcomes();
 
         let mut results: Vec<_> =
             candidates.into_iter().map(|it| it.result).chain(dropped).collect();

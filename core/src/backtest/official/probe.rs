@@ -80,7 +80,9 @@ pub(super) fn results(mut output: &[u8]) -> Vec<Returned<'_>> {
             (word, output) = output.split_first_chunk::<32>()?;
             u64::try_from(U256::from_be_bytes(*word)).ok()
         };
-        let (succeeded, gas, length) = (word()? == 1, word()?, usize::try_from(word()?).ok()?);
+        let succeeded = word()? == 1;
+        let gas = word()?;
+        let length = usize::try_from(word()?).ok()?;
         let data;
         (data, output) = output.split_at_checked(length)?;
         Some(Returned { succeeded, gas, data })

@@ -109,6 +109,8 @@ pub(crate) enum FeeSource {
     Exempt,
     /// The body states them.
     Body,
+    /// The API publishes them with the order's trade in this auction.
+    Published,
     /// They follow from the fee schedule, and reproduce a score in the record.
     Confirmed,
     /// They follow from the fee schedule, and reproduce the limit in the body.

@@ -138,10 +138,10 @@ fn account(
             pairs.any(|pair| token == pair.sell || token == pair.buy)
         };
         let Some((old, new)) = balances else {
-            match is_traded() {
-                true => return Err("the node has no balances of a traded token".to_owned()),
-                false => continue,
+            if is_traded() {
+                return Err("the node has no balances of a traded token".to_owned());
             }
+            continue;
         };
         if holder == market.settings.env.settlement() {
             ledger.post(token, new, old);
@@ -155,7 +155,9 @@ fn account(
     }
     // Protocol fees stay in the contract, but they are not the solver's to spend.
     for trade in &candidate.trades {
-        let (order, paid, owed) = (&trade.leg.order, trade.fill.executed, trade.owed());
+        let order = &trade.leg.order;
+        let paid = trade.fill.executed;
+        let owed = trade.owed();
         ledger.post(order.sell_token, owed.sell, paid.sell);
         ledger.post(order.buy_token, paid.buy, owed.buy);
     }

@@ -100,3 +100,29 @@ fn an_orders_shares_add_up_to_one_on_one_basis() {
     let terms = &scene.official(&offer(&[&[(P, 100)]]))["consistency"];
     assert_eq!([&terms["shares"], &terms["field"][format!("{WINNER:#x}")]], [0.5, 0.5]);
 }
+
+#[test]
+fn published_policies_are_asked_for_only_where_fees_are_unexplained_and_then_come_first() {
+    let official = |scene: &Scene, settled_in| {
+        let mut auction = scene.open().ok().unwrap();
+        let listings = Default::default();
+        let mut trials = vec![auction.read(&in_time(&offer(&[&[(P, 1000)]])))];
+        let asked = auction.unexplained(&trials, &listings);
+        let fee = json!({ "policy": { "volume": { "factor": 0.002 } } });
+        let trades =
+            json!([{ "orderUid": uid(P), "txHash": settled_in, "executedProtocolFees": [fee] }]);
+        for uid in &asked {
+            auction.add_trades(*uid, &serde_json::from_str(&trades.to_string()).unwrap());
+        }
+        auction.price(&mut trials[0], &listings);
+        let row = serde_json::to_value(auction.finish(trials, &listings).unwrap()).unwrap();
+        let trade = &row["solvers"]["ours"]["official"]["solutions"][0]["trades"][0];
+        json!([asked.len(), trade["fee_policies"], trade["bought"]])
+    };
+    let mut scene = Scene::recorded(&[(P, 100)]);
+    assert_eq!(official(&scene, hash(0)), json!([0, "unknown", "10000"]));
+    // The winner scored 18 more than its trader's surplus, which no rate of the schedule gives.
+    scene.bids[0]["score"] = json!("118");
+    assert_eq!(official(&scene, hash(0)), json!([1, "published", "9980"]));
+    assert_eq!(official(&scene, hash(5)), json!([1, "unknown", "10000"]));
+}

@@ -8,7 +8,8 @@ use super::list;
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::{Case, Claim, Contest, Link, Origin, Part, senders};
-use crate::competition::replay::replay;
+use crate::facts::replay::replay;
+use crate::facts::win::{Landing, LandingDoubt};
 use crate::protocol::math::difference;
 use crate::protocol::settle::Suffix;
 use crate::text::{Decimal, count, short};
@@ -152,9 +153,9 @@ fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
 }
 
 pub(crate) fn is_late(case: &Case<'_>) -> bool {
-    let mut deadlines =
-        case.claims.iter().filter_map(|claim| claim.contest()?.record.deadline_block);
-    deadlines.any(|deadline| case.landing.block() > Some(deadline))
+    let Some(landed) = case.landing.block() else { return false };
+    let mut records = case.claims.iter().filter_map(|claim| Some(claim.contest()?.record));
+    records.any(|record| Landing::in_block(record, landed).is_late())
 }
 
 pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
@@ -168,21 +169,29 @@ pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> 
             check.uncertain("Without a receipt, the block in which it landed is unknown."),
         );
     };
-    let late_by = landed.saturating_sub(deadline);
-    let finding = match record.start_block {
-        Some(start) if landed < start => check.uncertain(format!(
-            "The record contradicts the chain: its auction starts at block {start}, after the settlement landed in {landed}."
-        )),
-        _ if late_by == 0 => check.pass(format!("It landed in block {landed}; the deadline was {deadline}.")),
-        _ => check.uncertain(format!(
-            "It landed in block {landed}, {} after the deadline. The delay may be the network's, and the trades stand.",
-            count(usize::try_from(late_by).unwrap_or(usize::MAX), "block")
-        )),
+    let (finding, late_by_blocks) = match Landing::in_block(record, landed) {
+        Landing::OnTime => {
+            (check.pass(format!("It landed in block {landed}; the deadline was {deadline}.")), None)
+        }
+        Landing::Late { by_blocks } => {
+            let blocks = count(usize::try_from(by_blocks).unwrap_or(usize::MAX), "block");
+            let detail = format!(
+                "It landed in block {landed}, {blocks} after the deadline. The delay may be the network's, and the trades stand."
+            );
+            (check.uncertain(detail), Some(by_blocks))
+        }
+        Landing::Unknown(LandingDoubt::BeforeStart { start }) => {
+            let detail = format!(
+                "The record contradicts the chain: its auction starts at block {start}, after the settlement landed in {landed}."
+            );
+            (check.uncertain(detail), None)
+        }
+        _ => (check.uncertain("Whether it landed by the deadline is unknown."), None),
     };
     Some(finding.with(FindingData::Timeliness {
         landed_block: landed,
         deadline_block: deadline,
-        late_by_blocks: (late_by > 0).then_some(late_by),
+        late_by_blocks,
     }))
 }
 
@@ -201,7 +210,7 @@ pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
     );
     let mut finding = Check::Competition.info(detail);
     let score = bids.first().and_then(|bid| bid.score);
-    let scores = score.zip(bids.first().and_then(|bid| bid.reference_score));
+    let scores = score.zip(bids.first().and_then(|bid| record.reference_score(bid)));
     let margin = scores.and_then(|(score, reference)| difference(score, reference).ok());
     let scores = scores.filter(|_| margin.is_some());
     if let Some((score, reference)) = scores {

@@ -18,7 +18,7 @@ use crate::text::{Decimal, count};
 /// The surplus of a fill in wei, rounded down.
 fn native_surplus(case: &Case<'_>, fill: &Fill<'_>) -> Option<I256> {
     let order = fill.order.as_ref()?;
-    let price = fill.price(case.network, order.kind.pick(order.buy_token, order.sell_token))?;
+    let price = fill.price(case.network, order.surplus_token())?;
     let surplus = ledger::surplus(order, fill.trade.net())?;
     if surplus.is_negative() {
         difference(U256::ZERO, math::wide_mul_div_up(surplus.unsigned_abs(), price, E18).ok()?).ok()

@@ -7,11 +7,11 @@ use proptest::prelude::*;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::fees::{Policy, Proposal, Quote, read_back};
 use crate::protocol::network::Network;
-use crate::protocol::order::{Amounts, Kind};
-use crate::protocol::reward::{Performance, Terms};
+use crate::protocol::order::{Amounts, Kind, Pair};
+use crate::protocol::reward::{Performance, RewardTerms};
 use crate::protocol::score::{Fill, total};
 use crate::protocol::settle::Prices;
-use crate::protocol::winners::{Bid, Fate, Pair, Rules};
+use crate::protocol::winners::{Bid, Placement, Rules};
 use crate::random::{any_amount, seeded};
 
 fn bids() -> impl Strategy<Value = Vec<Bid>> {
@@ -79,8 +79,8 @@ proptest! {
         }
         prop_assert!(ranking.winners().count() <= max_winners);
         prop_assert_eq!(ranking.places.iter().map(|(index, _)| index).collect::<BTreeSet<_>>().len(), bids.len());
-        for (index, fate) in ranking.places {
-            if let Fate::Outbid { by, .. } = fate {
+        for (index, placement) in ranking.places {
+            if let Placement::Outbid { by, .. } = placement {
                 prop_assert!(bids[by].score >= bids[index].score);
             }
         }
@@ -91,14 +91,14 @@ proptest! {
         let limits = Amounts { sell, buy };
         let policies: Vec<_> = shapes.into_iter().map(|shape| policy(shape, limits)).collect();
         let prices = Prices { sell: buy * U256::from(percent), buy: sell * U256::from(100) };
-        let proposal = Proposal { kind, limits, executed: kind.pick(sell, buy), fee: U256::ZERO, prices, haircut: U256::ZERO };
+        let proposal = Proposal { kind, limits, executed: Amounts { sell, buy }.fixed_side(kind), fee: U256::ZERO, prices, haircut: U256::ZERO };
         let (before, after) = (proposal.charge(&[]).unwrap(), proposal.charge(&policies).unwrap());
         // Earlier fees can use up the surplus, and the driver then drops the solution.
         prop_assume!(after.surplus().is_ok());
         let charged = before.surplus().unwrap() - after.surplus().unwrap();
         let read = total(read_back(&after, &policies).unwrap());
         // A sell order's fee is withheld in whole atoms of the sell token, and factors are doubles.
-        let atom = kind.pick(prices.sell / prices.buy, U256::ZERO) + U256::ONE;
+        let atom = U256::ONE + if kind == Kind::Sell { prices.sell / prices.buy } else { U256::ZERO };
         let rounding = atom * U256::from(20 * policies.len()) + charged / U256::from(10_u64.pow(12));
         prop_assert!(read.abs_diff(charged) <= rounding, "charged {charged}, read {read}");
     }
@@ -119,7 +119,7 @@ proptest! {
 
     #[test]
     fn a_reward_stays_within_its_caps(n in prop::array::uniform4(any_amount())) {
-        let terms = Terms::of(Network::Base).unwrap();
+        let terms = RewardTerms::of(Network::Base).unwrap();
         let performance = Performance { winning_total: n[0], reference_score: n[1], missed: n[2], protocol_fees: n[3] };
         if let Ok(reward) = terms.reward(&performance) {
             prop_assert!(reward.capped >= I256::try_from(-10_i64.pow(16)).unwrap());
@@ -134,7 +134,7 @@ fn a_reward_is_the_contribution_between_the_caps() {
         let [winning_total, reference_score, missed, protocol_fees] =
             [1000, 700, missed, fees].map(U256::from);
         let performance = Performance { winning_total, reference_score, missed, protocol_fees };
-        Terms::of(Network::Base).unwrap().reward(&performance).unwrap().capped.as_i64()
+        RewardTerms::of(Network::Base).unwrap().reward(&performance).unwrap().capped.as_i64()
     };
     assert_eq!(
         [reward(0, 800), reward(0, 400), reward(500, 0), reward(u64::MAX, 0)],

@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use alloy_primitives::{Address, U256};
 
 use crate::protocol::network::Network;
+use crate::protocol::order::Pair;
 use crate::protocol::score::total;
-use crate::protocol::winners::{Baselines, Bid, Fate, Pair, Ranking, Rules};
+use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules};
 use crate::wire::competition::{BidOrder, Record, Solution};
 
 /// Far above any real auction. Reference scores take time in proportion to their product.
@@ -61,7 +62,7 @@ pub(crate) struct Entry<'a> {
 
 impl Entry<'_> {
     /// The discrepancy, if the record filters this solution otherwise than it should.
-    pub(crate) fn misfiltered(&self, is_unfair: Option<bool>) -> Option<Discrepancy> {
+    pub(super) fn misfiltered(&self, is_unfair: Option<bool>) -> Option<Discrepancy> {
         match (self.solution.filtered_out, is_unfair?) {
             (true, false) => Some(Discrepancy::ShouldBeFair { rank: self.rank }),
             (false, true) => Some(Discrepancy::ShouldBeFiltered { rank: self.rank }),
@@ -70,6 +71,7 @@ impl Entry<'_> {
     }
 }
 
+/// Winner selection run again, and where the record departs from it.
 pub(crate) struct Replay<'a> {
     /// In recorded order of rank, which also repeats the autopilot's random tie-breaks.
     pub(crate) entries: Vec<Entry<'a>>,
@@ -110,6 +112,7 @@ fn read<'a>(record: &Record, solution: &'a Solution) -> Result<(Entry<'a>, Bid),
     ))
 }
 
+/// Runs the selection on the record's scores and its fairness filter, and compares the results.
 pub(crate) fn replay(record: &Record, network: Network) -> Result<Replay<'_>, Unreplayable> {
     let winners = record.winners().count();
     match record.solutions.len() {
@@ -126,7 +129,7 @@ pub(crate) fn replay(record: &Record, network: Network) -> Result<Replay<'_>, Un
     let (entries, bids): (Vec<_>, Vec<_>) = solutions.into_iter().unzip();
 
     let mut rules = Rules::of(network);
-    // More winners than the default allows show only that the setting is another.
+    // The deployed limit is not public, so a record with more winners raises it.
     rules.max_winners = rules.max_winners.max(winners);
     let is_filtered =
         |index, _: &Bid| entries.get(index).is_some_and(|e: &Entry<'_>| e.solution.filtered_out);
@@ -148,9 +151,9 @@ pub(crate) fn replay(record: &Record, network: Network) -> Result<Replay<'_>, Un
 
 impl Replay<'_> {
     fn compare_places(&mut self) {
-        for (replayed, (index, fate)) in (1..).zip(&self.ranking.places) {
+        for (replayed, (index, placement)) in (1..).zip(&self.ranking.places) {
             let Some(&Entry { solution, rank, .. }) = self.entries.get(*index) else { continue };
-            self.discrepancies.extend(match (solution.is_winner, *fate == Fate::Won) {
+            self.discrepancies.extend(match (solution.is_winner, *placement == Placement::Won) {
                 (true, false) => Some(Discrepancy::ShouldLose { rank }),
                 (false, true) => Some(Discrepancy::ShouldWin { rank }),
                 _ => (rank != replayed).then_some(Discrepancy::Rank { rank, replayed }),

@@ -1,11 +1,17 @@
+//! The facts that follow from an auction's record.
+
 use alloy_primitives::{Address, B256, U256};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::NotComputable;
+use super::field::{Fairness, RivalOrder, rivals};
+use super::not_computable::NotComputable;
 use super::policies::{Candidates, PolicySource};
-use super::replay::{Discrepancy, Unreplayable, replay};
-use super::scoring::{SolutionScore, Traded, score_solution};
+use super::replay::{Discrepancy, Unreplayable, pair_of, replay};
+use super::reward::{RewardDoubt, RewardInputs, RewardedWin};
+use super::score::{BidScore, ScoreJudgement, Traded};
+use super::win::{Inclusion, Landing, LandingDoubt};
+use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::order::{Amounts, Balance, Kind, Order};
 use crate::wire::competition::Record;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
@@ -126,11 +132,16 @@ fn scored(
     bought: u64,
     candidates: &Candidates,
     reported: u64,
-) -> SolutionScore {
+) -> BidScore {
     let executed = Amounts { sell: U256::from(1_000_000), buy: U256::from(bought) };
     let trades: Vec<_> =
         uids.map(|n| Traded { uid: uid(n), order, executed, candidates }).collect();
-    score_solution(&read::<Record>(&competition()), &trades, Some(U256::from(reported)))
+    BidScore::of_trades(
+        Network::Base,
+        &read::<Record>(&competition()),
+        &trades,
+        Some(U256::from(reported)),
+    )
 }
 
 #[test]
@@ -146,11 +157,11 @@ fn the_search_finds_a_mix_of_volume_factors() {
     // A surplus of 1000 scores 2400 at the standard factor, and 2060 at the correlated one.
     let derived = candidates(json!([]), B256::ZERO);
     let score = scored(Some(&order()), 1..=60, 1_001_000, &derived, 25 * 2400 + 35 * 2060);
-    assert!(score.is_reproduced);
+    assert!(score.is_reproduced());
     assert_eq!(score.orders.iter().filter(|order| order.score == Ok(U256::from(2060))).count(), 35);
     let missed = scored(Some(&order()), 1..=2, 1_001_000, &derived, 4461);
     assert_eq!(
-        (missed.is_reproduced, missed.score, missed.lower_bound),
+        (missed.is_reproduced(), missed.score, missed.lower_bound),
         (false, Ok(U256::from(4800)), Ok(U256::from(2000)))
     );
 }
@@ -161,7 +172,7 @@ fn an_order_from_outside_the_auction_scores_without_fees_or_not_at_all() {
         [(Some(&order()), 1000, true), (Some(&order()), 0, false), (None, 0, false)]
     {
         let score = scored(order, 99..=99, 1_001_000, &Candidates::NONE, reported);
-        assert_eq!((score.is_reproduced, score.orders[0].counts), (true, counts));
+        assert_eq!((score.is_reproduced(), score.orders[0].counts), (true, counts));
     }
 }
 
@@ -186,10 +197,142 @@ fn a_figure_that_cannot_be_given_has_its_reason() {
     ];
     for (order, bought, candidates, reason) in cases {
         let score = scored(order, 1..=1, bought, candidates, 0);
-        assert_eq!((score.score, score.is_reproduced), (Err(reason), false));
+        assert_eq!((score.score, score.is_reproduced()), (Err(reason), false));
     }
     assert_eq!(
         scored(Some(&plain), 1..=1, 1_001_000, &unknown, 0).lower_bound,
         Ok(U256::from(1000))
     );
+}
+
+#[test]
+fn a_score_is_refuted_by_published_policies_or_by_its_lower_bound() {
+    let wei = U256::from::<u64>;
+    let derived = candidates(json!([]), B256::ZERO);
+    let published =
+        candidates(json!([{ "surplus": { "factor": 0.5, "maxVolumeFactor": 0.5 } }]), B256::ZERO);
+    let unknown = candidates(json!([{ "flat": {} }]), B256::ZERO);
+    let below = ScoreJudgement::BelowBound { bound: wei(1000), reported: wei(999) };
+    let cases = [
+        (&published, 2000, ScoreJudgement::Reproduced),
+        (&published, 2001, ScoreJudgement::Differs { recomputed: wei(2000), reported: wei(2001) }),
+        (&derived, 1000, ScoreJudgement::Unconfirmed { recomputed: wei(2400) }),
+        (&Candidates::NONE, 1000, ScoreJudgement::NotComputable(NotComputable::NoPolicies)),
+        (&derived, 999, below),
+        (&unknown, 999, below),
+        (&Candidates::NONE, 999, below),
+    ];
+    for (candidates, reported, judgement) in cases {
+        assert_eq!(
+            scored(Some(&order()), 1..=1, 1_001_000, candidates, reported).judgement,
+            judgement
+        );
+    }
+    let outside = scored(Some(&order()), 99..=99, 1_001_000, &derived, 999);
+    assert_eq!(outside.judgement, ScoreJudgement::Unconfirmed { recomputed: U256::ZERO });
+}
+
+#[test]
+fn the_native_coin_is_priced_as_wrapped_where_it_has_no_price_of_its_own() {
+    let wrapped = Network::Gnosis.chain().wrapped_native;
+    let buys_coin = Order { buy_token: NATIVE_MARKER, ..order() };
+    let executed = Amounts { sell: U256::from(1_000_000), buy: U256::from(1_001_000) };
+    let derived = candidates(json!([]), B256::ZERO);
+    let trade = Traded { uid: uid(1), order: Some(&buys_coin), executed, candidates: &derived };
+    let mut record = competition();
+    for (token, price, score) in
+        [(wrapped, "2000000000000000000", 4800), (NATIVE_MARKER, "1000000000000000000", 2400)]
+    {
+        record["auction"]["prices"][token.to_string()] = json!(price);
+        let scored = BidScore::of_trades(Network::Gnosis, &read(&record), &[trade], None);
+        assert_eq!(scored.score, Ok(U256::from(score)));
+    }
+}
+
+#[test]
+fn a_reference_score_is_read_from_the_bid_or_from_the_table() {
+    let mut record = competition();
+    record["solutions"][1]["referenceScore"] = json!("7");
+    let record: Record = read(&record);
+    let found: Vec<_> = record.solutions.iter().map(|bid| record.reference_score(bid)).collect();
+    assert_eq!(found, [Some(U256::from(140)), Some(U256::from(7)), None, None]);
+}
+
+#[test]
+fn estimates_share_what_exact_scores_leave_and_never_decide_fairness() {
+    let mut record = competition();
+    record["solutions"][3]["score"] = json!("160");
+    let record: Record = read(&record);
+    let replay = replay(&record, Network::Base).unwrap();
+    // The batch's two recomputed scores, against baselines of 100 and 50.
+    let cases = [
+        ([(90, true), (70, true)], [90, 70], true),
+        ([(90, true), (5, false)], [90, 70], false),
+        ([(299, true), (99, true)], [120, 40], false),
+    ];
+    for (recomputed, expected, is_known_unfair) in cases {
+        let field = rivals(&replay, |index, bid| {
+            let orders = bid.orders.iter().zip(recomputed).filter(|_| index == 3);
+            let order = |(order, (score, is_exact))| RivalOrder {
+                pair: pair_of(order).unwrap(),
+                uid: order.uid.unwrap(),
+                fill: None,
+                score: U256::from::<u64>(score),
+                is_exact,
+            };
+            orders.map(order).collect()
+        });
+        let by_pair: Vec<u64> = field[3].bid.pair_scores.values().map(U256::to).collect();
+        assert_eq!(by_pair, expected);
+        assert_eq!(Fairness::new(&replay, &field).shortfall(3).is_some(), is_known_unfair);
+    }
+}
+
+fn landing(network: Network, inclusion: Option<Inclusion>, head: u64) -> Landing {
+    let mut record = competition();
+    record["auctionStartBlock"] = json!(90);
+    record["auctionDeadlineBlock"] = json!(100);
+    record["solutions"][0]["txHash"] = json!(inclusion.map(|_| B256::ZERO));
+    let record: Record = read(&record);
+    Landing::of(network, &record, &record.solutions[0], inclusion.unwrap_or_default(), Some(head))
+}
+
+#[test]
+fn a_win_is_unsettled_after_a_minute_and_at_least_30_blocks() {
+    for (network, wait) in [(Network::Mainnet, 30), (Network::Base, 30), (Network::Arbitrum, 240)] {
+        assert_eq!(landing(network, None, 99 + wait), Landing::Unknown(LandingDoubt::TooEarly));
+        assert_eq!(landing(network, None, 100 + wait), Landing::Never);
+    }
+}
+
+#[test]
+fn a_landing_needs_sources_that_agree() {
+    let cases = [
+        (Some(100), None, Landing::OnTime),
+        (None, Some(102), Landing::Late { by_blocks: 2 }),
+        (Some(100), Some(101), Landing::Unknown(LandingDoubt::BlocksDiffer)),
+        (Some(89), None, Landing::Unknown(LandingDoubt::BeforeStart { start: 90 })),
+        (None, None, Landing::Unknown(LandingDoubt::NoBlock)),
+    ];
+    for (node_block, api_block, expected) in cases {
+        let inclusion = Inclusion { is_reverted: false, node_block, api_block };
+        assert_eq!(landing(Network::Base, Some(inclusion), 500), expected);
+    }
+}
+
+#[test]
+fn a_penalty_needs_no_fees_but_a_reward_does() {
+    let wei = U256::from::<u64>;
+    let reward = |landing, protocol_fees, caps| {
+        let win = RewardedWin { score: Ok(wei(500)), landing, protocol_fees };
+        let inputs = RewardInputs::new(Ok(wei(1000)), Some(wei(700)), &[win]);
+        inputs.reward(Network::Base, caps).map(|reward| reward.capped.as_i64())
+    };
+    let unknown = Err(RewardDoubt::UnconfirmedFees);
+    assert_eq!(reward(Landing::OnTime, Ok(wei(400)), None), Ok(200));
+    assert_eq!(reward(Landing::OnTime, unknown, None), Err(RewardDoubt::UnconfirmedFees));
+    assert_eq!(reward(Landing::Late { by_blocks: 1 }, unknown, None), Ok(-200));
+    assert_eq!(reward(Landing::Never, unknown, Some(wei(30))), Ok(-30));
+    let too_early = Landing::Unknown(LandingDoubt::TooEarly);
+    assert_eq!(reward(too_early, Ok(wei(400)), None), Err(RewardDoubt::UnknownLanding));
 }

@@ -6,17 +6,19 @@ use alloy_primitives::U256;
 
 use super::candidate::{Candidate, Priced};
 use super::consistency;
-use super::field::Rival;
 use super::report::{Consistency, Fate, FeeSource, OrderResult, Win};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::Market;
 use crate::backtest::numbers::Signed;
-use crate::protocol::reward::{Performance, Terms};
+use crate::facts::field::Rival;
+use crate::facts::reward::{RewardDoubt, RewardInputs, RewardedWin, protocol_fee, sum};
+use crate::facts::win::Landing;
 use crate::protocol::score::total;
-use crate::protocol::winners::{self, Baselines, Bid, Ranking, Rules};
+use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules};
 use crate::text::Decimal;
 
-pub(super) struct Contest<'a> {
+/// The winners of an auction in which the solver takes part.
+pub(super) struct Rerun<'a> {
     market: &'a Market<'a>,
     /// `None` without a record, when the proposals meet only each other.
     rivals: Option<Vec<&'a Rival<'a>>>,
@@ -26,12 +28,12 @@ pub(super) struct Contest<'a> {
     baselines: Baselines,
     ranking: Ranking,
     /// By index into `bids`.
-    fates: Vec<winners::Fate>,
+    fates: Vec<Placement>,
     /// The proposals that would win together if nobody else bid.
     counted: BTreeSet<usize>,
 }
 
-impl<'a> Contest<'a> {
+impl<'a> Rerun<'a> {
     pub(super) fn run(
         market: &'a Market<'a>,
         field: Option<&'a [Rival<'a>]>,
@@ -45,7 +47,7 @@ impl<'a> Contest<'a> {
         let before = Baselines::of(&all.iter().map(|rival| rival.bid.clone()).collect::<Vec<_>>());
         let baselines = Baselines::of(&bids);
         let is_filtered = |index: usize, bid: &Bid| match rivals.get(index) {
-            Some(rival) => is_still_filtered(rival, &before, &baselines),
+            Some(rival) => rival.is_filtered_after(&before, &baselines),
             None => baselines.shortfall(bid).is_some(),
         };
         let real_winners = all.iter().filter(|rival| rival.solution.is_winner).count();
@@ -53,16 +55,14 @@ impl<'a> Contest<'a> {
         let rules = Rules { max_winners, ..Rules::of(market.network) };
         let ranking = rules.rank(&bids, is_filtered);
         let counted = rules.rank(&ours, |_, bid| baselines.shortfall(bid).is_some());
-        let mut places = ranking.places.clone();
-        places.sort_by_key(|(index, _)| *index);
         Self {
             market,
             rivals: field.map(|_| rivals),
             proposals,
             bids,
             baselines,
+            fates: ranking.by_bid(),
             ranking,
-            fates: places.into_iter().map(|(_, fate)| fate).collect(),
             counted: counted.winners().collect(),
         }
     }
@@ -72,15 +72,15 @@ impl<'a> Contest<'a> {
     }
 
     /// Each proposal with its place in the auction.
-    fn own(&self) -> impl Iterator<Item = (&'a Candidate, winners::Fate)> {
+    fn own(&self) -> impl Iterator<Item = (&'a Candidate, Placement)> {
         self.proposals.iter().copied().zip(self.fates.iter().copied().skip(self.rivals().len()))
     }
 
-    fn outcome(&self, fate: winners::Fate) -> Fate {
+    fn outcome(&self, fate: Placement) -> Fate {
         match fate {
-            winners::Fate::Filtered => Fate::Filtered,
+            Placement::Filtered => Fate::Filtered,
             _ if self.rivals.is_none() => Fate::Proposed,
-            winners::Fate::Won => Fate::Won,
+            Placement::Won => Fate::Won,
             _ => Fate::Lost,
         }
     }
@@ -134,12 +134,12 @@ impl<'a> Contest<'a> {
         results
     }
 
-    fn explain(&self, bid: &Bid, fate: winners::Fate, trade: &Priced, result: &mut OrderResult) {
+    fn explain(&self, bid: &Bid, fate: Placement, trade: &Priced, result: &mut OrderResult) {
         let (by, behind) = match (fate, self.baselines.shortfall(bid)) {
-            (winners::Fate::Outbid { by, .. }, _) => {
+            (Placement::Outbid { by, .. }, _) => {
                 (by, self.bids.get(by).map(|winner| winner.score.saturating_sub(bid.score)))
             }
-            (winners::Fate::Filtered, Some(short)) => {
+            (Placement::Filtered, Some(short)) => {
                 (short.baseline.bid, Some(short.baseline.score.saturating_sub(short.score)))
             }
             _ => return,
@@ -151,69 +151,45 @@ impl<'a> Contest<'a> {
         result.behind_on_order_wei = theirs.zip(trade.score).map(|(a, b)| Signed::difference(a, b));
     }
 
-    fn trades(&self, keep: impl Fn(winners::Fate) -> bool) -> Vec<&'a Priced> {
+    fn trades(&self, keep: impl Fn(Placement) -> bool) -> Vec<&'a Priced> {
         let kept = self.own().filter(|(_, fate)| keep(*fate));
         kept.flat_map(|(proposal, _)| &proposal.trades).filter(|it| it.score.is_some()).collect()
     }
 
     pub(super) fn consistency(&self, won: &[Won]) -> Option<Consistency> {
         let fair = self.rivals.as_ref()?.iter().zip(&self.fates);
-        let fair = fair.filter(|(_, fate)| **fate != winners::Fate::Filtered).map(|(it, _)| *it);
-        let newly_won = self.trades(|fate| fate == winners::Fate::Won);
+        let fair = fair.filter(|(_, fate)| **fate != Placement::Filtered).map(|(it, _)| *it);
+        let newly_won = self.trades(|fate| fate == Placement::Won);
         let executed = won.iter().map(|won| won.label.uid);
         let executed = executed.chain(newly_won.iter().map(|trade| trade.leg.uid));
-        Some(consistency::shares(
-            executed,
-            fair,
-            &self.trades(|fate| fate != winners::Fate::Filtered),
-        ))
+        Some(consistency::shares(executed, fair, &self.trades(|fate| fate != Placement::Filtered)))
     }
 
     pub(super) fn win(&self) -> Option<Win> {
         self.rivals.as_ref()?;
-        let trades = self.trades(|fate| fate == winners::Fate::Won);
+        let trades = self.trades(|fate| fate == Placement::Won);
         let solver = self.proposals.first().filter(|_| !trades.is_empty())?.bid.solver;
         let score = total(trades.iter().filter_map(|trade| trade.score));
-        let protocol_fees = trades.iter().map(|trade| {
-            let (order, fees) = (&trade.leg.order, &trade.fees);
-            let atoms =
-                (trade.source != FeeSource::Unknown).then(|| fees.protocol().unwrap_or(fees.total));
-            self.market.value(order.surplus_token(), atoms?)
-        });
-        let protocol_fees = protocol_fees.collect::<Option<Vec<_>>>().map(total);
-        let settled = Performance {
-            winning_total: self.ranking.total,
-            reference_score: *self.ranking.reference_scores.get(&solver)?,
-            missed: U256::ZERO,
-            protocol_fees: protocol_fees.unwrap_or_default(),
+        let protocol_fees = sum(trades.iter().map(|trade| match trade.source {
+            FeeSource::Unknown => Err(RewardDoubt::UnconfirmedFees),
+            _ => protocol_fee(&trade.leg.order, &trade.fees, |token| self.market.price(token)),
+        }));
+        let reference_score = *self.ranking.reference_scores.get(&solver)?;
+        let inputs = |landing| {
+            let win = RewardedWin { score: Ok(score), landing, protocol_fees };
+            RewardInputs::new(Ok(self.ranking.total), Some(reference_score), &[win])
         };
-        // Where the body gives each order a cap, those replace the chain's flat one (CIP-87).
         let caps = trades.iter().map(|trade| Some(trade.leg.shown.as_ref()?.penalty_cap_native?.0));
         let caps = caps.collect::<Option<Vec<_>>>().map(total);
-        let flat = Terms::of(self.market.network)?;
-        let terms = Terms { penalty_cap: caps.unwrap_or(flat.penalty_cap), ..flat };
-        let reward = terms.reward(&settled).ok()?;
-        let failed = Performance { missed: score, protocol_fees: U256::ZERO, ..settled };
+        let settled = inputs(Landing::OnTime);
+        let reward = settled.reward(self.market.network, caps).ok();
+        let penalty = inputs(Landing::Never).reward(self.market.network, caps).ok()?;
         Some(Win {
             score_wei: Decimal(score),
-            reference_score_wei: Decimal(settled.reference_score),
-            uncapped_reward_wei: Decimal(reward.uncapped),
-            reward_wei: protocol_fees.map(|_| Decimal(reward.capped)),
-            penalty_at_stake_wei: Decimal(terms.reward(&failed).ok()?.capped.unsigned_abs()),
+            reference_score_wei: Decimal(reference_score),
+            uncapped_reward_wei: Decimal(settled.uncapped().ok()?),
+            reward_wei: reward.map(|reward| Decimal(reward.capped)),
+            penalty_at_stake_wei: Decimal(penalty.capped.unsigned_abs()),
         })
-    }
-}
-
-/// A rival's scores by pair may be estimates, so the record's word stands unless a baseline moved.
-fn is_still_filtered(rival: &Rival<'_>, before: &Baselines, after: &Baselines) -> bool {
-    let level = |baselines: &Baselines, pair| baselines.get(pair).map(|baseline| baseline.score);
-    let mut pairs = rival
-        .bid
-        .pair_scores
-        .iter()
-        .map(|(pair, score)| (level(before, *pair), level(after, *pair), Some(*score)));
-    match rival.solution.filtered_out {
-        true => !pairs.any(|(old, new, _)| new < old) || after.shortfall(&rival.bid).is_some(),
-        false => pairs.len() > 1 && pairs.any(|(old, new, score)| new > old && score < new),
     }
 }

@@ -1,0 +1,133 @@
+//! The inputs of one solver's reward for one auction, each of which may be unknown.
+
+use alloy_primitives::{Address, I256, U256};
+
+use super::fees::Fees;
+use super::not_computable::NotComputable;
+use super::win::Landing;
+use crate::protocol::math::{MathError, native_value};
+use crate::protocol::network::Network;
+use crate::protocol::order::Order;
+use crate::protocol::reward::{Performance, Reward, RewardTerms};
+use crate::protocol::score::total;
+use crate::wire::competition::Record;
+
+/// Why a reward or one of its inputs is unknown. Its text completes "not computable: …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum RewardDoubt {
+    #[error("this network pays no rewards")]
+    NoRewards,
+    #[error("the record garbles a solution")]
+    GarbledRecord,
+    #[error("a winner has no score")]
+    NoScore,
+    #[error("its reference score is unknown")]
+    NoReferenceScore,
+    #[error("whether a win landed in time is unknown")]
+    UnknownLanding,
+    #[error("the fees of a win are not confirmed by its score")]
+    UnconfirmedFees,
+    #[error("without an order's app data, partner fees cannot be told apart")]
+    UnknownPartnerFees,
+    #[error(transparent)]
+    Figure(#[from] NotComputable),
+    #[error(transparent)]
+    Math(#[from] MathError),
+}
+
+/// An amount in wei, or why it is unknown.
+pub(crate) type Input = Result<U256, RewardDoubt>;
+
+/// The total, unless a part is unknown.
+pub(crate) fn sum(parts: impl Iterator<Item = Input>) -> Input {
+    parts.collect::<Result<Vec<_>, _>>().map(total)
+}
+
+/// The scores of all the record's winners together.
+pub(crate) fn winning_total(record: &Record) -> Input {
+    if record.unreadable_solutions > 0 {
+        return Err(RewardDoubt::GarbledRecord);
+    }
+    sum(record.winners().map(|winner| winner.score.ok_or(RewardDoubt::NoScore)))
+}
+
+/// The protocol's own part of an order's fees, at the auction's `price` of its surplus token.
+pub(crate) fn protocol_fee(
+    order: &Order,
+    fees: &Fees,
+    price: impl Fn(Address) -> Option<U256>,
+) -> Input {
+    let atoms = fees.protocol().ok_or(RewardDoubt::UnknownPartnerFees)?;
+    let token = order.surplus_token();
+    Ok(native_value(atoms, price(token).ok_or(NotComputable::NoPrice(token))?)?)
+}
+
+/// One winning bid's part in its solver's reward.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RewardedWin {
+    pub(crate) score: Input,
+    pub(crate) landing: Landing,
+    /// The [`protocol_fee`] of its orders together, were it settled.
+    pub(crate) protocol_fees: Input,
+}
+
+/// The terms of a [`Performance`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RewardInputs {
+    pub(crate) winning_total: Input,
+    pub(crate) reference_score: Input,
+    pub(crate) missed: Input,
+    pub(crate) protocol_fees: Input,
+}
+
+impl RewardInputs {
+    /// From all the wins of one solver in an auction.
+    pub(crate) fn new(
+        winning_total: Input,
+        reference_score: Option<U256>,
+        wins: &[RewardedWin],
+    ) -> Self {
+        let missed = |win: &RewardedWin| match win.landing {
+            Landing::OnTime => Ok(U256::ZERO),
+            Landing::Late { .. } | Landing::Never => win.score,
+            Landing::Unknown(_) => Err(RewardDoubt::UnknownLanding),
+        };
+        let settled = wins.iter().filter(|win| win.landing != Landing::Never);
+        Self {
+            winning_total,
+            reference_score: reference_score.ok_or(RewardDoubt::NoReferenceScore),
+            missed: sum(wins.iter().map(missed)),
+            protocol_fees: sum(settled.map(|win| win.protocol_fees)),
+        }
+    }
+
+    /// The reward before any cap, for which the fees are not needed.
+    pub(crate) fn uncapped(&self) -> Result<I256, RewardDoubt> {
+        Ok(self.performance(U256::ZERO)?.contribution()?)
+    }
+
+    /// The reward. `order_caps`, the sum of the orders' own caps on a penalty (CIP-87), replaces
+    /// the chain's flat cap.
+    pub(crate) fn reward(
+        &self,
+        network: Network,
+        order_caps: Option<U256>,
+    ) -> Result<Reward, RewardDoubt> {
+        let mut terms = RewardTerms::of(network).ok_or(RewardDoubt::NoRewards)?;
+        if let Some(caps) = order_caps {
+            terms.penalty_cap = caps;
+        }
+        // Fees cap a reward from above only, so a penalty can be given without them.
+        let fees = if self.uncapped()?.is_positive() { self.protocol_fees? } else { U256::ZERO };
+        Ok(terms.reward(&self.performance(fees)?)?)
+    }
+
+    fn performance(&self, protocol_fees: U256) -> Result<Performance, RewardDoubt> {
+        Ok(Performance {
+            winning_total: self.winning_total?,
+            reference_score: self.reference_score?,
+            missed: self.missed?,
+            protocol_fees,
+        })
+    }
+}
