@@ -40,6 +40,7 @@ impl Error {
 
 /// One `settle()` call. It serializes with amounts as decimal strings.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Settlement {
     /// Found inside a call to another contract, which may or may not have made it.
     embedded: bool,
@@ -49,6 +50,7 @@ pub struct Settlement {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Trade {
     /// This and the next three are `None` where the contract would refuse the signature or prices.
     uid: Option<OrderUid>,
@@ -69,10 +71,13 @@ struct Trade {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Interaction {
+    #[cfg_attr(feature = "schemas", schemars(extend("enum" = ["pre", "intra", "post"])))]
     stage: &'static str,
     target: Address,
     value: Decimal<U256>,
+    #[cfg_attr(feature = "schemas", schemars(with = "crate::schemas::Hex"))]
     calldata: Bytes,
 }
 

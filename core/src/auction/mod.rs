@@ -41,6 +41,8 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "&str")]
 #[non_exhaustive]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(!into, rename_all = "UPPERCASE"))]
 pub enum Verdict {
     /// Every score, the fairness filter, the winners and the reference scores were reproduced.
     Agrees,

@@ -13,8 +13,10 @@ use crate::{Env, Network, OrderUid};
 
 /// The audit of one auction. In its JSON, amounts are decimal strings.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Report {
     pub(super) schema_version: &'static str,
+    #[cfg_attr(feature = "schemas", schemars(extend("const" = "auction_audit")))]
     pub(super) kind: &'static str,
     pub(super) tool_version: &'static str,
     pub(crate) subject: AuctionSubject,
@@ -39,6 +41,7 @@ impl Report {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct AuctionSubject {
     pub(crate) network: Network,
     pub(crate) chain_id: u64,
@@ -49,6 +52,7 @@ pub(crate) struct AuctionSubject {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct BidCounts {
     pub(crate) bids: usize,
     pub(crate) winners: usize,
@@ -77,6 +81,7 @@ impl BidCounts {
 
 /// The replay of the fairness filter, the winners and the reference scores.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Selection {
     pub(crate) verdict: Verdict,
     pub(crate) detail: String,
@@ -86,6 +91,7 @@ pub(crate) struct Selection {
 /// As recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Outcome {
     Won,
     Lost,
@@ -94,6 +100,7 @@ pub(crate) enum Outcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum ScoreCheck {
     Reproduced,
     /// Another score under policies that were only derived, and so may be wrong.
@@ -103,6 +110,7 @@ pub(crate) enum ScoreCheck {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Bid {
     pub(crate) rank: Option<u64>,
     pub(crate) solver: Option<Address>,
@@ -121,6 +129,7 @@ pub(crate) struct Bid {
 
 /// The surplus and the fees are in atoms of the surplus token, and the score is in wei.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct BidOrder {
     pub(crate) uid: Option<OrderUid>,
     pub(crate) kind: Option<Kind>,
@@ -142,6 +151,7 @@ pub(crate) struct BidOrder {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum LandingStatus {
     OnTime,
     Late,
@@ -150,6 +160,7 @@ pub(crate) enum LandingStatus {
 }
 
 #[derive(Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct LandingReport {
     pub(crate) status: LandingStatus,
     pub(crate) tx_hash: Option<B256>,
@@ -159,9 +170,11 @@ pub(crate) struct LandingReport {
 
 /// One winning solver's reward, in wei. A negative one is a penalty.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Reward {
     pub(crate) solver: Address,
     /// Always true: the production calculation is not public.
+    #[cfg_attr(feature = "schemas", schemars(extend("const" = true)))]
     pub(crate) estimate: bool,
     pub(crate) reward: Option<Decimal<I256>>,
     pub(crate) uncapped_reward: Option<Decimal<I256>>,

@@ -28,6 +28,7 @@ pub struct Examined {
 
 /// A winning bid for which the record names no transaction.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Win {
     pub(crate) auction_id: u64,
     pub(crate) deadline_block: u64,

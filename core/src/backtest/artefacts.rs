@@ -14,6 +14,7 @@ const RATIO: u64 = 100;
 const GROUP_GAP: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Artefact {
     pub(crate) auction_id: u64,
     pub(crate) winner_surplus_wei: Wei,

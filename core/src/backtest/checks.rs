@@ -12,6 +12,7 @@ use super::tally::Rulings;
 
 /// Whether a solver is fit for production. They sort from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum Verdict {
     /// Every check passed.
     #[serde(rename = "READY")]
@@ -26,6 +27,7 @@ pub enum Verdict {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Level {
     Ok,
     Warn,
@@ -33,6 +35,7 @@ pub(crate) enum Level {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Check {
     pub(crate) level: Level,
     pub(crate) label: &'static str,
@@ -41,6 +44,7 @@ pub(crate) struct Check {
 
 /// Rates are percentages.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Thresholds {
     answer_rate_pass: f64,
     answer_rate_warn: f64,

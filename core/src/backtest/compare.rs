@@ -14,6 +14,7 @@ use crate::text::Decimal;
 
 /// A candidate against a baseline. It serializes as JSON.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Comparison {
     format: u32,
     pub(crate) baseline: String,

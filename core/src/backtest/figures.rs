@@ -49,6 +49,7 @@ fn surpluses<'a>(rows: impl Iterator<Item = &'a (u64, &'a Point, &'a Attempt)>) 
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Figures {
     pub(crate) solver: String,
     pub(crate) auctions_attempted: u64,
@@ -87,6 +88,7 @@ pub(crate) struct Figures {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct ArtefactAuction {
     #[serde(flatten)]
     pub(crate) artefact: Artefact,
@@ -97,6 +99,7 @@ pub(crate) struct ArtefactAuction {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct OfficialFigures {
     /// These three leave out artefacts.
     pub(crate) score_wei: Decimal,
@@ -108,6 +111,7 @@ pub(crate) struct OfficialFigures {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct ConsistencyShare {
     pub(crate) challenger_metric: f64,
     pub(crate) challenger_orders_bid: u64,
@@ -123,6 +127,7 @@ pub(crate) struct ConsistencyShare {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Ranks {
     pub(crate) auctions_ranked: usize,
     pub(crate) no_valid_bid: u64,
@@ -134,6 +139,7 @@ pub(crate) struct Ranks {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Rival {
     pub(crate) solver: Address,
     pub(crate) wins: usize,
@@ -281,6 +287,7 @@ fn ranks(claims: &Claims) -> Option<Ranks> {
 
 /// One real solver's consistency metric.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Leader {
     pub(crate) solver: Address,
     pub(crate) shares: f64,

@@ -55,11 +55,13 @@ impl Summary {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Line<'a> {
     _meta: Closing<'a>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Closing<'a> {
     #[serde(flatten)]
     window: &'a Meta,
@@ -70,6 +72,7 @@ struct Closing<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Scorecard<'a> {
     /// Empty where `readiness` holds the same figures.
     solvers: Vec<&'a Figures>,

@@ -15,6 +15,7 @@ use crate::wire::solve_request::Body;
 
 /// What the official driver would make of a response. It serializes with every amount as a string.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ResponseCheck {
     format: u32,
     pub(crate) network: Network,

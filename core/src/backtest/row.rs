@@ -26,6 +26,7 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 /// The result of one auction. It serializes as one line of JSON.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Row {
     pub(crate) v: String,
     pub(crate) chain: String,
@@ -54,6 +55,7 @@ pub struct Row {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) validto_clamped: usize,
     #[serde(skip_serializing_if = "Vec::is_empty", with = "crate::wire::in_order")]
+    #[cfg_attr(feature = "schemas", schemars(with = "BTreeMap<String, Entry>"))]
     pub(crate) solvers: Vec<(String, Entry)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) original_deadline: Option<Option<String>>,
@@ -87,6 +89,7 @@ pub struct Row {
 
 /// Ties a line to its run. A run that is killed writes no `_meta`, so each row carries this.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Stamp {
     /// The fingerprint of the settings.
     pub settings: String,
@@ -115,6 +118,7 @@ impl Stamp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum RecordState {
     Found,
     /// The API says that there is none.
@@ -125,6 +129,7 @@ pub(crate) enum RecordState {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct WinnerTx {
     pub(crate) tx: B256,
     pub(crate) block: u64,
@@ -137,6 +142,7 @@ pub(crate) struct WinnerTx {
 
 /// An order, and the groups under which reports count it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Label {
     pub(crate) uid: OrderUid,
     pub(crate) pair: String,
@@ -145,6 +151,7 @@ pub(crate) struct Label {
 
 /// A trade's surplus before fees.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct TradeSurplus {
     pub(crate) order: Label,
     pub(crate) surplus_wei: Decimal,
@@ -152,6 +159,7 @@ pub(crate) struct TradeSurplus {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Outcome {
     #[default]
     Answered,
@@ -162,6 +170,7 @@ pub(crate) enum Outcome {
 /// One solver's answer. A failed one has none of the keys before `latency_ms`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) solve_error: Option<String>,
@@ -201,6 +210,7 @@ pub(crate) struct Entry {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Fairness {
     Evaluated,
     NotEvaluated,
@@ -208,6 +218,7 @@ pub(crate) enum Fairness {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct FieldRank {
     pub(crate) rank: usize,
     pub(crate) field_size: usize,
@@ -229,6 +240,7 @@ pub(crate) struct FieldRank {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct HistoricalBid {
     pub(crate) score_wei: Wei,
     pub(crate) ranking: Option<u64>,

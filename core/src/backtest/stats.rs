@@ -12,6 +12,7 @@ const SEED: u64 = 0x00c0_ffee;
 /// How a candidate compares with a baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum Judgement {
     /// It scores more, beyond chance.
     Better,
@@ -22,6 +23,7 @@ pub enum Judgement {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Test {
     pub(crate) verdict: Judgement,
     pub(crate) ahead: usize,

@@ -53,6 +53,7 @@ pub(crate) struct Claims {
 
 /// The same under the protocol's own rules.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Rulings {
     /// Auctions by outcome.
     pub(crate) outcomes: BTreeMap<Fate, u64>,
@@ -85,6 +86,7 @@ pub(crate) struct Rulings {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Loss {
     pub(crate) auction_id: u64,
     pub(crate) result: OrderResult,

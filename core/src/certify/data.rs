@@ -14,6 +14,7 @@ use crate::text::{BasisPoints, Decimal};
 /// A finding's figures. In JSON, a variant's fields stand beside the finding's own keys.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum FindingData {
     /// C0: how the transaction reached the settlement contract.
     Shape { route: RouteKind },
@@ -25,6 +26,7 @@ pub(crate) enum FindingData {
         api_auction_id: Option<u64>,
         /// The bytes after the call's arguments, if they are no auction id.
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "schemas", schemars(required))]
         suffix_len: Option<usize>,
     },
     /// C1, when the record has no readable id: the auction that the call names, or null.
@@ -53,6 +55,7 @@ pub(crate) enum FindingData {
         landed_block: u64,
         deadline_block: u64,
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "schemas", schemars(required))]
         late_by_blocks: Option<u64>,
     },
     /// C7: counts of bids and solvers, and scores in wei.
@@ -62,11 +65,14 @@ pub(crate) enum FindingData {
         filtered_out: usize,
         winners: usize,
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "schemas", schemars(required))]
         score: Option<Decimal>,
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "schemas", schemars(required))]
         reference_score: Option<Decimal>,
         /// The score less the reference score.
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "schemas", schemars(required))]
         margin: Option<Decimal<I256>>,
     },
     /// C8, when the outcome is unknown.
@@ -98,6 +104,7 @@ pub(crate) enum FindingData {
         policy_source: PolicySource,
         /// The score with no fees at all.
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(feature = "schemas", schemars(required))]
         lower_bound: Option<Decimal>,
     },
     /// C18.
@@ -111,6 +118,7 @@ pub(crate) enum FindingData {
 /// How a transaction reached the settlement contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum RouteKind {
     /// It calls `settle()` itself.
     Direct,
@@ -126,6 +134,7 @@ pub(crate) enum RouteKind {
 
 /// The fields in which the API's copy of an order differs from the order that settled.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Mismatch {
     pub(crate) uid: OrderUid,
     pub(crate) fields: Vec<&'static str>,
@@ -133,6 +142,7 @@ pub(crate) struct Mismatch {
 
 /// The value that an order received against the value that it sold, at the auction's prices.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct OrderPrice {
     pub(crate) uid: OrderUid,
     pub(crate) bps: BasisPoints,
@@ -140,20 +150,24 @@ pub(crate) struct OrderPrice {
 
 /// A call that a settlement made to another contract.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct ListedCall {
     pub(crate) stage: CallStage,
     pub(crate) target: Address,
     pub(crate) value: Decimal,
+    #[cfg_attr(feature = "schemas", schemars(with = "crate::schemas::Hex"))]
     pub(crate) selector: String,
     pub(crate) calldata_bytes: usize,
     pub(crate) role: CallRole,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) approval: Option<Approval>,
 }
 
 /// When a settlement makes a call: before, during or after its trades.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum CallStage {
     Pre,
     Intra,
@@ -163,6 +177,7 @@ pub(crate) enum CallStage {
 /// What a call is for, in cow-certify's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum CallRole {
     #[serde(rename = "order-hook execution (HooksTrampoline)")]
     Hook,
@@ -174,6 +189,7 @@ pub(crate) enum CallRole {
 
 /// Permission for someone to take the settlement contract's own tokens.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Approval {
     pub(crate) spender: Address,
     pub(crate) amount: Decimal,
@@ -182,6 +198,7 @@ pub(crate) struct Approval {
 
 /// A hook that an order declares, and what became of it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct ListedHook {
     pub(crate) uid: OrderUid,
     pub(crate) stage: HookStage,
@@ -192,6 +209,7 @@ pub(crate) struct ListedHook {
 /// Whether a hook runs before or after its order's trade.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum HookStage {
     Pre,
     Post,
@@ -200,6 +218,7 @@ pub(crate) enum HookStage {
 /// What became of a hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum HookStatus {
     Succeeded,
     /// It was called and reverted, which the rules allow.

@@ -35,6 +35,7 @@ use crate::protocol::network::Network;
 
 /// All that decides what a run asks for. A bundle stores it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Request {
     network: Network,
     #[serde(flatten)]

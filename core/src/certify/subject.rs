@@ -27,6 +27,7 @@ const LONGEST: usize = 2048;
 /// # Ok::<(), cowitness_core::certify::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Subject {
     pub(crate) network: Option<Network>,
     #[serde(flatten)]
@@ -35,6 +36,7 @@ pub struct Subject {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Target {
     Fill { tx: B256, order: OrderUid },
     Transaction { tx: B256 },

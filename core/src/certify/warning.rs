@@ -12,6 +12,7 @@ const POOR_PRICE: BasisPoints = BasisPoints::whole(-300);
 
 /// One warning. Rows and alerts carry it whole; a certificate's JSON holds only its sentence.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Warning {
     #[serde(flatten)]
     pub(crate) kind: WarningKind,
@@ -23,6 +24,7 @@ pub(crate) struct Warning {
 /// What a warning is about, with its figures. In JSON, `kind` holds [`WarningKind::id`].
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum WarningKind {
     /// What was received was worth much less than what was sold, at the auction's prices.
     PoorPrice { sold: Decimal<U256>, received: Decimal<U256>, reference_bps: BasisPoints },

@@ -72,6 +72,7 @@ macro_rules! networks {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "lowercase", try_from = "String")]
         #[non_exhaustive]
+        #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
         pub enum Network {
             $($(#[$doc])* $variant,)*
         }

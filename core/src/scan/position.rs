@@ -19,6 +19,7 @@ const LONGEST_SWEEP: u64 = 5_000;
 
 /// A watch's place on its chain. In JSON it is at most 6 kB.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Position {
     /// Nothing before this block is scanned again.
     first_block: u64,

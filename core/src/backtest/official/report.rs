@@ -12,6 +12,7 @@ use crate::text::Decimal;
 /// The real winners, by the protocol's score.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Winners {
     pub(crate) score_wei: Decimal,
     /// Whether that is the record's figure. Otherwise it is worked out from the uniform prices,
@@ -26,6 +27,7 @@ pub(crate) struct Winners {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct WonOrder {
     pub(crate) order: Label,
     pub(crate) solver: Address,
@@ -35,6 +37,7 @@ pub(crate) struct WonOrder {
 /// One solver's terms of the consistency metric (CIP-85).
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Standing {
     /// Its shares of the executed orders' surplus, added up.
     pub(crate) shares: f64,
@@ -47,6 +50,7 @@ pub(crate) struct Standing {
 /// How an answer, a solution or an order fared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Fate {
     Won,
     Lost,
@@ -85,6 +89,7 @@ impl Fate {
 /// What stands behind a solution's prices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Proof {
     Simulated,
     ConsistentAsDeclared,
@@ -104,6 +109,7 @@ impl Proof {
 /// How an order's fee policies are known, from the most to the least certain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum FeeSource {
     /// The order has none.
     Exempt,
@@ -122,9 +128,11 @@ pub(crate) enum FeeSource {
 /// A solver's answer under the protocol's own rules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Official {
     pub(crate) outcome: Fate,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) rejection: Option<Rejection>,
     /// The fair, proven, proposed solutions that can win together. Capture counts this.
     pub(crate) score_wei: Decimal,
@@ -152,6 +160,7 @@ pub(crate) struct Official {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Rejection {
     /// The driver's own label.
     pub(crate) driver_result: String,
@@ -162,6 +171,7 @@ pub(crate) struct Rejection {
 
 /// What a win is worth. The production calculation is not public, so these are estimates.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Win {
     pub(crate) score_wei: Decimal,
     pub(crate) reference_score_wei: Decimal,
@@ -175,6 +185,7 @@ pub(crate) struct Win {
 /// The terms of the consistency metric with the solver in the field.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Consistency {
     pub(crate) shares: f64,
     pub(crate) orders_bid: u32,
@@ -185,18 +196,22 @@ pub(crate) struct Consistency {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct OrderResult {
     pub(crate) order: Label,
     pub(crate) outcome: Fate,
     /// Its part of the entry's `score_wei`.
     pub(crate) score_wei: Decimal,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) fee_policies: Option<FeeSource>,
     /// The solver whose bid took the order's pair, or set the baseline that was missed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) lost_to: Option<Address>,
     /// By how much that bid scored more: on the whole, or on the pair if it set the baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) behind_wei: Option<Decimal>,
     /// The same on this order alone, where that bid holds it too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -205,17 +220,21 @@ pub(crate) struct OrderResult {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct SolutionResult {
     pub(crate) id: u64,
     pub(crate) outcome: Fate,
     /// For a dropped solution, the score before protocol fees, if it has one.
     pub(crate) score_wei: Option<Decimal>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) proof: Option<Proof>,
     /// Why it is dropped or unproven.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) detail: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) trades: Vec<TradeResult>,
@@ -227,6 +246,7 @@ pub(crate) struct SolutionResult {
 
 /// The amounts that the driver would bid, after all fees.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct TradeResult {
     pub(crate) order: Label,
     pub(crate) sold: Decimal,
@@ -238,6 +258,7 @@ pub(crate) struct TradeResult {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Simulated {
     pub(crate) block: u64,
     pub(crate) succeeded: bool,
@@ -249,10 +270,12 @@ pub(crate) struct Simulated {
     pub(crate) buffer_loss_wei: Decimal,
     /// Of the traders and of the settlement contract.
     pub(crate) balance_changes: Vec<BalanceChange>,
+    #[cfg_attr(feature = "schemas", schemars(with = "crate::schemas::Hex"))]
     pub(crate) calldata: Bytes,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct BalanceChange {
     pub(crate) holder: Address,
     pub(crate) token: Address,

@@ -9,6 +9,7 @@ use crate::fetch::need::Nodes;
 /// How safe a block is from a reorganisation, by the node's `finalized` and `safe` tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Finality {
     Finalized,
     Safe,
