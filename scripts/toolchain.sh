@@ -13,10 +13,16 @@ lacking() {
     return 1
 }
 
-# The WebAssembly is built with LLVM options (.cargo/config.toml), which differ between versions.
+# Whether Rust is at least the version that Cargo.toml states.
+has_recent_rust() {
+    has rustc || return
+    local minimum
+    minimum="$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)"
+    printf '%s\n' "$minimum" "$(rustc --version | cut -d ' ' -f 2)" | sort -C -t . -k 1,1n -k 2,2n
+}
+
 has_wasm_target() {
-    has rustc && [[ "$(rustc --version)" = "rustc 1.96."* ]] &&
-        [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ]
+    has_recent_rust && [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ]
 }
 
 from_conda_forge() {
@@ -41,18 +47,20 @@ from_crates() {
     CARGO_PROFILE_DEV_DEBUG=0 cargo install --quiet --debug --force --root "$toolchain" "$@"
 }
 
+# Any recent Rust will do. This one is installed where there is none.
+fallback_rust=1.96.0
 if ! has_wasm_target; then
     if has micromamba; then
-        from_conda_forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+        from_conda_forge "rust=$fallback_rust" "rust-std-wasm32-unknown-unknown=$fallback_rust"
     elif has rustup; then
-        [[ "$(rustc --version)" = "rustc 1.96."* ]] || {
-            export RUSTUP_TOOLCHAIN=1.96.0
+        has_recent_rust || {
+            export RUSTUP_TOOLCHAIN="$fallback_rust"
             rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
         }
         rustup target add wasm32-unknown-unknown
         rustup component add clippy rustfmt
     else
-        lacking "Rust 1.96 with the wasm32 target is missing; install rustup or micromamba, then run this again"
+        lacking "a recent Rust with the wasm32 target is missing; install rustup or micromamba, then run this again"
     fi
 fi
 

@@ -1,6 +1,5 @@
 //! What JavaScript passes to a job that fetches.
 
-use std::cell::RefCell;
 use std::pin::pin;
 
 use cowitness_core::fetch::{Session, Sources};
@@ -38,20 +37,10 @@ extern "C" {
     fn progress(this: &Call, answered: f64, sent: f64);
 }
 
-thread_local! {
-    /// Calls with the same endpoints share the API's rate limit.
-    static LAST_USED: RefCell<Option<(Settings, Sources)>> = const { RefCell::new(None) };
-}
-
 impl Call {
     fn host(&self) -> Result<Host, Failure> {
         let settings = Settings::from_json(&self.endpoints())?;
-        let sources = match LAST_USED.take() {
-            Some((same, sources)) if same == settings => sources,
-            _ => settings.sources()?,
-        };
-        LAST_USED.set(Some((settings, sources.clone())));
-        Ok(Host { sources, fetch: self.fetch() })
+        Ok(Host { fetch: self.fetch(), ..Host::new(&settings)? })
     }
 
     pub(crate) async fn run<T>(

@@ -23,7 +23,7 @@ fn texts(texts: &[String]) -> Texts {
 }
 
 fn certified(bundle: &Bundle) -> Texts {
-    texts(&[json(bundle.certificate()), bundle.certificate().to_html(), json(bundle)])
+    texts(&[json(bundle.certificate())?, bundle.certificate().to_html(), json(bundle)?])
 }
 
 /// Certifies a transaction, an order or a fill.
@@ -61,7 +61,7 @@ struct Place {
 #[wasm_bindgen(js_name = decodeSettlement)]
 pub fn decode_settlement(calldata: &str, options: &str) -> Texts {
     let Place { network, env } = parse(options)?;
-    texts(&[json(&decode::settlements(calldata, network, env)?)])
+    texts(&[json(&decode::settlements(calldata, network, env)?)?])
 }
 
 /// Replays the caps of a saved body, or else of the auction with this id.
@@ -93,7 +93,7 @@ pub async fn replay_penalty_caps(
         Some(body) => penalty_cap::replay_body(body, None, &options, now())?,
         None => call.run(|sources| penalty_cap::replay(sources, id, &options, now())).await??,
     };
-    texts(&[json(&report), report.to_html()])
+    texts(&[json(&report)?, report.to_html()])
 }
 
 /// Audits a saved competition record, or else the auction with this id.
@@ -107,7 +107,7 @@ pub async fn audit_auction(id: u64, record: Option<Vec<u8>>, options: &str, call
         None => auction::audit(sources, id, options, now()),
     });
     let report = report.await??;
-    texts(&[json(&report), report.to_html()])
+    texts(&[json(&report)?, report.to_html()])
 }
 
 /// Checks a solver's response to an auction body, under the official driver's limits.
@@ -115,5 +115,5 @@ pub async fn audit_auction(id: u64, record: Option<Vec<u8>>, options: &str, call
 pub fn check_solver_response(body: &[u8], response: &[u8], options: &str) -> Texts {
     let Place { network, env } = parse(options)?;
     let check = backtest::check_response(network, env, backtest::Limits::OFFICIAL, body, response)?;
-    texts(&[json(&check), check.html()])
+    texts(&[json(&check)?, check.html()])
 }

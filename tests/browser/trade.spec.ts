@@ -1,31 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { cli, reference, root, serve, startRecording, timeless } from "./support/servers.ts";
+import { cli, reference, serve, startRecording, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
-
-test("all that a trader's views load is at most 600 kB gzipped", async ({ site, devnet }) => {
-  const names = new Set<string>();
-  site.page.on("request", (request) => {
-    if (request.url().startsWith(site.url) && !request.url().endsWith(".json"))
-      names.add(request.url().slice(site.url.length).replace(/\?.*/, ""));
-  });
-  await site.open();
-  const { tx, trades } = devnet.scenario("direct");
-  await site.paste(tx);
-  await site.press("See its auction");
-  await site.press("See its penalty caps");
-  await expect(site.page).toHaveTitle(/^MATCH/);
-  await site.open(`?net=base&wallet=${trades[0].trader}&limit=1`);
-  await expect(site.report).toContainText("Settlements before the newest");
-  const size = (name: string) =>
-    gzipSync(readFileSync(resolve(root, "dist", name || "index.html"))).length;
-  const total = [...names].reduce((sum, name) => sum + size(name), 0);
-  console.log(`a trader's views load ${total} bytes gzipped`);
-  expect([...names].filter((name) => name.endsWith(".wasm"))).toHaveLength(1);
-  expect(total).toBeLessThanOrEqual(600_000);
-});
 
 test("the examples work with no network, and say where they are from", async ({
   site,

@@ -5,6 +5,10 @@ use std::rc::Rc;
 
 use cowitness_core::{Env, Network};
 use cowitness_host::{Failure, Settings};
+use cowitness_views::route::{self, Auction, Deployment, Question, Route, Tab};
+use cowitness_views::{
+    AuctionView, CapsView, Context, LazyView, Shown, SolverView, WalletView, lazy, trade,
+};
 use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, LocalBoxFuture, abortable};
 use leptos::prelude::*;
@@ -12,9 +16,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
 use crate::files::{Kind, Upload};
-use crate::jobs::{self, Online, Shown};
-use crate::route::{self, Auction, Question, Route, Tab};
-use crate::{auction, browser, settings, solver};
+use crate::{browser, settings};
 
 /// How many results Back and Forward show again without fetching.
 const RESULTS_KEPT: usize = 8;
@@ -47,6 +49,13 @@ pub(crate) struct Fields {
     pub(crate) response: Slot,
 }
 
+impl Fields {
+    fn deployment(self) -> Result<Deployment, Failure> {
+        let network = self.network.get_untracked().ok_or_else(route::no_network)?;
+        Ok(Deployment { network, env: self.env.get_untracked() })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct App {
     pub(crate) route: RwSignal<Route>,
@@ -55,8 +64,6 @@ pub(crate) struct App {
     pub(crate) fields: Fields,
     pub(crate) settings: RwSignal<Result<Settings, Failure>>,
     site_settings: StoredValue<Result<Settings, Failure>>,
-    /// One for all jobs, so that they share the API's rate limit.
-    online: StoredValue<Option<Online>, LocalStorage>,
     running: StoredValue<Option<AbortHandle>>,
     /// By the mark of their history entry.
     kept: StoredValue<VecDeque<(f64, Rc<Shown>)>, LocalStorage>,
@@ -80,7 +87,6 @@ impl App {
             },
             settings: RwSignal::new(settings::stored().unwrap_or_else(|| site.clone())),
             site_settings: StoredValue::new(site),
-            online: StoredValue::new_local(None),
             running: StoredValue::new(None),
             kept: StoredValue::new_local(VecDeque::new()),
         }
@@ -127,9 +133,9 @@ impl App {
                 let order = || subject.order().map(|uid| uid.to_string());
                 fields.subject.set(subject.tx_hash().or_else(order).unwrap_or_default());
             }
-            Route::Auction(Auction { network, env, id }, _) => {
-                fields.network.set(Some(network));
-                fields.env.set(env);
+            Route::Auction(Auction { deployment, id }, _) => {
+                fields.network.set(Some(deployment.network));
+                fields.env.set(deployment.env);
                 fields.auction_id.set(id.to_string());
                 fields.auction_file.set(None);
             }
@@ -142,13 +148,16 @@ impl App {
         self.route.set(route);
         match route {
             Route::Blank(_) => self.settle(Status::Idle),
-            Route::Example(example) => self.start(jobs::example(example)),
+            Route::Example(example) => self.start(trade::example(example)),
             Route::Trade(subject) => {
-                self.start(async move { self.online()?.certify(subject).await });
+                self.start(async move { trade::certify(subject, &self.context()).await });
             }
-            Route::Wallet(wallet) => self.start(async move { self.online()?.wallet(wallet).await }),
-            Route::Auction(auction, question) => {
-                self.start(async move { self.online()?.auction(auction, question).await });
+            Route::Wallet(wallet) => self.start_lazy(WalletView(wallet), Vec::new()),
+            Route::Auction(auction, Question::Competition) => {
+                self.start_lazy(AuctionView::Id(auction), Vec::new());
+            }
+            Route::Auction(auction, Question::Caps) => {
+                self.start_lazy(CapsView::Id(auction), Vec::new());
             }
         }
     }
@@ -168,36 +177,36 @@ impl App {
     }
 
     pub(crate) fn submit_auction(self, question: Question) {
-        let Fields { network, env, auction_id, auction_file, .. } = self.fields;
-        let (Some(network), env) = (network.get_untracked(), env.get_untracked()) else {
-            return self.refuse(route::no_network());
+        let deployment = match self.fields.deployment() {
+            Ok(deployment) => deployment,
+            Err(failure) => return self.refuse(failure),
         };
-        let Some(file) = auction_file.get_untracked() else {
-            return match route::auction_id(&auction_id.get_untracked()) {
-                Ok(id) => self.go(Route::Auction(Auction { network, env, id }, question)),
+        let Some(file) = self.fields.auction_file.get_untracked() else {
+            return match route::auction_id(&self.fields.auction_id.get_untracked()) {
+                Ok(id) => self.go(Route::Auction(Auction { deployment, id }, question)),
                 Err(failure) => self.refuse(failure),
             };
         };
         self.leave_for(Tab::Auction);
-        self.start(async move {
-            match question {
-                Question::Competition => self.online()?.record(&file, network, env).await,
-                Question::Caps => auction::body(&file, network, env),
-            }
-        });
+        match question {
+            Question::Competition => self.start_lazy(AuctionView::Record(deployment), vec![file]),
+            Question::Caps => self.start_lazy(CapsView::Body(deployment), vec![file]),
+        }
     }
 
     pub(crate) fn submit_response(self) {
-        let Fields { network, env, body, response, .. } = self.fields;
+        let Fields { body, response, .. } = self.fields;
         let Some((body, response)) = body.get_untracked().zip(response.get_untracked()) else {
             let cause = "choose both the auction's body and the solver's response to it";
             return self.refuse(Failure::new("bad_options", cause));
         };
-        let (Some(network), env) = (network.get_untracked(), env.get_untracked()) else {
-            return self.refuse(route::no_network());
-        };
-        self.leave_for(Tab::Solver);
-        self.start(async move { solver::response([&body, &response], network, env).await });
+        match self.fields.deployment() {
+            Ok(deployment) => {
+                self.leave_for(Tab::Solver);
+                self.start_lazy(SolverView::Response(deployment), vec![body, response]);
+            }
+            Err(failure) => self.refuse(failure),
+        }
     }
 
     /// Takes files to the views that read them. `kind` is what the user has said that they are.
@@ -226,11 +235,11 @@ impl App {
             (Kind::Bundle, _) | (Kind::Unknown, Tab::Trade) => {
                 self.leave_for(Tab::Trade);
                 subject.set(String::new());
-                return self.start(async move { jobs::verify(&file) });
+                return self.start(async move { trade::verify(&file.bytes) });
             }
             (Kind::Run, _) => {
                 self.leave_for(Tab::Solver);
-                return self.start(async move { solver::backtest(&file).await });
+                return self.start_lazy(SolverView::Backtest, vec![file]);
             }
             (Kind::Body, Tab::Solver) => (Tab::Solver, body),
             (Kind::Response, _) | (Kind::Unknown, Tab::Solver) => (Tab::Solver, response),
@@ -265,7 +274,7 @@ impl App {
         self.fail(failure);
     }
 
-    fn fail(self, failure: Failure) {
+    pub(crate) fn fail(self, failure: Failure) {
         self.settle(Status::Failed(failure));
     }
 
@@ -278,7 +287,6 @@ impl App {
     pub(crate) fn use_settings(self, chosen: Option<Settings>) -> bool {
         let is_stored = settings::store(chosen.as_ref());
         self.settings.set(chosen.map_or_else(|| self.site_settings.get_value(), Ok));
-        self.online.set_value(None);
         self.kept.write_value().clear();
         if !matches!(self.route.get_untracked(), Route::Blank(_)) {
             self.retry();
@@ -286,15 +294,12 @@ impl App {
         is_stored
     }
 
-    fn online(self) -> Result<Online, Failure> {
-        if let Some(online) = self.online.get_value() {
-            return Ok(online);
+    fn context(self) -> Context {
+        let settings = self.settings.get_untracked();
+        Context {
+            settings: settings.and_then(|settings| settings::check(&settings).map(|()| settings)),
+            progress: Box::new(move |line| self.progress.set(line)),
         }
-        let settings = self.settings.get_untracked()?;
-        settings::check(&settings)?;
-        let online = Online::new(&settings, self.progress)?;
-        self.online.set_value(Some(online.clone()));
-        Ok(online)
     }
 
     /// Stops whatever is running, so that a slow job cannot overwrite a later result.
@@ -309,6 +314,15 @@ impl App {
         self.start_boxed(job.boxed_local());
     }
 
+    /// Asks a view that is downloaded on first use.
+    fn start_lazy(self, view: impl LazyView + 'static, files: Vec<Rc<Upload>>) {
+        self.start(async move {
+            let files: Vec<&[u8]> = files.iter().map(|file| file.bytes.as_slice()).collect();
+            lazy::show(view, &files, self.context()).await
+        });
+    }
+
+    /// Not generic, so that the download holds this code once.
     fn start_boxed(self, job: LocalBoxFuture<'static, Result<Shown, Failure>>) {
         self.progress.set(String::new());
         self.settle(Status::Busy);
@@ -324,8 +338,9 @@ impl App {
     }
 
     fn show(self, shown: Rc<Shown>) {
-        let (route, mark) =
-            (shown.route.unwrap_or(self.route.get_untracked()), js_sys::Math::random());
+        let own_route = shown.query.as_deref().and_then(|query| Route::parse(query).ok());
+        let route = own_route.unwrap_or(self.route.get_untracked());
+        let mark = js_sys::Math::random();
         browser::replace(&route.query(), mark);
         self.route.set(route);
         self.kept.update_value(|kept| {

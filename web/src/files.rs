@@ -2,14 +2,13 @@
 
 use cowitness_core::certify::MAX_BUNDLE_BYTES;
 use cowitness_host::Failure;
+use cowitness_views::route::Question;
 use js_sys::{Promise, Uint8Array};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, FileReader};
-
-use crate::route::Question;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -46,10 +45,6 @@ impl Upload {
     /// The one question about an auction that this file can answer.
     pub(crate) fn question(&self) -> Question {
         if self.kind == Kind::Record { Question::Competition } else { Question::Caps }
-    }
-
-    pub(crate) fn text(&self) -> &str {
-        str::from_utf8(&self.bytes).unwrap_or_default()
     }
 }
 

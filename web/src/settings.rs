@@ -54,11 +54,9 @@ pub(crate) fn check(settings: &Settings) -> Result<(), Failure> {
             && !["localhost", "127.0.0.1"].contains(&url.hostname().as_str())
             && url.origin() != own_origin
     };
-    match settings.urls().filter_map(|url| Url::new(url).ok()).any(|url| is_blocked(&url)) {
-        true => Err(Failure::new(
-            "bad_options",
-            "this page may use http:// only for localhost and 127.0.0.1; give an https:// URL",
-        )),
-        false => Ok(()),
+    if settings.urls().filter_map(|url| Url::new(url).ok()).any(|url| is_blocked(&url)) {
+        let rule = "this page may use http:// only for localhost and 127.0.0.1";
+        return Err(Failure::new("bad_options", format!("{rule}; give an https:// URL")));
     }
+    Ok(())
 }

@@ -2,10 +2,11 @@
 
 use cowitness_core::{UnknownName, auction, backtest, certify, decode, penalty_cap};
 use js_sys::Array;
-use wasm_bindgen::JsValue;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::{JsCast, JsValue};
 
 /// Why there is no result.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     /// A name for the kind of failure that never changes.
     pub code: String,
@@ -18,12 +19,27 @@ impl Failure {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.to_owned(), message: message.into() }
     }
+
+    pub(crate) fn internal(cause: &str) -> Self {
+        Self::new("internal", format!("cowitness itself failed ({cause}); please report it"))
+    }
 }
 
 /// It reaches JavaScript as `[code, message]`.
 impl From<Failure> for JsValue {
     fn from(failure: Failure) -> Self {
         Array::of2(&failure.code.into(), &failure.message.into()).into()
+    }
+}
+
+/// What JavaScript threw: `[code, message]`, or else a fault of our own.
+impl From<JsValue> for Failure {
+    fn from(thrown: JsValue) -> Self {
+        let part = |index| thrown.dyn_ref::<Array>()?.get(index).as_string();
+        match part(0).zip(part(1)) {
+            Some((code, message)) => Self { code, message },
+            None => Self::internal(&format!("{thrown:?}")),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the page and the npm package share: endpoint settings, and the loop that sends a session's
+//! What the page and the npm package share: endpoint settings, and the loops that send the core's
 //! requests with `fetch`.
 
 #![cfg(target_arch = "wasm32")]
@@ -7,7 +7,12 @@ mod failure;
 mod send;
 mod settings;
 
-use cowitness_core::fetch::{Millis, Poll, Session, Sources};
+use std::cell::RefCell;
+
+use cowitness_core::fetch::{
+    Millis, Poll, Request, RequestId, Response, Session, Sources, TransportError,
+};
+use cowitness_core::runs::{Run, Step};
 use futures_util::StreamExt;
 use futures_util::future::{Either, select};
 use futures_util::stream::FuturesUnordered;
@@ -24,8 +29,16 @@ pub fn now() -> Millis {
 }
 
 /// A result as the command line writes it.
-pub fn json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+pub fn json(value: &impl Serialize) -> Result<String, Failure> {
+    match serde_json::to_string_pretty(value) {
+        Ok(text) => Ok(text + "\n"),
+        Err(error) => Err(Failure::internal(&error.to_string())),
+    }
+}
+
+thread_local! {
+    /// The sources of the latest settings. They hold the count of requests to the API.
+    static LAST_USED: RefCell<Option<(Settings, Sources)>> = const { RefCell::new(None) };
 }
 
 /// Endpoints, and the means to reach them.
@@ -38,6 +51,17 @@ pub struct Host {
 }
 
 impl Host {
+    /// A host that uses the browser's `fetch`. Those with the same settings share the API's rate
+    /// limit.
+    pub fn new(settings: &Settings) -> Result<Self, Failure> {
+        let sources = match LAST_USED.take() {
+            Some((same, sources)) if same == *settings => sources,
+            _ => settings.sources()?,
+        };
+        LAST_USED.set(Some((settings.clone(), sources.clone())));
+        Ok(Self { sources, fetch: None })
+    }
+
     /// Runs a session, telling `progress` how many requests are back and how many were sent.
     ///
     /// Dropping the future aborts whatever is in flight.
@@ -46,23 +70,59 @@ impl Host {
         loop {
             match session.poll(now()) {
                 Poll::Done(output) => return output,
-                Poll::Send(request) => in_flight.push(async move {
-                    (request.id, send::send(self.fetch.as_ref(), request).await)
-                }),
+                Poll::Send(request) => in_flight.push(self.send(request)),
                 Poll::Wait(until) => {
-                    let (back, sent) = session.progress();
-                    progress(back, sent);
-                    let alarm = sleep(until.saturating_sub(now()));
-                    if in_flight.is_empty() {
-                        alarm.await;
-                    } else if let Either::Left((Some((id, outcome)), _)) =
-                        select(in_flight.next(), alarm).await
-                    {
+                    let (answered, sent) = session.progress();
+                    progress(answered, sent);
+                    if let Some((id, outcome)) = next_before(until, &mut in_flight).await {
                         session.handle(id, outcome, now());
                     }
                 }
             }
         }
+    }
+
+    /// Drives a run to its end, passing its news to `tell`. A browser keeps no files for it.
+    ///
+    /// Dropping the future aborts whatever is in flight.
+    pub async fn drive<E, T>(&self, mut run: Run<E, T>, tell: impl Fn(E)) -> T {
+        let mut in_flight = FuturesUnordered::new();
+        loop {
+            match run.poll(now()) {
+                Step::Done(output) => return output,
+                Step::Send(request) => in_flight.push(self.send(request)),
+                Step::Load(id, _) => run.loaded(id, Ok(None)),
+                Step::Store(id, key, _) => {
+                    run.stored(id, Err(format!("{} cannot be kept in a browser", key.path)));
+                }
+                Step::Emit(news) => tell(news),
+                Step::Wait(until) => {
+                    if let Some((id, outcome)) = next_before(until, &mut in_flight).await {
+                        run.handle(id, outcome);
+                    }
+                }
+            }
+        }
+    }
+
+    async fn send(&self, request: Request) -> (RequestId, Result<Response, TransportError>) {
+        (request.id, send::send(self.fetch.as_ref(), request).await)
+    }
+}
+
+/// The outcome of the next request to end, or `None` if that time comes first.
+async fn next_before<F: Future>(
+    time: Millis,
+    in_flight: &mut FuturesUnordered<F>,
+) -> Option<F::Output> {
+    let alarm = sleep(time.saturating_sub(now()));
+    if in_flight.is_empty() {
+        alarm.await;
+        return None;
+    }
+    match select(in_flight.next(), alarm).await {
+        Either::Left((outcome, _)) => outcome,
+        Either::Right(_) => None,
     }
 }
 

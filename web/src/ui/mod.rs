@@ -5,13 +5,13 @@ mod endpoints;
 mod forms;
 mod outcome;
 
+use cowitness_views::route::{Route, Tab};
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, MouseEvent};
 
 use crate::app::{App, Status};
-use crate::route::{Route, Tab};
 
 pub(crate) fn page(app: App) -> impl IntoView {
     app.follow_address();

@@ -4,18 +4,26 @@ use cowitness_core::audit::Scope;
 use cowitness_core::certify::Subject;
 use cowitness_core::{Env, Network};
 use cowitness_host::Failure;
+use serde::{Deserialize, Serialize};
 use web_sys::UrlSearchParams;
 
+/// One of the page's forms.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tab {
+pub enum Tab {
+    /// For a trade or a wallet.
     Trade,
+    /// For an auction's competition or its penalty caps.
     Auction,
+    /// For a solver team's files.
     Solver,
 }
 
+/// A bundle that comes with the page.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Example {
+pub enum Example {
+    /// A settlement that passes.
     Honest,
+    /// A settlement that pays less than its bid.
     Dishonest,
 }
 
@@ -30,32 +38,48 @@ impl Example {
 
 /// What to ask of an auction.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Question {
+pub enum Question {
+    /// Whether its scores and winners follow the rules.
     Competition,
+    /// Whether its penalty caps do.
     Caps,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Auction {
-    pub(crate) network: Network,
-    pub(crate) env: Env,
-    pub(crate) id: u64,
+/// Where an auction ran.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deployment {
+    /// The chain.
+    pub network: Network,
+    /// Production or staging.
+    pub env: Env,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Wallet {
+/// One auction.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Auction {
+    /// Each deployment numbers its auctions by itself.
+    pub deployment: Deployment,
+    /// Its number.
+    pub id: u64,
+}
+
+/// A wallet, and which of its settlements to certify.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wallet {
+    /// `None` searches every chain.
     pub(crate) network: Option<Network>,
     pub(crate) owner: Scope,
-    /// How many of its newest settlements to certify.
+    /// How many of the newest.
     pub(crate) limit: usize,
 }
 
 impl Wallet {
-    /// As many as the public API serves within a minute.
+    /// How many settlements are added at a time: as many as the public API serves within a minute.
     pub(crate) const STEP: usize = 20;
     pub(crate) const MOST: usize = 200;
 
-    pub(crate) fn address(self) -> String {
+    /// Its address, in lower case.
+    pub fn address(self) -> String {
         match self.owner {
             Scope::Owner(address) => format!("{address:#x}"),
             _ => String::new(),
@@ -63,18 +87,24 @@ impl Wallet {
     }
 }
 
+/// What the page shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Route {
+pub enum Route {
+    /// A form, alone or with a result that has no address.
     Blank(Tab),
+    /// A certificate.
     Trade(Subject),
+    /// A wallet's settlements.
     Wallet(Wallet),
+    /// An example's certificate.
     Example(Example),
+    /// A report on an auction.
     Auction(Auction, Question),
 }
 
 impl Route {
     /// What was pasted into the box.
-    pub(crate) fn pasted(text: &str, network: Option<Network>) -> Result<Self, Failure> {
+    pub fn pasted(text: &str, network: Option<Network>) -> Result<Self, Failure> {
         let linked = text.split_once("/address/").and_then(|(_, rest)| rest.get(..42));
         match Scope::owner(linked.unwrap_or(text)) {
             Ok(owner) => Ok(Self::Wallet(Wallet { network, owner, limit: Wallet::STEP })),
@@ -82,8 +112,8 @@ impl Route {
         }
     }
 
-    /// A link that cannot be followed fails on the tab that it was meant for.
-    pub(crate) fn parse(query: &str) -> Result<Self, (Tab, Failure)> {
+    /// Reads an address's query. One that cannot be followed fails on the tab that it was meant for.
+    pub fn parse(query: &str) -> Result<Self, (Tab, Failure)> {
         let parameters = UrlSearchParams::new_with_str(query).ok();
         let get = |name: &str| parameters.as_ref()?.get(name).filter(|value| !value.is_empty());
         // `auto`, like any unknown name, leaves the chain to be found.
@@ -108,7 +138,8 @@ impl Route {
         if let Some(id) = get("auction") {
             let auction = || {
                 let env = get("env").map(|env| env.parse()).transpose()?.unwrap_or_default();
-                Ok(Auction { network: network.ok_or_else(no_network)?, env, id: auction_id(&id)? })
+                let deployment = Deployment { network: network.ok_or_else(no_network)?, env };
+                Ok(Auction { deployment, id: auction_id(&id)? })
             };
             let question = match view.as_deref() {
                 Some("caps") => Question::Caps,
@@ -125,8 +156,8 @@ impl Route {
         })
     }
 
-    /// Empty, or starting with `?`.
-    pub(crate) fn query(self) -> String {
+    /// The query of its address: empty, or starting with `?`.
+    pub fn query(self) -> String {
         match self {
             Self::Blank(Tab::Trade) => String::new(),
             Self::Blank(Tab::Auction) => "?view=auction".to_owned(),
@@ -144,7 +175,7 @@ impl Route {
                 query.extend((limit != Wallet::STEP).then(|| format!("&limit={limit}")));
                 query
             }
-            Self::Auction(Auction { network, env, id }, question) => {
+            Self::Auction(Auction { deployment: Deployment { network, env }, id }, question) => {
                 let env = if env == Env::Staging { "&env=staging" } else { "" };
                 let view = if question == Question::Caps { "&view=caps" } else { "" };
                 format!("?net={network}&auction={id}{env}{view}")
@@ -152,7 +183,8 @@ impl Route {
         }
     }
 
-    pub(crate) fn tab(self) -> Tab {
+    /// The form that stands above it.
+    pub fn tab(self) -> Tab {
         match self {
             Self::Blank(tab) => tab,
             Self::Trade(_) | Self::Wallet(_) | Self::Example(_) => Tab::Trade,
@@ -161,11 +193,13 @@ impl Route {
     }
 }
 
-pub(crate) fn no_network() -> Failure {
+/// The failure of an auction that is given without its chain.
+pub fn no_network() -> Failure {
     Failure::new("no_network", "choose the network that the auction ran on")
 }
 
-pub(crate) fn auction_id(text: &str) -> Result<u64, Failure> {
+/// Reads an auction's id as it was typed.
+pub fn auction_id(text: &str) -> Result<u64, Failure> {
     let hint = "give the auction's id as a whole number, such as 28538777, or choose a file";
     text.trim().parse().map_err(|_| Failure::new("bad_options", hint))
 }

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use cowitness_host::Failure;
+use cowitness_views::route::{Question, Route};
+use cowitness_views::{Download, Link, Shown};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
@@ -12,8 +14,6 @@ use super::controls::{button, link};
 use super::endpoints;
 use crate::app::{App, Status};
 use crate::browser;
-use crate::jobs::{Download, Shown};
-use crate::route::{Question, Route};
 
 pub(super) fn outcome(app: App) -> impl IntoView {
     let announcement = RwSignal::new(String::new());
@@ -34,7 +34,7 @@ pub(super) fn outcome(app: App) -> impl IntoView {
         Status::Idle => ().into_any(),
         Status::Busy => busy(app),
         Status::Failed(failure) => failed(app, &failure),
-        Status::Shown(shown) => result(&shown),
+        Status::Shown(shown) => result(app, &shown),
     };
     view! {
         <p class="unseen" role="status">{move || announcement.get()}</p>
@@ -133,15 +133,20 @@ fn explained(code: &str, route: Route) -> (&'static str, &'static str) {
     }
 }
 
-fn result(shown: &Shown) -> AnyView {
-    let related = shown.related.iter().map(|(label, route)| link(label, route.query()));
-    let share = shown.route.map(|route| {
-        view! { <button type="button" data-copy=browser::address(&route.query())>"Copy link"</button> }
+fn result(app: App, shown: &Shown) -> AnyView {
+    let related = shown.related.iter().map(|Link { label, query }| link(label, query.clone()));
+    let share = shown.query.as_ref().map(|query| {
+        view! { <button type="button" data-copy=browser::address(query)>"Copy link"</button> }
     });
-    let download = |Download { label, name, content }: &Download| {
-        let (name, content) = (name.clone(), content.clone());
-        let save = move |_| drop(browser::download(&name, &content()));
-        view! { <button type="button" class="save" aria-label=format!("Download {label}") on:click=save>{*label}</button> }
+    let download = |download: &Download| {
+        let Download { label, name, content } = download.clone();
+        let save = move |_| {
+            if let Err(failure) = content().and_then(|text| Ok(browser::download(&name, &text)?)) {
+                app.fail(failure);
+            }
+        };
+        let spoken = format!("Download {label}");
+        view! { <button type="button" class="save" aria-label=spoken on:click=save>{label}</button> }
     };
     view! {
         {shown.notice.clone().map(|notice| view! { <p class="notice">{notice}</p> })}

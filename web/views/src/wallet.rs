@@ -11,8 +11,12 @@ use cowitness_host::{Failure, Host};
 use futures_util::StreamExt;
 use futures_util::stream::{self, FuturesOrdered};
 
-use crate::jobs::{Download, Online, Shown};
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::lazy::LazyView;
 use crate::route::{Route, Wallet};
+use crate::shown::{Download, Link, Shown};
 
 const AT_ONCE: usize = 4;
 
@@ -22,25 +26,34 @@ const TIME_LIMIT: Millis = 180_000;
 /// Settlements that have passed, so that adding older ones does not fetch them again.
 pub(crate) type Passed = RefCell<Vec<((Network, Scope, Sighting), Examined)>>;
 
-impl Online {
-    pub(crate) async fn wallet(&self, wallet: Wallet) -> Result<Shown, Failure> {
-        let owner = Scope::owner(&wallet.address())
-            .map_err(|error| Failure::new("bad_subject", error.to_string()))?;
-        let search = Search { host: &self.host, passed: &self.passed, owner, limit: wallet.limit };
-        let progress = |done, all| self.tell(done as u64, all as u64, "settlements checked");
+/// Which wallet to audit.
+#[derive(Serialize, Deserialize)]
+pub struct WalletView(pub Wallet);
+
+impl LazyView for WalletView {
+    const BINARY: &str = "cowitness-view-wallet";
+
+    async fn show(self, _: Vec<Vec<u8>>, context: &Context) -> Result<Shown, Failure> {
+        let Self(wallet) = self;
+        let host = context.host()?;
+        let passed = Passed::default();
+        let search =
+            Search { host: &host, passed: &passed, owner: wallet.owner, limit: wallet.limit };
+        let progress =
+            |done, all| context.tell_progress(done as u64, all as u64, "settlements checked");
         let Found { audit, network, elsewhere, has_more } =
             search.run(wallet.network, progress).await?;
         let on = |network, limit| Route::Wallet(Wallet { network: Some(network), limit, ..wallet });
         let older = (has_more && wallet.limit < Wallet::MOST)
-            .then(|| ("Add older trades".to_owned(), on(network, wallet.limit + Wallet::STEP)));
-        let also = |other: Network| (format!("Also on {}", other.title()), on(other, Wallet::STEP));
+            .then(|| Link::to(on(network, wallet.limit + Wallet::STEP), "Add older trades"));
+        let also = |other| Link::to(on(other, Wallet::STEP), format!("Also on {}", other.title()));
         Ok(Shown {
             title: "A wallet's trades".to_owned(),
             html: audit.to_html_fragment(),
-            notice: self.notice(),
-            route: Some(on(network, wallet.limit)),
+            notice: context.endpoints_notice(),
+            query: Some(on(network, wallet.limit).query()),
             related: older.into_iter().chain(elsewhere.into_iter().map(also)).collect(),
-            downloads: Download::both(audit, "wallet", Audit::to_html),
+            downloads: Download::json_and_html(audit, "wallet", Audit::to_html),
         })
     }
 }

@@ -1,12 +1,13 @@
 //! Each tab's form, and the words around it while there is no result.
 
 use cowitness_core::Env;
+use cowitness_views::route::{Example, Question, Route, Tab};
+use cowitness_views::{SolverView, lazy};
 use leptos::prelude::*;
 
 use super::controls::{button, file_button, link, network_select, select, text_field};
 use crate::app::{App, Slot};
 use crate::files::Kind;
-use crate::route::{Example, Question, Route, Tab};
 
 pub(super) fn heading(tab: Tab) -> AnyView {
     let (title, subtitle) = match tab {
@@ -117,7 +118,7 @@ fn auction(app: App) -> AnyView {
 }
 
 fn solver(app: App) -> AnyView {
-    crate::solver::preload();
+    lazy::preload::<SolverView>();
     fn picker(label: &'static str, button: AnyView) -> AnyView {
         view! { <div class="field wide"><span>{label}</span>{button}</div> }.into_any()
     }

@@ -1,4 +1,4 @@
-//! Form controls that several views use.
+//! Form controls that several forms use.
 
 use cowitness_core::Network;
 use leptos::prelude::*;

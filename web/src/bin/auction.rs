@@ -1,0 +1,6 @@
+//! The auction view's own WebAssembly file.
+
+#[cfg(target_arch = "wasm32")]
+cowitness_views::export!(cowitness_views::AuctionView);
+
+fn main() {}

@@ -1,0 +1,6 @@
+//! The caps view's own WebAssembly file.
+
+#[cfg(target_arch = "wasm32")]
+cowitness_views::export!(cowitness_views::CapsView);
+
+fn main() {}
