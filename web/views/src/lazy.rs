@@ -137,7 +137,7 @@ fn pack(shown: Shown) -> Result<Array, Failure> {
 
 fn unpack(packed: Array) -> Result<Shown, Failure> {
     let mut shown: Shown = parse(&text(packed.shift())?)?;
-    for download in packed.iter().map(Array::unchecked_from_js) {
+    for download in packed.iter().map(JsCast::unchecked_into::<Array>) {
         let content: Function = download.get(2).unchecked_into();
         shown.downloads.push(Download {
             label: text(download.get(0))?,
