@@ -82,25 +82,22 @@ impl Host {
         }
     }
 
-    /// Drives a run to its end, passing its news to `tell`. A browser keeps no files for it.
+    /// Drives a run to its end, passing its news to `tell`.
     ///
     /// Dropping the future aborts whatever is in flight.
-    pub async fn drive<E, T>(&self, mut run: Run<E, T>, tell: impl Fn(E)) -> T {
+    pub async fn drive<E, T>(&self, mut run: Run<E, T>, tell: impl Fn(E)) -> Result<T, Failure> {
         let mut in_flight = FuturesUnordered::new();
         loop {
             match run.poll(now()) {
-                Step::Done(output) => return output,
+                Step::Done(output) => return Ok(output),
                 Step::Send(request) => in_flight.push(self.send(request)),
-                Step::Load(id, _) => run.loaded(id, Ok(None)),
-                Step::Store(id, key, _) => {
-                    run.stored(id, Err(format!("{} cannot be kept in a browser", key.path)));
-                }
                 Step::Emit(news) => tell(news),
                 Step::Wait(until) => {
                     if let Some((id, outcome)) = next_before(until, &mut in_flight).await {
                         run.handle(id, outcome);
                     }
                 }
+                _ => return Err(Failure::internal("a browser has no files or solvers for a run")),
             }
         }
     }
