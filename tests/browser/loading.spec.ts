@@ -44,7 +44,7 @@ test("each other view is downloaded once, on its first use", async ({ site, devn
   expect(viewsIn(names)).toEqual(["auction", "caps"]);
   await site.press("Trade");
   await site.paste(trades[0].trader);
-  await expect(site.report).toContainText("Settlements before the newest");
+  await expect.poll(() => viewsIn(names)).toEqual(["auction", "caps", "wallet"]);
   await site.press("Solver");
   await expect.poll(() => viewsIn(names)).toEqual(["auction", "caps", "wallet", "solver"]);
 });
