@@ -6,8 +6,7 @@ use std::path::PathBuf;
 
 use alloy_primitives::Address;
 use clap::value_parser;
-use cowitness_core::backtest::engine::PairPattern;
-use cowitness_core::backtest::{Limits, Verdict};
+use cowitness_core::backtest::{Limits, PairPattern, Verdict};
 use cowitness_core::scan::Period;
 use cowitness_core::{Env, Network};
 

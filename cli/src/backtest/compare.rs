@@ -38,9 +38,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         (&baseline, args.baseline_solver.as_deref()),
         (&candidate, args.candidate_solver.as_deref()),
     )?;
-    match args.json {
-        true => output::print(&output::json(&comparison)?)?,
-        false => output::print(&comparison.text(output::terminal(args.no_color)))?,
+    if args.json {
+        output::print(&output::json(&comparison)?)?;
+    } else {
+        output::print(&comparison.text(output::terminal(args.no_color)))?;
     }
     let is_regression = comparison.judgement() == Judgement::Worse;
     Ok(if args.fail_on_regression && is_regression { GATE_TRIPPED } else { 0 })

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::net::Ipv4Addr;
 
 use anyhow::anyhow;
-use cowitness_core::backtest::engine::MockSolver;
+use cowitness_core::backtest::MockSolver;
 use tiny_http::{Header, Method, Request, Response, Server};
 
 use crate::output;

@@ -8,24 +8,26 @@ use crate::{output, pacing};
 
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
-pub(super) struct Progress {
-    /// `None` if quiet.
-    bar: Option<ProgressBar>,
-    last_line: Instant,
-}
+/// The bar of the stage in progress, if one is, and when it last gave a line.
+#[derive(Default)]
+pub(super) struct Progress(Option<(ProgressBar, Instant)>);
 
 impl Progress {
-    pub(super) fn new(unit: &'static str, total: u64, is_quiet: bool) -> Self {
-        Self { bar: (!is_quiet).then(|| pacing::progress(total, unit)), last_line: Instant::now() }
+    pub(super) fn show(&mut self, unit: &'static str, done: u64, total: u64) {
+        if done >= total {
+            return self.clear();
+        }
+        let (bar, last_line) =
+            self.0.get_or_insert_with(|| (pacing::progress(total, unit), Instant::now()));
+        bar.set_position(done);
+        if bar.is_hidden() && last_line.elapsed() >= BETWEEN_LINES {
+            let left = HumanDuration(bar.eta());
+            output::note(&format!("{done}/{total} {unit}, about {left} left"));
+            *last_line = Instant::now();
+        }
     }
 
-    pub(super) fn set(&mut self, done: u64) {
-        let Some(bar) = &self.bar else { return };
-        bar.set_position(done);
-        if bar.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
-            let (total, left) = (bar.length().unwrap_or(done), HumanDuration(bar.eta()));
-            output::note(&format!("{done}/{total} {}, about {left} left", bar.message()));
-            self.last_line = Instant::now();
-        }
+    pub(super) fn clear(&mut self) {
+        self.0 = None;
     }
 }

@@ -23,9 +23,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let view = View::new(&args.view)?;
     let summary = lines::read_all(&args.files)?;
     let report = view.report(&summary);
-    match args.json {
-        true => output::print(&(report.merged_meta_line() + "\n"))?,
-        false => view.print(&report)?,
+    if args.json {
+        output::print(&(report.merged_meta_line() + "\n"))?;
+    } else {
+        view.print(&report)?;
     }
     view.save_page(&report)?;
     view.exit_code(&report)

@@ -1,25 +1,20 @@
 //! Calling the solvers. The calls are timed on a thread of their own, so that no parsing, hashing
 //! or disk write of ours can add to a solver's latency.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, bail};
-use bytes::Bytes;
-use cowitness_core::backtest::engine::{Answer, NoAnswer, probe_request};
-use cowitness_core::fetch::{TransportError, masked};
+use anyhow::Context;
+use cowitness_core::fetch::{Millis, Response, TransportError};
+use cowitness_core::runs::{Micros, SolveCall, Solved};
 use futures_util::future::join_all;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Url};
+use reqwest::{Client, RequestBuilder, Url};
 use tokio::runtime::Handle;
 
 use super::args::SolverArgs;
 use crate::transport::{self, describe, joined, read_body};
 
-const MAX_RESPONSE_BYTES: usize = 64 << 20;
-/// How long past the budget a late answer is waited for.
-const GRACE: Duration = Duration::from_secs(5);
-const PROBE_WAIT: Duration = Duration::from_secs(10);
-/// Shorter than servers keep an idle connection, so that none closes under a request.
+/// How long an idle connection is kept: less than servers do, so that none closes under a request.
 const IDLE_LIMIT: Duration = Duration::from_secs(1);
 
 /// Where the solvers are, and what to send along.
@@ -53,6 +48,7 @@ impl Addresses {
     }
 }
 
+/// The connections to the solvers, and the thread that times them.
 pub(super) struct Solvers {
     urls: Vec<Url>,
     client: Client,
@@ -69,58 +65,46 @@ impl Solvers {
         Ok(Self { urls, client: client.build().context("cannot set up HTTP")?, thread })
     }
 
-    async fn ask_all(&self, request: Bytes, wait: Duration) -> Vec<Answer> {
-        let calls = self.urls.iter().map(|url| {
-            self.thread.spawn(ask(self.client.clone(), url.clone(), request.clone(), wait))
-        });
-        join_all(calls).await.into_iter().map(joined).collect()
-    }
-
-    /// Sends the same bytes to every solver at once.
-    pub(super) async fn solve(&self, request: Vec<u8>, budget_seconds: f64) -> Vec<Answer> {
-        self.ask_all(request.into(), Duration::from_secs_f64(budget_seconds) + GRACE).await
-    }
-
-    /// Any status but "no such path" shows that a solver is there.
-    pub(super) async fn probe(&self, names: &[String], now_micros: u64) -> anyhow::Result<()> {
-        let answers = self.ask_all(probe_request(now_micros).into(), PROBE_WAIT).await;
-        for ((name, url), answer) in names.iter().zip(&self.urls).zip(answers) {
-            let solver = format!("solver {} at {}", name.escape_debug(), masked(url.as_str()));
-            match answer.body {
-                Err(NoAnswer::Status(status @ (404 | 405))) => {
-                    bail!(
-                        "{solver} answers {status}; /solve is appended to --solver-url, so give the URL without it"
-                    )
-                }
-                Err(NoAnswer::Timeout) => {
-                    bail!("{solver} gave no answer to an empty auction in {PROBE_WAIT:?}")
-                }
-                Err(NoAnswer::Unreachable(cause)) => {
-                    bail!("{solver} cannot be reached ({cause}); is it running?")
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+    /// Sends the call to every solver now, whether or not the result is awaited.
+    pub(super) fn solve(&self, call: SolveCall) -> impl Future<Output = Solved> + use<> {
+        let timeout = Duration::from_millis(call.timeout);
+        let max_bytes = call.max_bytes;
+        let sent_at = wall_clock();
+        let json = call.into_request(sent_at);
+        let send = |url: &Url| {
+            let request = self.client.post(url.clone()).header(CONTENT_TYPE, "application/json");
+            self.thread.spawn(timed(request.body(json.clone()).timeout(timeout), max_bytes))
+        };
+        let calls = join_all(self.urls.iter().map(send));
+        async move { Solved { sent_at, replies: calls.await.into_iter().map(joined).collect() } }
     }
 }
 
-async fn ask(client: Client, url: Url, request: Bytes, wait: Duration) -> Answer {
-    let failure = |error| match error {
-        TransportError::TimedOut => NoAnswer::Timeout,
-        TransportError::Failed(cause) => NoAnswer::Unreachable(cause),
-        _ => NoAnswer::TooLarge,
-    };
+async fn timed(
+    request: RequestBuilder,
+    max_bytes: usize,
+) -> (Millis, Result<Response, TransportError>) {
     let started = Instant::now();
     let exchange = async {
-        let call =
-            client.post(url).header(CONTENT_TYPE, "application/json").body(request).timeout(wait);
-        let mut response = call.send().await.map_err(describe).map_err(failure)?;
-        match response.status().is_success() {
-            true => read_body(&mut response, MAX_RESPONSE_BYTES).await.map_err(failure),
-            false => Err(NoAnswer::Status(response.status().as_u16())),
-        }
+        let mut response = request.send().await.map_err(describe)?;
+        let status = response.status();
+        let body = if status.is_success() {
+            read_body(&mut response, max_bytes).await?
+        } else {
+            Vec::new()
+        };
+        Ok(Response::new(status.as_u16(), body))
     };
-    let body = exchange.await.map(Bytes::from);
-    Answer { latency_ms: u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX), body }
+    let outcome = exchange.await;
+    (millis_since(started), outcome)
+}
+
+pub(super) fn millis_since(start: Instant) -> Millis {
+    Millis::try_from(start.elapsed().as_millis()).unwrap_or(Millis::MAX)
+}
+
+/// The time by the clock that solvers compare a deadline with, read anew each time.
+pub(super) fn wall_clock() -> Micros {
+    let since_1970 = SystemTime::UNIX_EPOCH.elapsed();
+    since_1970.map_or(0, |time| Micros::try_from(time.as_micros()).unwrap_or(Micros::MAX))
 }

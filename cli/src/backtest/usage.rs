@@ -1,12 +1,12 @@
-//! From flags to settings, and back to a command that repeats the run.
+//! From flags to a backtest, and back to a command that repeats it.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use cowitness_core::Network;
-use cowitness_core::backtest::Limits;
-use cowitness_core::backtest::engine::{Budget, BudgetSource, Selection, Settings};
-use cowitness_core::fetch::{masked, masked_node};
+use cowitness_core::backtest::{Budget, BudgetSource, Limits, Settings};
+use cowitness_core::fetch::{Millis, masked, masked_node};
+use cowitness_core::runs::backtest::{Backtest, Reproducer};
 use cowitness_core::scan::Blocks;
 
 use super::args::{Args, WindowArgs};
@@ -23,37 +23,51 @@ impl Args {
             |at: usize| solvers.solver_name.get(at).cloned().unwrap_or(format!("solver{}", at + 1));
         let compete =
             rules.compete || view.reward_ev || rules.simulate || self.fork_rpc().is_some();
-        let mut limits = Limits::default();
-        limits.max_solutions_to_propose = rules.max_solutions_to_propose.get();
-        limits.max_solutions_per_solver = rules.max_solutions_per_solver.get();
-        limits.max_winners = rules.max_winners.get();
-        limits.max_response_bytes = rules.max_response_bytes.get();
-        let settings = Settings {
-            network: window.chain,
-            env: window.env,
-            solvers: (0..solvers.solver_url.len()).map(name).collect(),
-            budget: Budget::new(window.chain, solvers.solve_timeout),
-            records: compete || self.files.archive_dir.is_some(),
-            compete,
-            verify_api: rules.verify_api,
-            clamp_valid_to: solvers.clamp_validto,
-            simulate: rules.simulate,
-            fork: self.fork_rpc().is_some(),
-            self_address: rules.self_address,
-            limits,
-            selection: Selection {
-                ids: window.auction_id.clone(),
-                pairs: window.pair.clone(),
-                min_usd: window.min_usd,
-                max_usd: window.max_usd,
-            },
-        };
+        let mut settings = Settings::new(window.chain, window.env);
+        settings.solvers = (0..solvers.solver_url.len()).map(name).collect();
+        settings.budget = Budget::new(window.chain, solvers.solve_timeout);
+        settings.records = compete || self.files.archive_dir.is_some();
+        settings.compete = compete;
+        settings.verify_api = rules.verify_api;
+        settings.clamp_valid_to = solvers.clamp_validto;
+        settings.simulate = rules.simulate;
+        settings.fork = self.fork_rpc().is_some();
+        settings.self_address = rules.self_address;
+        settings.limits.max_solutions_to_propose = rules.max_solutions_to_propose.get();
+        settings.limits.max_solutions_per_solver = rules.max_solutions_per_solver.get();
+        settings.limits.max_winners = rules.max_winners.get();
+        settings.limits.max_response_bytes = rules.max_response_bytes.get();
+        settings.selection.ids.clone_from(&window.auction_id);
+        settings.selection.pairs.clone_from(&window.pair);
+        settings.selection.min_usd = window.min_usd;
+        settings.selection.max_usd = window.max_usd;
         self.contradiction(&settings).map_or(Ok(settings), Err)
+    }
+
+    /// The backtest that the flags describe, still without its files and endpoints.
+    pub(super) fn backtest(&self, settings: Settings) -> Backtest {
+        let Self { window, solvers, files, .. } = self;
+        let reproducer = self.reproducer(&settings);
+        let mut backtest = Backtest::new(settings);
+        backtest.window.from_block = window.from_block;
+        backtest.window.to_block = window.to_block;
+        backtest.window.since = window.since;
+        backtest.window.last_blocks = window.blocks;
+        backtest.window.shard = window.shard;
+        backtest.window.max_auctions = window.max_auctions;
+        backtest.window.watch = (window.watch > 0).then(|| Millis::from(window.watch) * 1000);
+        backtest.workers = window.workers.into();
+        backtest.options.max_age_hours = Some(files.max_age_hours);
+        backtest.options.concurrency = solvers.concurrency.into();
+        backtest.options.solver_urls = solvers.solver_url.iter().map(|url| masked(url)).collect();
+        backtest.reproducer = Some(reproducer);
+        backtest
     }
 
     fn contradiction(&self, settings: &Settings) -> Option<&'static str> {
         let Self { window, solvers, view, .. } = self;
-        let (count, ends) = (settings.solvers.len(), window.from_block.zip(window.to_block));
+        let count = settings.solvers.len();
+        let ends = window.from_block.zip(window.to_block);
         let is_unbudgeted = settings.budget.source == BudgetSource::Assumed;
         let is_upstream = |fork: &String| {
             self.endpoints
@@ -113,16 +127,29 @@ impl Args {
         faults.into_iter().find(|(applies, _)| *applies).map(|(_, fault)| fault)
     }
 
-    /// With absolute blocks and without secrets. `archive` is where the run can be replayed from.
-    pub(super) fn repeated(
-        &self,
-        settings: &Settings,
-        blocks: Blocks,
-        archive: Option<&Path>,
-    ) -> String {
-        let Self { window, solvers, rules, view, files, .. } = self;
-        let mut line = CommandLine(vec!["cowitness".to_owned(), "backtest".to_owned()]);
-        line.window(window, settings, blocks);
+    /// Writes these flags again, with absolute blocks and without secrets.
+    fn reproducer(&self, settings: &Settings) -> Reproducer {
+        let mut start = CommandLine(vec!["cowitness".to_owned(), "backtest".to_owned()]);
+        start.values("--chain", [settings.chain()]);
+        start.values("--env", [settings.env]);
+        let middle = self.repeated_values(settings);
+        let end = self.repeated_rest();
+        Box::new(move |blocks, archive| {
+            let mut line = CommandLine(start.0.clone());
+            line.values("--from-block", [blocks.0]);
+            line.values("--to-block", [blocks.1]);
+            line.0.extend_from_slice(&middle.0);
+            line.values("--bodies-dir", archive);
+            line.0.extend_from_slice(&end.0);
+            line.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+        })
+    }
+
+    /// The flags that select auctions, name solvers and set limits.
+    fn repeated_values(&self, settings: &Settings) -> CommandLine {
+        let Self { window, solvers, rules, view, .. } = self;
+        let mut line = CommandLine(Vec::new());
+        line.selection(window);
         for (url, name) in solvers.solver_url.iter().zip(&settings.solvers) {
             line.values("--solver-url", [masked(url)]);
             line.values("--solver-name", [name]);
@@ -133,7 +160,8 @@ impl Args {
         line.values("--concurrency", Some(solvers.concurrency).filter(|several| *several > 1));
         line.values("--fork-rpc", self.fork_rpc().map(|url| masked_node(url)));
         line.values("--self-address", rules.self_address);
-        let (own, usual) = (settings.limits, Limits::OFFICIAL);
+        let own = settings.limits;
+        let usual = Limits::OFFICIAL;
         for (flag, own, usual) in [
             (
                 "--max-solutions-to-propose",
@@ -152,7 +180,13 @@ impl Args {
         }
         line.values("--min-evidence", view.min_evidence);
         line.values("--consistency-budget", view.consistency_budget);
-        line.values("--bodies-dir", archive.map(Path::display));
+        line
+    }
+
+    /// The archive of records, the switches and the endpoints.
+    fn repeated_rest(&self) -> CommandLine {
+        let Self { solvers, rules, view, files, .. } = self;
+        let mut line = CommandLine(Vec::new());
         line.values("--archive-dir", files.archive_dir.as_deref().map(Path::display));
         let switches = [
             ("--clamp-validto", solvers.clamp_validto),
@@ -166,18 +200,15 @@ impl Args {
             switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()),
         );
         line.0.extend(self.endpoints.repeated());
-        line.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+        line
     }
 }
 
+/// The words of a command.
 struct CommandLine(Vec<String>);
 
 impl CommandLine {
-    fn window(&mut self, window: &WindowArgs, settings: &Settings, blocks: Blocks) {
-        self.values("--chain", [settings.chain()]);
-        self.values("--env", [window.env]);
-        self.values("--from-block", [blocks.0]);
-        self.values("--to-block", [blocks.1]);
+    fn selection(&mut self, window: &WindowArgs) {
         self.values("--shard", window.shard.map(|(share, of)| format!("{share}/{of}")));
         self.values("--max-auctions", Some(window.max_auctions).filter(|most| *most > 0));
         self.values(
@@ -194,11 +225,12 @@ impl CommandLine {
     }
 }
 
+/// `word` as a shell must be given it.
 fn quoted(word: &str) -> String {
-    match !word.is_empty()
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:,".contains(c))
-    {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }

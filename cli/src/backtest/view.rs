@@ -5,8 +5,7 @@ use std::path::Path;
 
 use alloy_primitives::Address;
 use anyhow::{Context, ensure};
-use cowitness_core::backtest::engine::Options;
-use cowitness_core::backtest::{Judgement, Report, Summary};
+use cowitness_core::backtest::{Judgement, Options, Report, Summary};
 
 use super::args::ViewArgs;
 use crate::{input, output};

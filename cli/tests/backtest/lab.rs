@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use alloy_primitives::B256;
-use cowitness_core::backtest::engine::MockSolver;
+use cowitness_core::backtest::MockSolver;
 use cowitness_devnet::addresses::{COW, DAI, SETTLEMENT, USDC, WETH};
 use cowitness_devnet::{Devnet, OrderRequest, Transaction, units};
 use serde_json::Value;

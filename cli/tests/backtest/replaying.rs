@@ -103,7 +103,7 @@ fn a_failed_start_leaves_the_old_results_alone() {
     lab.run("--from-block 9000 --to-block 9001").expect(1).says("past the head");
     lab.run("--html-out nowhere/report.html").expect(1).says("does not exist");
     lab.run("--solver-map nothing.json").expect(1).says("nothing.json");
-    lab.run("--resume").expect(1).says("not written by a run with these flags");
+    lab.run("--resume").expect(1).says("not a file of JSON Lines");
     assert_eq!(std::fs::read_to_string(lab.path("rows.jsonl")).unwrap(), "old");
     assert_eq!(lab.backtest("").ids(), all_ids(), "a run that starts replaces them");
 }

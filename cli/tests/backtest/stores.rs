@@ -129,19 +129,20 @@ fn an_archive_that_cannot_be_written_is_reported_and_not_promised() {
 #[ignore = "rewrites cli/demo/backtest.json.gz"]
 fn record_the_demo() {
     let lab = Lab::new();
-    lab.backtest(&format!("--solver-url {} --compete", pool_solver(0).url));
-    let cached = |folder: &str, key: &dyn std::fmt::Display| {
-        read(&lab.path(&format!(".cowbt-cache/base/{folder}/{key}.json.gz")))
-    };
-    let auctions = HISTORY.auctions.iter().map(|Past { id, settlements }| {
-        let settlements: Vec<_> = settlements.iter().map(|(tx, _)| json!([tx, cached("settlement", tx)])).collect();
-        json!({ "id": id, "settlements": settlements, "record": cached("competition", id), "body": cached("s3-prod", id) })
-    });
-    let listings = fs::read_dir(lab.path(".cowbt-cache/base/order"))
-        .unwrap()
-        .map(|file| read(&file.unwrap().path()));
-    let listings: std::collections::BTreeMap<_, _> =
-        listings.map(|it| (it["uid"].as_str().unwrap().to_owned(), it)).collect();
-    let recording = json!({ "window": HISTORY.blocks, "auctions": auctions.collect::<Value>(), "listings": listings });
+    lab.backtest(&format!("--solver-url {} --compete --archive-bodies kept", pool_solver(0).url));
+    let mut files = serde_json::Map::new();
+    // Without the times of its blocks, the recording does not age.
+    for folder in
+        ["", "facts-1/scan/", "facts-1/settlement/", "facts-1/competition/", "facts-1/order/"]
+    {
+        let paths = fs::read_dir(lab.path(&format!("kept/base/{folder}"))).unwrap();
+        for path in paths.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
+            files.insert(
+                format!("base/{folder}{}", path.file_name().unwrap().display()),
+                read(&path),
+            );
+        }
+    }
+    let recording = json!({ "window": HISTORY.blocks, "files": files });
     write(&Path::new(env!("CARGO_MANIFEST_DIR")).join("demo/backtest.json.gz"), &recording);
 }

@@ -1,8 +1,9 @@
 //! One auction on its way from fetched facts to a row.
 //!
-//! A host calls the methods of [`Auction`] in the order written.
+//! The run calls the methods of [`Auction`] in the order written.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use alloy_primitives::B256;
@@ -11,7 +12,6 @@ use bytes::Bytes;
 use super::baseline::{self, Won};
 use super::facts::{Competition, Fetched, Listings, Services};
 use super::market::{Market, TradesByOrder};
-use super::numbers::{percent, round};
 use super::official::driver::{DESERIALIZE_ERROR, DTO_ERROR, HTTP_ERROR};
 use super::official::ledger::Precedent;
 use super::official::report::Rejection;
@@ -19,6 +19,7 @@ use super::official::{self, OrderTrades, Review, Simulation};
 use super::row::{Entry, FORMAT, Outcome, RecordState, Row, Stamp};
 use super::settings::Settings;
 use super::settled::{Settled, Skip};
+use super::timing::{self, Timing};
 use super::{claimed, rank};
 use crate::fetch::{Session, inflate};
 use crate::protocol::order::OrderUid;
@@ -27,16 +28,13 @@ use crate::wire::canonical::Canonical;
 use crate::wire::competition::Record;
 use crate::wire::solve_request::{BadBody, Body};
 
-/// How long past the budget an extended order stays valid, in seconds.
-const EXTENSION: u64 = 600;
-
 /// An auction body that has been checked.
-pub struct AuctionBody(Body);
+pub(crate) struct AuctionBody(Body);
 
 impl AuctionBody {
     /// Reads the body of auction `id`, gzipped or not. It also gives the canonical form, whose
     /// SHA-256 is the row's `body_sha256`.
-    pub fn read(served: Bytes, id: u64) -> Result<(Self, Canonical), Skip> {
+    pub(crate) fn read(served: Bytes, id: u64) -> Result<(Self, Canonical), Skip> {
         match Body::parse(inflate(served).map_err(|_| Skip::BadBody)?) {
             Ok((body, _)) if body.id().is_some_and(|own| own != id) => Err(Skip::BodyIdMismatch),
             Ok((body, canonical)) => Ok((Self(body), canonical)),
@@ -47,23 +45,23 @@ impl AuctionBody {
 }
 
 /// All that was fetched for an auction.
-pub struct Gathered {
+pub(crate) struct Gathered {
     /// The auction's id.
-    pub id: u64,
+    pub(crate) id: u64,
     /// Every settlement that names it.
-    pub settlements: Vec<Settled>,
+    pub(crate) settlements: Vec<Settled>,
     /// Its body.
-    pub body: AuctionBody,
+    pub(crate) body: AuctionBody,
     /// The SHA-256 of the body's canonical form, in hex.
-    pub body_sha256: String,
+    pub(crate) body_sha256: String,
     /// `None` if it was not asked for.
-    pub record: Option<Fetched<Competition>>,
+    pub(crate) record: Option<Fetched<Competition>>,
     /// Whether another winner could still settle.
-    pub is_open: bool,
+    pub(crate) is_open: bool,
 }
 
 /// Why an auction is not replayed.
-pub enum Left {
+pub(crate) enum Left {
     /// None of this many transactions belongs to it.
     Foreign(u64),
     /// It is not among those selected.
@@ -71,16 +69,16 @@ pub enum Left {
 }
 
 /// What came back from a solver.
-pub struct Answer {
+pub(crate) struct Answer {
     /// From sending the first byte to receiving the last.
-    pub latency_ms: u64,
+    pub(crate) latency_ms: u64,
     /// The body of a successful response.
-    pub body: Result<Bytes, NoAnswer>,
+    pub(crate) body: Result<Bytes, NoAnswer>,
 }
 
 /// Why there is no body.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum NoAnswer {
+pub(crate) enum NoAnswer {
     /// The wait ran out.
     Timeout,
     /// A status other than success.
@@ -92,24 +90,29 @@ pub enum NoAnswer {
 }
 
 /// One solver's answer while it is judged.
-pub struct Trial {
+pub(crate) struct Trial {
     entry: Entry,
     review: Review,
 }
 
 /// An auction that is ready to be replayed.
-pub struct Auction {
+pub(crate) struct Auction {
     settings: Arc<Settings>,
-    body: Body,
+    body: Rc<Body>,
     record: Option<Arc<Record>>,
     won: Vec<Won>,
     trades: TradesByOrder,
+    /// The keys of its row that do not depend on the replay.
     row: Row,
 }
 
 impl Auction {
     /// Proves each settlement against the body, and works out what the winners gave.
-    pub fn open(settings: &Arc<Settings>, stamp: &Stamp, gathered: Gathered) -> Result<Self, Left> {
+    pub(crate) fn open(
+        settings: &Arc<Settings>,
+        stamp: &Stamp,
+        gathered: Gathered,
+    ) -> Result<Self, Left> {
         let Gathered { id, mut settlements, body: AuctionBody(body), body_sha256, record, is_open } =
             gathered;
         let (state, found) = match record {
@@ -162,7 +165,7 @@ impl Auction {
         }
         Ok(Self {
             settings: settings.clone(),
-            body,
+            body: Rc::new(body),
             record,
             won,
             trades: TradesByOrder::new(),
@@ -175,51 +178,31 @@ impl Auction {
     }
 
     /// The auction's id.
-    pub fn id(&self) -> u64 {
+    pub(crate) fn id(&self) -> u64 {
         self.row.auction_id
     }
 
     /// The block of its last settlement.
-    pub fn settlement_block(&self) -> u64 {
+    pub(crate) fn settlement_block(&self) -> u64 {
         self.row.settlement_block
     }
 
     /// The block at which it was cut, if the record says.
-    pub fn start_block(&self) -> Option<u64> {
+    pub(crate) fn start_block(&self) -> Option<u64> {
         self.row.auction_start_block.flatten()
     }
 
-    /// Takes in the times of those two blocks and the present, all in seconds since 1970.
-    pub fn set_times(&mut self, settled: Option<u64>, started: Option<u64>, now: u64) {
-        self.row.block_ts = settled;
-        self.row.age_hours = settled.map(|then| round((now as f64 - then as f64) / 3600.0, 2));
-        self.row.auction_start_ts = self.start_block().map(|_| started);
-    }
-
-    /// The bytes for every solver: the body with a deadline one budget after `now`.
-    pub fn request(&mut self, now_micros: u64) -> Vec<u8> {
-        let (budget, now, row) = (self.settings.budget, now_micros / 1_000_000, &mut self.row);
-        let deadline = deadline_after(now_micros, budget.seconds);
-        let (expired, all) = self.body.expired(now);
-        let extend =
-            self.settings.clamp_valid_to.then_some((now, now + budget.seconds as u64 + EXTENSION));
-        let original = self.body.deadline();
-        let original_time = original.as_ref().and_then(|text| text.parse::<jiff::Timestamp>().ok());
-        if let Some((time, Some(start))) = original_time.zip(row.auction_start_ts) {
-            let seconds = time.as_microsecond() as f64 / 1e6 - start as f64;
-            row.original_budget_upper_s = Some(round(seconds, 3));
-            row.original_budget_upper_basis = Some(BUDGET_BASIS.to_owned());
-        }
-        row.expired_orders_pct = Some(round(percent(expired as u64, all as u64).unwrap_or(0.0), 1));
-        row.validto_clamped = extend.map_or(0, |_| expired);
-        (row.budget_s, row.budget_source) = (Some(budget.seconds), Some(budget.source));
-        row.original_deadline = Some(original);
-        self.body.spliced(row.replay_deadline.insert(deadline), extend)
+    /// What writes the bytes for every solver, given the time of sending in microseconds.
+    pub(crate) fn request(&self) -> impl FnOnce(u64) -> Vec<u8> + use<> {
+        let settings = Arc::clone(&self.settings);
+        let body = Rc::clone(&self.body);
+        move |sent_at| timing::request(&settings, &body, sent_at)
     }
 
     /// Begins to judge one solver's answer.
-    pub fn read(&self, answer: &Answer) -> Trial {
-        let (market, latency_ms) = (self.market(), answer.latency_ms);
+    pub(crate) fn read(&self, answer: &Answer) -> Trial {
+        let market = self.market();
+        let latency_ms = answer.latency_ms;
         let is_late = latency_ms as f64 > self.settings.budget.seconds * 1000.0;
         let json = answer.body.as_ref().map_err(|failure| match failure {
             NoAnswer::Timeout => "timeout".to_owned(),
@@ -259,14 +242,14 @@ impl Auction {
     }
 
     /// The orders whose listings would tell their fee policies.
-    pub fn unlisted(&self, trials: &[Trial]) -> BTreeSet<OrderUid> {
+    pub(crate) fn unlisted(&self, trials: &[Trial]) -> BTreeSet<OrderUid> {
         let market = self.market();
         trials.iter().flat_map(|trial| trial.review.unlisted(&market)).collect()
     }
 
     /// The settled orders whose fee policies neither the body nor the schedule gives. The API
     /// publishes them with each trade.
-    pub fn unexplained(&self, trials: &[Trial], listings: &Listings) -> BTreeSet<OrderUid> {
+    pub(crate) fn unexplained(&self, trials: &[Trial], listings: &Listings) -> BTreeSet<OrderUid> {
         let market = self.market();
         trials
             .iter()
@@ -275,28 +258,37 @@ impl Auction {
     }
 
     /// Takes in the trades of one of those orders.
-    pub fn add_trades(&mut self, uid: OrderUid, trades: &OrderTrades) {
+    pub(crate) fn add_trades(&mut self, uid: OrderUid, trades: &OrderTrades) {
         self.trades.insert(uid, trades.of(uid));
     }
 
     /// Applies fees, scores the solutions and checks that their tokens add up.
-    pub fn price(&self, trial: &mut Trial, listings: &Listings) {
+    pub(crate) fn price(&self, trial: &mut Trial, listings: &Listings) {
         let market = self.market();
         trial.review.price(&market, listings, &Precedent::of(&market, &self.won));
     }
 
     /// One session for each solution that can be simulated on the node of `services`.
-    pub fn simulations(&self, trial: &mut Trial, services: &Services) -> Vec<Session<Simulation>> {
+    pub(crate) fn simulations(
+        &self,
+        trial: &mut Trial,
+        services: &Services,
+    ) -> Vec<Session<Simulation>> {
         trial.review.simulations(&self.market(), services)
     }
 
     /// Takes in the result of one of those sessions.
-    pub fn absorb(&self, trial: &mut Trial, simulation: Simulation) {
+    pub(crate) fn absorb(&self, trial: &mut Trial, simulation: Simulation) {
         trial.review.absorb(&self.market(), simulation);
     }
 
     /// The row. `trials` are in the order of the settings' solvers.
-    pub fn finish(self, trials: Vec<Trial>, listings: &Listings) -> Result<Row, Skip> {
+    pub(crate) fn finish(
+        self,
+        trials: Vec<Trial>,
+        listings: &Listings,
+        timing: Timing,
+    ) -> Result<Row, Skip> {
         let (entries, reviews): (Vec<_>, Vec<_>) =
             trials.into_iter().map(|it| (it.entry, it.review)).unzip();
         let real = (self.won.as_slice(), self.row.winner_txs.as_slice());
@@ -304,28 +296,12 @@ impl Auction {
         let entries = entries.into_iter().zip(results);
         let entries = entries.map(|(entry, result)| Entry { official: Some(result), ..entry });
         let solvers = self.settings.solvers.iter().cloned().zip(entries).collect();
-        match self.body.is_damaged() {
-            true => Err(Skip::BadBody),
-            false => Ok(Row { solvers, official: Some(winners), ..self.row }),
+        if self.body.is_damaged() {
+            return Err(Skip::BadBody);
         }
+        let row = Row { solvers, official: Some(winners), ..self.row };
+        Ok(timing.added_to(row, &self.settings, &self.body))
     }
-}
-
-pub(super) const BUDGET_BASIS: &str =
-    "the original deadline less the start block's time: an upper bound";
-
-fn deadline_after(now_micros: u64, seconds: f64) -> String {
-    let micros =
-        i64::try_from(now_micros).unwrap_or(i64::MAX).saturating_add((seconds * 1e6) as i64);
-    format!("{:.6}", jiff::Timestamp::from_microsecond(micros).unwrap_or(jiff::Timestamp::MAX))
-}
-
-/// An auction without orders, with which to see that a solver listens.
-pub fn probe_request(now_micros: u64) -> String {
-    let deadline = deadline_after(now_micros, 5.0);
-    format!(
-        r#"{{"id":"0","tokens":{{}},"orders":[],"liquidity":[],"effectiveGasPrice":"0","deadline":"{deadline}","surplusCapturingJitOrderOwners":[]}}"#
-    )
 }
 
 fn failed(error: String) -> Entry {

@@ -23,7 +23,7 @@ use crate::wire::orderbook::{ApiOrder, ServedOrder};
 
 /// How the fetch of a document ended.
 #[derive(Clone, Debug)]
-pub enum Fetched<T> {
+pub(crate) enum Fetched<T> {
     /// Here it is.
     Found(T),
     /// The service says that there is none.
@@ -34,9 +34,9 @@ pub enum Fetched<T> {
 
 /// A competition record, and the bytes that it was read from.
 #[derive(Clone)]
-pub struct Competition {
+pub(crate) struct Competition {
     /// As served, so perhaps gzipped.
-    pub served: Bytes,
+    pub(crate) served: Bytes,
     pub(super) record: Arc<Record>,
 }
 
@@ -51,33 +51,33 @@ impl FromServed for Competition {
 
 impl Competition {
     /// Reads a stored record, if it is that of auction `id`.
-    pub fn read(stored: Bytes, id: u64) -> Option<Self> {
+    pub(crate) fn read(stored: Bytes, id: u64) -> Option<Self> {
         Self::from_served(&stored).ok().filter(|found| found.record.auction_id == Some(id))
     }
 
     /// The transactions that it ties to the auction.
-    pub fn settlements(&self) -> Vec<B256> {
+    pub(crate) fn settlements(&self) -> Vec<B256> {
         crate::competition::policies::settlements(&self.record)
     }
 
     /// Whether every winner has its transaction, so that nothing more can be added.
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.record.winners().all(|winner| winner.tx_hash.is_some())
     }
 
     /// The block at which the auction was cut.
-    pub fn start_block(&self) -> Option<u64> {
+    pub(crate) fn start_block(&self) -> Option<u64> {
         self.record.start_block
     }
 
     /// From the block at which the auction was cut to its deadline.
-    pub fn blocks(&self) -> Option<Blocks> {
+    pub(crate) fn blocks(&self) -> Option<Blocks> {
         let start = self.record.start_block?;
         Some(Blocks(start, self.record.deadline_block.unwrap_or(start)))
     }
 
     /// The auction, and the solver that won with `tx`.
-    pub fn attribution(&self, tx: B256) -> Option<Attribution> {
+    pub(crate) fn attribution(&self, tx: B256) -> Option<Attribution> {
         let winner = self.record.winners().find(|winner| winner.tx_hash == Some(tx));
         Some(Attribution { aid: self.record.auction_id?, solver: winner.and_then(|w| w.solver) })
     }
@@ -96,16 +96,16 @@ impl FromServed for Served {
 /// An order as the orderbook lists it, with the quote and app data from which its fees follow.
 /// `null` stands for an order that the orderbook does not know.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Listing(Option<Box<RawValue>>);
+pub(crate) struct Listing(Option<Box<RawValue>>);
 
 impl Listing {
     /// Whether the orderbook knew the order.
-    pub fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         self.0.is_some()
     }
 
     /// Whether it speaks of this order, which a stored copy may not.
-    pub fn is_of(&self, uid: OrderUid) -> bool {
+    pub(crate) fn is_of(&self, uid: OrderUid) -> bool {
         !self.is_known() || self.order().is_some_and(|order| order.uid.0 == Some(uid))
     }
 
@@ -115,11 +115,11 @@ impl Listing {
 }
 
 /// Listings by uid.
-pub type Listings = BTreeMap<OrderUid, Listing>;
+pub(crate) type Listings = BTreeMap<OrderUid, Listing>;
 
 /// The nodes, API and bucket of one chain and environment.
 #[derive(Clone)]
-pub struct Services {
+pub(crate) struct Services {
     sources: Sources,
     nodes: Nodes,
     book: Orderbook,
@@ -127,7 +127,7 @@ pub struct Services {
 
 impl Services {
     /// Those of a run.
-    pub fn new(sources: &Sources, settings: &Settings) -> Self {
+    pub(crate) fn new(sources: &Sources, settings: &Settings) -> Self {
         let book = Orderbook { network: settings.network, env: settings.env };
         Self { sources: sources.clone(), nodes: Nodes::Of(settings.network), book }
     }
@@ -151,33 +151,33 @@ impl Services {
 
     /// A transaction and its receipt, from the node whose copy can best be believed. Store it only
     /// if it [is sound](Mined::is_sound).
-    pub fn mined(&self, tx: B256) -> Session<Option<Mined>> {
+    pub(crate) fn mined(&self, tx: B256) -> Session<Option<Mined>> {
         let network = self.book.network;
         Session::new(&self.sources, move |evidence| Mined::fetch(evidence, network, tx))
     }
 
     /// The time of a block, in seconds since 1970.
-    pub fn block_time(&self, block: u64) -> Session<Fetched<Option<u64>>> {
+    pub(crate) fn block_time(&self, block: u64) -> Session<Fetched<Option<u64>>> {
         self.fetch(self.nodes.header(&format!("{block:#x}")), |header| header.timestamp.small())
     }
 
     /// An auction's competition record.
-    pub fn competition(&self, id: u64) -> Session<Fetched<Competition>> {
+    pub(crate) fn competition(&self, id: u64) -> Session<Fetched<Competition>> {
         self.fetch(self.book.record(id).served(), Competition::clone)
     }
 
     /// The record of the auction that a transaction settled.
-    pub fn competition_of(&self, tx: B256) -> Session<Fetched<Competition>> {
+    pub(crate) fn competition_of(&self, tx: B256) -> Session<Fetched<Competition>> {
         self.fetch(self.book.record_by_tx(tx).served(), Competition::clone)
     }
 
     /// An auction's body as served, so perhaps gzipped.
-    pub fn body(&self, id: u64) -> Session<Fetched<Bytes>> {
+    pub(crate) fn body(&self, id: u64) -> Session<Fetched<Bytes>> {
         self.fetch(self.book.auction_body(id).served(), |Served(bytes)| bytes.clone())
     }
 
     /// The listings of some orders. Those for which the API gave no answer are left out.
-    pub fn listings(&self, uids: Vec<OrderUid>) -> Session<Listings> {
+    pub(crate) fn listings(&self, uids: Vec<OrderUid>) -> Session<Listings> {
         let book = self.book;
         let uids = uids.into_iter().collect();
         Session::new(&self.sources, move |evidence| {
@@ -192,7 +192,7 @@ impl Services {
     }
 
     /// Whether the node is an anvil that forks another node, and so may be reset.
-    pub fn is_fork(&self) -> Session<Fetched<bool>> {
+    pub(crate) fn is_fork(&self) -> Session<Fetched<bool>> {
         let info = self.nodes.rpc::<serde_json::Value>("anvil_nodeInfo", json!([]));
         self.fetch(info, |info| {
             info.pointer("/forkConfig/forkUrl").is_some_and(|url| url.is_string())
@@ -200,7 +200,7 @@ impl Services {
     }
 
     /// Resets an anvil fork to the end of `block`, and checks that it went there.
-    pub fn reset_fork(&self, block: u64) -> Session<Result<(), String>> {
+    pub(crate) fn reset_fork(&self, block: u64) -> Session<Result<(), String>> {
         let nodes = self.nodes;
         Session::new(&self.sources, move |evidence| {
             let params = json!([{ "forking": { "blockNumber": block } }]);

@@ -8,10 +8,10 @@ use super::row::{FORMAT, Stamp};
 use super::settings::{BudgetSource, Settings};
 use super::settled::Skip;
 use crate::protocol::network::Env;
-use crate::scan::{Blocks, Sighting};
+use crate::scan::{Blocks, Position, Sighting};
 
 /// The number of attempted auctions that READY needs unless the user says otherwise.
-pub const MIN_EVIDENCE: u64 = 500;
+pub(crate) const MIN_EVIDENCE: u64 = 500;
 
 /// One window's coverage. The keys up to `validto_clamped_auctions` are cow-backtester's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,6 +55,9 @@ pub struct Meta {
     /// Transactions that a watch will look at again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deferred: Vec<Deferred>,
+    /// Where a watch has got to, with the hashes by which it notices a reorganisation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) position: Option<Position>,
     /// Troubles that a reader should know of, such as an archive that could not be written.
     pub notices: Vec<String>,
     /// How often the cache had an entry, lacked one and was written to.
@@ -81,7 +84,7 @@ pub struct Deferred {
 pub struct Options {
     /// Whether a verdict was asked for.
     pub readiness: bool,
-    /// `None` for [`MIN_EVIDENCE`].
+    /// The attempted auctions that READY needs; `None` for 500.
     pub min_evidence: Option<u64>,
     /// Whether the consistency leaderboard was asked for.
     pub reward_ev: bool,
@@ -129,7 +132,7 @@ impl Meta {
     }
 
     /// Counts transactions or auctions that get no row.
-    pub fn skip(&mut self, reason: Skip, times: u64) {
+    pub(crate) fn skip(&mut self, reason: Skip, times: u64) {
         if times > 0 {
             tally(&mut self.skipped, reason.key(), times);
         }
@@ -141,11 +144,13 @@ impl Meta {
         self.unscanned_blocks = sum(self.failed_ranges.iter().map(|range| range.count()));
     }
 
-    /// Skips that leave real settlements out of the field. A revert settled nothing, and an
-    /// auction without a transaction of its own is counted already by its transactions.
+    /// Skips that leave real settlements out of the field. A revert settled nothing, another
+    /// environment has its own field, and an auction without a transaction of its own is counted
+    /// already by its transactions.
     pub(crate) fn exclusions(&self) -> Counts {
         let mut exclusions = self.skipped.clone();
         exclusions.remove(Skip::Reverted.key());
+        exclusions.remove(Skip::OtherEnvironment.key());
         exclusions.remove(Skip::BodyUidMismatch.key());
         exclusions
     }
@@ -176,23 +181,17 @@ impl Meta {
 /// What no backtest can show, or this one did not.
 pub(crate) fn caveats(options: &Options) -> [&'static str; 5] {
     [
-        match options.fork {
-            true => {
-                "The fork was reset to each auction's start block. Liquidity that lives off chain, such as a market maker's quotes, is still today's."
-            }
-            false => {
-                "The winners are historical, but a solver that reads the chain sees today's liquidity. --fork-rpc gives it the state that the bidders saw."
-            }
+        if options.fork {
+            "The fork was reset to each auction's start block. Liquidity that lives off chain, such as a market maker's quotes, is still today's."
+        } else {
+            "The winners are historical, but a solver that reads the chain sees today's liquidity. --fork-rpc gives it the state that the bidders saw."
         },
         "Surplus is counted before fees, over the signed limits, at uniform prices. Figures called official are the protocol's score; its rewards are estimates.",
         "Rivals bid as they really did and do not react. Only auctions with a settlement are seen, so success rates are at best upper bounds.",
-        match options.simulate {
-            true => {
-                "A simulation runs at the start block. A real settlement lands some blocks later and can still fail."
-            }
-            false => {
-                "Routes were not run: a solution is only checked against the inputs and outputs that it declares. --simulate runs it."
-            }
+        if options.simulate {
+            "A simulation runs at the start block. A real settlement lands some blocks later and can still fail."
+        } else {
+            "Routes were not run: a solution is only checked against the inputs and outputs that it declares. --simulate runs it."
         },
         "A wrapped settlement is scored from its inner settle() call. Where that is hidden, the delivered amounts stand in, as a lower bound.",
     ]

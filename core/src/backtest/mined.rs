@@ -19,7 +19,7 @@ use crate::wire::transaction::{SignedFields, Transaction};
 /// A mined transaction with its logs. It serializes under the keys of cow-backtester's cache.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "Stored")]
-pub struct Mined {
+pub(crate) struct Mined {
     stored: Stored,
     /// What it settled, worked out once. `None` for a copy that does not name its hash and chain.
     settlements: Option<Result<Vec<Settled>, Skip>>,
@@ -69,13 +69,13 @@ impl Mined {
     }
 
     /// Its block.
-    pub fn block(&self) -> u64 {
+    pub(crate) fn block(&self) -> u64 {
         self.stored.block
     }
 
     /// Whether it may be stored, or used from a store: its logs can be read, and nothing in it
     /// contradicts its hash or its calldata.
-    pub fn is_sound(&self) -> bool {
+    pub(crate) fn is_sound(&self) -> bool {
         match &self.settlements {
             Some(Ok(_)) => true,
             Some(Err(skip)) => !skip.blames_the_copy(),

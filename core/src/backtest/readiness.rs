@@ -84,7 +84,7 @@ fn budget_bound(paired: &Paired<'_>) -> Option<BudgetBound> {
         min_s: bounds.percentile(0.0)?,
         max_s: bounds.percentile(1.0)?,
         n: bounds.0.len(),
-        basis: super::auction::BUDGET_BASIS,
+        basis: super::timing::BUDGET_BASIS,
     })
 }
 

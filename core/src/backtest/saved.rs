@@ -97,6 +97,13 @@ impl Summary {
         Ok(())
     }
 
+    /// Reads and adds one line of a saved run, and tells whether it was a row or a `_meta` line.
+    pub fn add_json_line(&mut self, text: &[u8]) -> Result<bool, SavedRunError> {
+        let line = Line::parse(text);
+        let has_content = matches!(line, Line::Row(_) | Line::Meta(_));
+        self.add_line(line).map(|()| has_content)
+    }
+
     /// Reads a whole saved run.
     pub fn from_json_lines(text: &[u8]) -> Result<Self, SavedRunError> {
         let mut summary = Self::default();

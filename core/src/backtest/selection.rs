@@ -11,6 +11,7 @@ use crate::protocol::order::Pair;
 
 /// Which auctions to replay. The default is all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Selection {
     /// Any of these ids.
     pub ids: Vec<RangeInclusive<u64>>,

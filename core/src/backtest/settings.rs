@@ -71,6 +71,7 @@ impl Budget {
 
 /// Everything that shapes a row.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Settings {
     /// The chain.
     pub network: Network,

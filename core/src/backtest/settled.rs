@@ -17,7 +17,7 @@ use crate::wire::transaction::Proof;
 /// Why a transaction or an auction has no row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Skip {
+pub(crate) enum Skip {
     /// No node gave the transaction and its receipt.
     RpcFetchFailed,
     /// The transaction failed.
@@ -60,7 +60,7 @@ pub enum Skip {
 
 impl Skip {
     /// Its key in `skipped`.
-    pub fn key(self) -> &'static str {
+    pub(crate) fn key(self) -> &'static str {
         match self {
             Self::RpcFetchFailed => "rpc_fetch_failed",
             Self::Reverted => "settlement_reverted",
@@ -85,14 +85,14 @@ impl Skip {
     }
 
     /// Whether asking again later may help.
-    pub fn may_pass(self) -> bool {
+    pub(crate) fn may_pass(self) -> bool {
         use Skip::{ForkFailed, S3FetchError, S3NotFound, WrapperUnattributed};
         self.blames_the_copy()
             || matches!(self, WrapperUnattributed | S3NotFound | S3FetchError | ForkFailed)
     }
 
     /// Whether the fault lies with a node's or a store's copy, and not with the transaction.
-    pub(super) fn blames_the_copy(self) -> bool {
+    pub(crate) fn blames_the_copy(self) -> bool {
         use Skip::{DecodeFailed, RpcFetchFailed, TradeEventMismatch, TxHashMismatch};
         matches!(self, RpcFetchFailed | TxHashMismatch | DecodeFailed | TradeEventMismatch)
     }
@@ -100,11 +100,11 @@ impl Skip {
 
 /// What the API says of a transaction, under the keys of cow-backtester's cache.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Attribution {
+pub(crate) struct Attribution {
     /// The auction.
-    pub aid: u64,
+    pub(crate) aid: u64,
     /// The solver that won with it.
-    pub solver: Option<Address>,
+    pub(crate) solver: Option<Address>,
 }
 
 /// What the calldata says of a trade.
@@ -119,11 +119,11 @@ pub(super) struct Terms {
 
 /// The trades of one transaction for one auction.
 #[derive(Clone, Debug)]
-pub struct Settled {
+pub(crate) struct Settled {
     /// The transaction.
-    pub place: Sighting,
+    pub(crate) place: Sighting,
     /// `None` until the API is asked, where the calldata does not say for certain.
-    pub auction: Option<u64>,
+    pub(crate) auction: Option<u64>,
     /// Bytes after the call that may be the auction id.
     likely_auction: Option<u64>,
     contract: Contract,
@@ -138,7 +138,7 @@ pub struct Settled {
 
 impl Settled {
     /// One for each `settle()` call of a transaction on a contract of the run's environment.
-    pub fn read(settings: &Settings, tx: B256, mined: &Mined) -> Result<Vec<Self>, Skip> {
+    pub(crate) fn read(settings: &Settings, tx: B256, mined: &Mined) -> Result<Vec<Self>, Skip> {
         let mut all = mined.settlements(settings.network, tx)?;
         all.retain(|settled| settings.env.contracts().contains(&settled.contract));
         for settled in &mut all {
@@ -185,7 +185,7 @@ impl Settled {
     }
 
     /// Fills in the auction from the API's answer, or else from the likely bytes.
-    pub fn attribute(&mut self, answer: Option<Attribution>) {
+    pub(crate) fn attribute(&mut self, answer: Option<Attribution>) {
         self.auction = self.auction.or(answer.map(|answer| answer.aid)).or(self.likely_auction);
         if let Some(solver) = answer.and_then(|answer| answer.solver).filter(|_| !self.is_direct) {
             self.submitter = solver;
@@ -194,7 +194,7 @@ impl Settled {
 
     /// Why it has no auction even after [`Self::attribute`]. `api_said_absent` is whether the API
     /// answered that it links the transaction to none.
-    pub fn why_unattributed(&self, api_said_absent: bool) -> Skip {
+    pub(crate) fn why_unattributed(&self, api_said_absent: bool) -> Skip {
         if self.needs_link && api_said_absent {
             Skip::OtherEnvironment
         } else {
@@ -203,7 +203,7 @@ impl Settled {
     }
 
     /// Whether only the record can name its solver.
-    pub fn is_wrapped(&self) -> bool {
+    pub(crate) fn is_wrapped(&self) -> bool {
         !self.is_direct
     }
 }

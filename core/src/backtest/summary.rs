@@ -29,6 +29,8 @@ pub(crate) struct Point {
     pub(crate) budget_bound: Option<f64>,
     /// The start of `body_sha256`.
     pub(crate) digest: [u8; 8],
+    /// The cycle of the watch that wrote its row.
+    cycle: Option<u64>,
 }
 
 /// The surplus before fees and the official score on some trades.
@@ -89,6 +91,11 @@ impl Summary {
     /// Whether auction `id` has a row.
     pub fn has(&self, id: u64) -> bool {
         self.points.contains_key(&id)
+    }
+
+    /// Whether auction `id` got its row in a cycle of a watch before that of `stamp`.
+    pub(crate) fn has_from_earlier_cycle(&self, id: u64, stamp: &Stamp) -> bool {
+        self.points.get(&id).is_some_and(|point| point.cycle < stamp.cycle)
     }
 
     /// Whether neither a row nor a window has been added.
@@ -189,11 +196,14 @@ impl Summary {
             (row.budget_s.unwrap_or(0.0), row.budget_source);
     }
 
-    /// Adds a window as it was saved.
+    /// Adds a window as it was saved, but for a watch's position, which no report needs.
     pub(crate) fn add_window(&mut self, meta: Meta) {
         self.venue.get_or_insert_with(|| (meta.chain.clone(), meta.env));
         let cycle = meta.run.as_ref().and_then(|stamp| stamp.cycle);
-        self.windows.insert((meta.to_block, cycle, meta.from_block, meta.run.clone()), meta);
+        self.windows.insert(
+            (meta.to_block, cycle, meta.from_block, meta.run.clone()),
+            Meta { position: None, ..meta },
+        );
     }
 
     /// Adds a window of this run, and returns its `_meta` line.
@@ -276,6 +286,7 @@ impl Point {
             settled: row.block_ts,
             age_hours: row.age_hours,
             budget_bound: row.original_budget_upper_s,
+            cycle: row.run.as_ref().and_then(|stamp| stamp.cycle),
             digest: digest.and_then(Result::ok).unwrap_or_default(),
         }
     }

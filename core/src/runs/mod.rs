@@ -7,11 +7,14 @@
 //! Inside, a run is an `async` function, only so that the compiler writes its states. It has no
 //! runtime: all that it can wait for is its host.
 
+pub mod backtest;
 mod context;
 mod fetching;
 mod follow;
 mod machine;
 mod solving;
+#[cfg(test)]
+pub(crate) mod testing;
 
 pub use self::machine::{Key, Place, Run, Step};
 pub use self::solving::{Micros, SolveCall, Solved};

@@ -24,8 +24,8 @@ use crate::protocol::network::{Env, Network};
 use crate::wire::lenient::Number;
 use crate::wire::logs::Logs;
 pub use period::{NodeError, Period, PeriodError, first_block_since, head};
-pub(crate) use position::Position;
 pub use position::Sweep;
+pub(crate) use position::{DEEPEST_REORG, Position};
 
 /// The blocks asked for in one call until a node refuses that many.
 const FIRST_SPAN: u64 = 2000;

@@ -32,19 +32,20 @@ pub(crate) struct Place<'a> {
 
 /// A document's canonical form. Its outermost members stay where they were written, since putting
 /// them in order would copy everything once more.
-pub struct Canonical {
+pub(crate) struct Canonical {
     text: Vec<u8>,
     pieces: Vec<Range<usize>>,
 }
 
 impl Canonical {
     /// Its bytes, in order.
-    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = &[u8]> {
         self.pieces.iter().filter_map(|piece| self.text.get(piece.clone()))
     }
 
     /// All of it in one piece.
-    pub fn to_vec(&self) -> Vec<u8> {
+    #[cfg(any(test, feature = "fuzzing"))]
+    pub(crate) fn to_vec(&self) -> Vec<u8> {
         self.pieces().collect::<Vec<_>>().concat()
     }
 

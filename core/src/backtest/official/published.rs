@@ -13,7 +13,7 @@ use crate::wire::orderbook::ApiTrade;
 
 /// An order's newest trades, in a form that a host can store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OrderTrades(Vec<Box<RawValue>>);
+pub(crate) struct OrderTrades(Vec<Box<RawValue>>);
 
 impl FromServed for OrderTrades {
     fn from_served(served: &Bytes) -> Result<Self, String> {
@@ -24,7 +24,11 @@ impl FromServed for OrderTrades {
 
 impl OrderTrades {
     /// Asks the API for them, in one request. The result is `None` if it does not answer.
-    pub fn fetch(services: &Services, settings: &Settings, uid: OrderUid) -> Session<Option<Self>> {
+    pub(crate) fn fetch(
+        services: &Services,
+        settings: &Settings,
+        uid: OrderUid,
+    ) -> Session<Option<Self>> {
         let (sources, _) = services.node();
         let book = Orderbook { network: settings.network, env: settings.env };
         let need = book.trades(uid, 0).served::<Self>().optional();

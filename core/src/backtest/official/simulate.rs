@@ -26,7 +26,7 @@ use crate::wire::node::CallOutcome;
 type Watched = (Address, Address);
 
 /// A node's answer to the simulation of one solution.
-pub struct Simulation {
+pub(crate) struct Simulation {
     pub(super) position: usize,
     block: u64,
     calldata: Vec<u8>,

@@ -3,7 +3,8 @@ use alloy_sol_types::SolValue;
 use serde_json::{Value, json};
 
 use super::scene::*;
-use crate::backtest::engine::{AuctionBody, Left, Skip};
+use crate::backtest::auction::{AuctionBody, Left};
+use crate::backtest::settled::Skip;
 
 const WRAPPER: Address = Address::repeat_byte(0x77);
 
@@ -133,7 +134,10 @@ fn an_unreadable_order_is_not_blamed_on_the_solver_that_trades_it() {
     scene.body["orders"][1]["sellAmount"] = json!("lots");
     let auction = scene.open().ok().unwrap();
     let trial = auction.read(&in_time(&offer(&[&[(Q, 5)]])));
-    assert_eq!(auction.finish(vec![trial], &Default::default()).err(), Some(Skip::BadBody));
+    assert_eq!(
+        auction.finish(vec![trial], &Default::default(), Default::default()).err(),
+        Some(Skip::BadBody)
+    );
 }
 
 #[test]

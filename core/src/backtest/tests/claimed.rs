@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::scene::*;
-use crate::backtest::engine::{Answer, NoAnswer};
+use crate::backtest::auction::{Answer, NoAnswer};
 
 fn edited(edit: impl Fn(&mut Value)) -> Value {
     let mut solution = solution(&[(P, 30)]);

@@ -7,3 +7,4 @@ mod recorded;
 mod rerun;
 mod scene;
 mod verdicts;
+mod whole_runs;

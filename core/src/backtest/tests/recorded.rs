@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::scene::*;
-use crate::backtest::engine::Settings;
+use crate::backtest::Settings;
 use crate::{Env, Network, reference};
 
 fn scene() -> Option<Scene> {

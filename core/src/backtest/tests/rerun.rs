@@ -115,7 +115,9 @@ fn published_policies_are_asked_for_only_where_fees_are_unexplained_and_then_com
             auction.add_trades(*uid, &serde_json::from_str(&trades.to_string()).unwrap());
         }
         auction.price(&mut trials[0], &listings);
-        let row = serde_json::to_value(auction.finish(trials, &listings).unwrap()).unwrap();
+        let row =
+            serde_json::to_value(auction.finish(trials, &listings, Default::default()).unwrap())
+                .unwrap();
         let trade = &row["solvers"]["ours"]["official"]["solutions"][0]["trades"][0];
         json!([asked.len(), trade["fee_policies"], trade["bought"]])
     };

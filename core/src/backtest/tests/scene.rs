@@ -7,7 +7,11 @@ use alloy_primitives::{Address, B256, Bytes, U256};
 use alloy_sol_types::{SolCall, SolEvent};
 use serde_json::{Value, json};
 
-use crate::backtest::engine::*;
+use crate::backtest::Settings;
+use crate::backtest::auction::{Answer, Auction, AuctionBody, Gathered, Left};
+use crate::backtest::facts::{Competition, Fetched, Listings};
+use crate::backtest::row::{Row, Stamp};
+use crate::backtest::settled::{Settled, Skip};
 use crate::protocol::events::abi::{Settlement, Trade};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid};
 use crate::protocol::settle::abi;
@@ -233,7 +237,7 @@ impl Scene {
         let (auction, listings) = (self.open().ok().unwrap(), Listings::new());
         let mut trials: Vec<_> = answers.iter().map(|answer| auction.read(answer)).collect();
         trials.iter_mut().for_each(|trial| auction.price(trial, &listings));
-        auction.finish(trials, &listings).unwrap()
+        auction.finish(trials, &listings, Default::default()).unwrap()
     }
 
     pub(super) fn json(&self, response: &Value) -> Value {

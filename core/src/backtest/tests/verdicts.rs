@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use super::scene::*;
-use crate::backtest::engine::{Answer, Meta, NoAnswer, Options, Row, Skip, Stamp};
+use crate::backtest::auction::{Answer, NoAnswer};
+use crate::backtest::meta::{Meta, Options};
+use crate::backtest::row::{Row, Stamp};
+use crate::backtest::settled::Skip;
 use crate::backtest::{Comparison, Judgement, SavedRunError, Summary};
 use crate::report::Terminal;
 use crate::scan::Blocks;

@@ -2,8 +2,8 @@
 
 use super::layout::{Block, Facts, Section, Tone};
 use super::{field, solver};
+use crate::backtest::BudgetSource;
 use crate::backtest::checks::listed;
-use crate::backtest::engine::BudgetSource;
 use crate::backtest::meta::caveats;
 use crate::backtest::readiness::Readiness;
 use crate::backtest::{Report, Verdict};
