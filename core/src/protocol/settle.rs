@@ -218,7 +218,7 @@ impl EncodedTrade {
     /// The amount filled on the order's own side.
     pub(crate) fn filled(&self) -> U256 {
         let Order { kind, limits, partially_fillable, .. } = self.order;
-        if partially_fillable { self.executed_amount } else { kind.pick(limits.sell, limits.buy) }
+        if partially_fillable { self.executed_amount } else { limits.fixed_side(kind) }
     }
 
     /// The amounts that the contract moves, the signed fee included, and that fee
@@ -228,7 +228,7 @@ impl EncodedTrade {
         let Self { order, prices, .. } = self;
         let filled = self.filled();
         let fee = if order.partially_fillable {
-            let whole = order.kind.pick(order.limits.sell, order.limits.buy);
+            let whole = order.limits.fixed_side(order.kind);
             mul_div_down(order.fee_amount, filled, whole)?
         } else {
             order.fee_amount
