@@ -57,7 +57,7 @@ impl Competition {
 
     /// The transactions that it ties to the auction.
     pub(crate) fn settlements(&self) -> Vec<B256> {
-        crate::competition::policies::settlements(&self.record)
+        self.record.settlements()
     }
 
     /// Whether every winner has its transaction, so that nothing more can be added.

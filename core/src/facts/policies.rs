@@ -8,7 +8,6 @@ use crate::protocol::fee_schedule::{self, Class, Policies};
 use crate::protocol::network::Network;
 use crate::protocol::order::Order;
 use crate::wire::app_data::AppData;
-use crate::wire::competition::Record;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
 
 /// Where an order's fee policies come from, from the most to the least reliable.
@@ -92,9 +91,4 @@ impl Candidates {
         }
         Some(policies)
     }
-}
-
-/// Every transaction that a record ties to its auction.
-pub(crate) fn settlements(record: &Record) -> Vec<B256> {
-    record.settlements()
 }
