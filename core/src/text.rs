@@ -1,9 +1,13 @@
 //! Words and numbers for people, shared by findings and reports.
 
+pub(crate) mod amount;
+
 use std::fmt::{self, Display, LowerHex};
 
 use alloy_primitives::{U256, U512};
 use serde::{Serialize, Serializer};
+
+pub(crate) use self::amount::units;
 
 /// Whether a character could move the cursor, hide itself or reorder its neighbours.
 pub(crate) fn is_deceptive(c: char) -> bool {
@@ -34,39 +38,6 @@ pub(crate) fn short(id: impl LowerHex) -> String {
 /// `1 order`, `2 orders`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Atoms in token units, exactly, without trailing zeros.
-pub(crate) fn units(atoms: U256, decimals: u8) -> String {
-    let decimals = usize::from(decimals);
-    let digits = format!("{:0>width$}", atoms.to_string(), width = decimals + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - decimals);
-    match fraction.trim_end_matches('0') {
-        "" => whole.to_owned(),
-        fraction => format!("{whole}.{fraction}"),
-    }
-}
-
-/// Atoms in token units for reading: thousands are grouped, and the fraction is cut after six
-/// places or nine significant digits, whichever shows more.
-pub(crate) fn readable_units(atoms: U256, decimals: u8) -> String {
-    let exact = units(atoms, decimals);
-    let (whole, fraction) = exact.split_once('.').unwrap_or((&exact, ""));
-    let places = match whole {
-        "0" => 9 + fraction.len() - fraction.trim_start_matches('0').len(),
-        _ => 9_usize.saturating_sub(whole.len()).max(6),
-    };
-    let mut text = String::new();
-    for (index, digit) in whole.chars().enumerate() {
-        if index > 0 && (whole.len() - index) % 3 == 0 {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    match fraction.get(..places).unwrap_or(fraction).trim_end_matches('0') {
-        "" => text,
-        fraction => format!("{text}.{fraction}"),
-    }
 }
 
 /// A number as C's `%.<digits>g` prints it, which is what cow-certify's JSON holds.
@@ -112,7 +83,8 @@ impl BasisPoints {
 
     /// How far `to` is above `from`, to the nearest hundredth.
     pub(crate) fn change(from: U256, to: U256) -> Option<Self> {
-        let (gap, base) = (U512::from(to.abs_diff(from)), U512::from(from));
+        let gap = U512::from(to.abs_diff(from));
+        let base = U512::from(from);
         let doubled = (gap * U512::from(2_000_000)).checked_div(base)?;
         let size = i64::try_from(doubled.div_ceil(U512::from(2))).ok()?;
         Some(Self(if to < from { -size } else { size }))
@@ -133,7 +105,8 @@ impl BasisPoints {
 
 impl Display for BasisPoints {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, size) = (if self.0 < 0 { "-" } else { "+" }, self.0.unsigned_abs());
+        let sign = if self.0 < 0 { "-" } else { "+" };
+        let size = self.0.unsigned_abs();
         write!(f, "{sign}{}.{:02} bps", size / 100, size % 100)
     }
 }
@@ -151,19 +124,14 @@ pub(crate) fn utc(seconds: u64) -> String {
     format!("{:.0}", time.unwrap_or(jiff::Timestamp::MAX))
 }
 
+/// A time from [`utc`] for reading: `2026-08-13 07:45:03 UTC`.
+pub(crate) fn readable_time(utc: &str) -> String {
+    utc.replace('T', " ").replace('Z', " UTC")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn amounts_are_scaled_by_decimals() {
-        assert_eq!(units(U256::from(2342), 6), "0.002342");
-        assert_eq!(units(U256::from(5_000_000), 6), "5");
-        assert_eq!(units(U256::from(70), 0), "70");
-        assert_eq!(readable_units(U256::from(1_234_567_123_456_789_u64), 9), "1,234,567.123456");
-        assert_eq!(readable_units(U256::from(1_228_901_155_618_u64), 18), "0.00000122890115");
-        assert_eq!(readable_units(U256::from(1), 18), "0.000000000000000001");
-    }
 
     #[test]
     fn significant_digits_follow_printf() {

@@ -18,6 +18,7 @@ use crate::wire::lenient::Number;
 /// How often each reason occurred.
 pub(crate) type Counts = BTreeMap<String, u64>;
 
+/// Adds to one reason's count.
 pub(crate) fn tally(counts: &mut Counts, reason: &str, times: u64) {
     let count = counts.entry(reason.to_owned()).or_default();
     *count = count.saturating_add(times);
@@ -59,7 +60,7 @@ impl<'de> Deserialize<'de> for Wei {
     }
 }
 
-/// Sums stop at 2^256 − 1.
+/// Lets amounts be added up. A sum stops at 2^256 − 1.
 macro_rules! summable {
     ($($amount:ty),*) => {$(
         impl AddAssign<U256> for $amount {
@@ -78,6 +79,7 @@ macro_rules! summable {
 
 summable!(Wei, Decimal);
 
+/// An amount that may be negative.
 pub(crate) type Signed = Decimal<I256>;
 
 impl Signed {
@@ -107,6 +109,7 @@ pub(crate) fn round(value: f64, places: usize) -> f64 {
     format!("{value:.places$}").parse().unwrap_or(value)
 }
 
+/// `None` if the whole is zero.
 pub(crate) fn ratio(part: U256, whole: U256) -> Option<f64> {
     (!whole.is_zero()).then(|| f64::from(part) / f64::from(whole))
 }
@@ -133,7 +136,7 @@ impl Sorted {
         self.0.get((self.0.len() as f64 * q) as usize).or(self.0.last()).copied()
     }
 
-    /// Averages the middle two.
+    /// The median. Of an even number of values, it is the mean of the middle two.
     pub(crate) fn median(&self) -> Option<f64> {
         let lower = self.0.get(self.0.len().checked_sub(1)? / 2)?;
         Some(lower.midpoint(self.percentile(0.5)?))

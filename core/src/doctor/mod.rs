@@ -31,6 +31,7 @@ pub struct Service {
     sample: Option<B256>,
 }
 
+/// One feature that was tried, and what was seen.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Probe {
     pub(crate) feature: &'static str,
@@ -38,6 +39,7 @@ pub(crate) struct Probe {
     pub(crate) detail: String,
 }
 
+/// Whether a feature works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
@@ -78,7 +80,8 @@ pub fn try_services(
     network: Network,
     mut nodes: Vec<Service>,
 ) -> Session<Diagnosis> {
-    let (pools, sample) = (sources.clone(), nodes.iter().find_map(|node| node.sample));
+    let pools = sources.clone();
+    let sample = nodes.iter().find_map(|node| node.sample);
     if nodes.is_empty() {
         let none = Probe::required(
             "chain",
@@ -106,12 +109,13 @@ impl Service {
 type Trial = Result<String, String>;
 
 impl Probe {
+    /// A feature without which nothing can be certified.
     fn required(feature: &'static str, trial: Trial) -> Self {
         let status = if trial.is_ok() { Status::Works } else { Status::Broken };
         Self { feature, status, detail: trial.unwrap_or_else(|cause| cause) }
     }
 
-    /// `loss` says what cannot be done without it.
+    /// A feature that certifying can do without. `loss` says what is then missing.
     fn optional(feature: &'static str, trial: Trial, loss: &str) -> Self {
         match trial {
             Ok(detail) => Self { feature, status: Status::Works, detail },
@@ -126,6 +130,7 @@ impl Probe {
     }
 }
 
+/// The fact, or why there is none.
 fn found<'a, T>(outcome: Outcome<'a, T>) -> Result<&'a T, String> {
     match outcome {
         Outcome::Found(fact) => Ok(fact),
@@ -134,6 +139,7 @@ fn found<'a, T>(outcome: Outcome<'a, T>) -> Result<&'a T, String> {
     }
 }
 
+/// A trial that succeeds if `is_so`.
 fn holds(is_so: bool, success: &str, failure: &str) -> Trial {
     if is_so { Ok(success.to_owned()) } else { Err(failure.to_owned()) }
 }

@@ -14,9 +14,11 @@ use crate::wire::lenient::Number;
 use crate::wire::logs::Logs;
 use crate::wire::node::CallOutcome;
 
+/// The ranges of blocks that `eth_getLogs` is tried with, widest first.
 const SPANS: [u64; 4] = [2_000, 100, 5, 1];
-/// Further back than a pruning node keeps state.
+/// How many blocks back old state is asked for: further than a pruning node keeps state.
 const OLD: u64 = 200_000;
+/// The selector of `domainSeparator()`.
 const DOMAIN_SEPARATOR: [u8; 4] = hex!("f698da25");
 /// Code that returns the word 42.
 const ANSWER_42: &str = "0x602a60005260206000f3";
@@ -43,7 +45,8 @@ pub(super) fn probe(
             return Ok(service);
         }
     };
-    let (abilities, logs) = (abilities(evidence, network, head), logs(evidence, nodes, head));
+    let abilities = abilities(evidence, network, head);
+    let logs = logs(evidence, nodes, head);
     let (logs, sample) = logs?;
     let on_sample = match sample {
         Some(hash) => on_settlement(evidence, nodes, hash)?,
@@ -59,7 +62,7 @@ pub(super) fn probe(
     Ok(Service { sample, ..service })
 }
 
-/// The widest range of logs that it gives, and the newest settlement there.
+/// The widest range of logs that it gives, and a settlement from the middle of it.
 fn logs(
     evidence: &Evidence<'_>,
     nodes: Nodes,
@@ -75,8 +78,10 @@ fn logs(
             },
         ))
     };
-    let widest =
-        together(SPANS.map(ask))?.into_iter().reduce(Result::or).unwrap_or(Err(String::new()));
+    let widest = together(SPANS.map(ask))?
+        .into_iter()
+        .reduce(Result::or)
+        .unwrap_or_else(|| Err("no range was tried".to_owned()));
     // The very newest may not have reached the API yet.
     let sample = widest
         .as_ref()
@@ -88,11 +93,9 @@ fn logs(
 }
 
 fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Vec<Probe>, Pending> {
-    let (tx, receipt, trace) = (
-        evidence.ask(&nodes.transaction(hash)),
-        evidence.ask(&nodes.receipt(hash)),
-        evidence.ask(&nodes.trace(hash).optional()),
-    );
+    let tx = evidence.ask(&nodes.transaction(hash));
+    let receipt = evidence.ask(&nodes.receipt(hash));
+    let trace = evidence.ask(&nodes.trace(hash).optional());
     let tx = found(tx?).and_then(|tx| {
         holds(
             tx.is_proven_to_be(hash),
@@ -123,7 +126,8 @@ fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Ve
 }
 
 fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec<Probe>, Pending> {
-    let (nodes, contract) = (Nodes::Of(network), Env::Prod.settlement());
+    let nodes = Nodes::Of(network);
+    let contract = Env::Prod.settlement();
     let returns = |outcome: Result<&CallOutcome, String>, expected: B256, success: &str| {
         outcome.and_then(|outcome| {
             holds(

@@ -23,7 +23,8 @@ pub(super) fn probe(
     let certificate = sample.map(|tx| certificate(evidence, sources, network, tx)).transpose();
     let staged = evidence.ask(&staging.latest_record().optional());
     let linked = sample.map(|tx| evidence.ask(&book.record_by_tx(tx))).transpose();
-    let (latest, linked) = (found(evidence.ask(&book.latest_record())?), linked?.map(found));
+    let latest = found(evidence.ask(&book.latest_record())?);
+    let linked = linked?.map(found);
 
     let mut api = vec![Probe::required(
         "auctions",
@@ -102,11 +103,9 @@ fn orders(
             .map(|feature| Probe::untried(feature, "no order is known"))
             .into());
     };
-    let (one, many, trades) = (
-        evidence.ask(&book.order(uid)),
-        evidence.ask(&book.orders(&[uid])),
-        evidence.ask(&book.trades(uid, 0)),
-    );
+    let one = evidence.ask(&book.order(uid));
+    let many = evidence.ask(&book.orders(&[uid]));
+    let trades = evidence.ask(&book.trades(uid, 0));
     let domain = Domain::new(book.network, book.env);
     let one = found(one?).and_then(|order| {
         holds(

@@ -32,9 +32,10 @@ pub(crate) fn inflate(body: Bytes) -> Result<Bytes, TransportError> {
     }
 }
 
-/// libdeflate takes 40 % less time, which a backtest feels, but it needs the size beforehand and
-/// ignores whatever follows the first member. A member ends in its size, so if that stands only at
-/// the very end, nothing follows.
+/// Inflates with libdeflate, which takes 40 % less time, if the data is one member of `size` bytes.
+///
+/// libdeflate ignores whatever follows the first member. A member ends in its size, so if the size
+/// occurs only at the very end, nothing follows.
 #[cfg(not(target_arch = "wasm32"))]
 fn in_one_piece(gzip: &[u8], size: usize) -> Option<Vec<u8>> {
     let mut plain = vec![0; size];

@@ -6,10 +6,10 @@ use std::net::IpAddr;
 use bytes::Bytes;
 use http::Uri;
 
-/// Shorter pieces of a path or host are words such as `v2` or `rpc`.
+/// The shortest piece of a URL that is taken for a key. Shorter ones are words such as `v2`.
 const SHORTEST_KEY: usize = 5;
 
-/// A piece this long cannot occur in a response by chance.
+/// The shortest key that is hidden in a response. A shorter one could occur there by chance.
 const SHORTEST_KEY_IN_DATA: usize = 8;
 
 /// The parts of a URL that may be secret: credentials, subdomains, path and query.
@@ -19,21 +19,21 @@ pub(super) struct Secrets(Vec<String>);
 impl Secrets {
     /// A name for the endpoint that is safe to show, and what it leaves out.
     pub(super) fn split(uri: &Uri) -> (String, Self) {
-        let host = uri.host().unwrap_or_default();
+        let host = uri.host().unwrap_or("");
         let is_address = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         let shown_labels = if host.to_ascii_lowercase().ends_with(".localhost") { 1 } else { 2 };
         let cut = host.rmatch_indices('.').nth(shown_labels - 1).filter(|_| !is_address);
         let (subdomains, domain) = host.split_at(cut.map_or(0, |(dot, _)| dot));
         let name = format!(
             "{}://{}{}{}",
-            uri.scheme_str().unwrap_or_default().to_ascii_lowercase(),
+            uri.scheme_str().unwrap_or("").to_ascii_lowercase(),
             if subdomains.is_empty() { "" } else { "*" },
             domain.to_ascii_lowercase(),
-            uri.port().map(|port| format!(":{port}")).unwrap_or_default(),
+            uri.port().map_or(String::new(), |port| format!(":{port}")),
         );
 
         let credentials = uri.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
-        let pieces = [subdomains, uri.path(), uri.query().unwrap_or_default()];
+        let pieces = [subdomains, uri.path(), uri.query().unwrap_or("")];
         let mut secrets: Vec<String> = pieces
             .into_iter()
             .flat_map(|piece| piece.split(['.', '/', '&', '=']))
@@ -52,26 +52,29 @@ impl Secrets {
         (name, Self(secrets))
     }
 
+    /// `text` with `***` for each secret of at least `shortest` bytes, in any case.
     fn hide(&self, text: &str, shortest: usize) -> String {
         let mut text = text.to_owned();
         for secret in self.0.iter().filter(|secret| secret.len() >= shortest) {
-            let (mut hidden, mut done) = (String::new(), 0);
+            let mut hidden = String::new();
+            let mut done = 0;
             for (start, _) in text.to_ascii_lowercase().match_indices(secret.as_str()) {
-                hidden.push_str(text.get(done..start).unwrap_or_default());
+                hidden.push_str(text.get(done..start).unwrap_or(""));
                 hidden.push_str("***");
                 done = start + secret.len();
             }
-            hidden.push_str(text.get(done..).unwrap_or_default());
+            hidden.push_str(text.get(done..).unwrap_or(""));
             text = hidden;
         }
         text
     }
 
+    /// A message without the secrets.
     pub(super) fn scrub(&self, message: &str) -> String {
         self.hide(message, 0)
     }
 
-    /// A response is stored in bundles, and an endpoint may echo its key in one.
+    /// A response without the secrets. An endpoint may echo its key, and bundles store responses.
     pub(super) fn scrub_body(&self, body: Bytes) -> Bytes {
         match self
             .0

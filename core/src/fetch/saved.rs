@@ -28,6 +28,7 @@ pub(crate) fn read<T: DeserializeOwned>(
         return Err("it is not a JSON object".to_owned());
     }
     let fact = serde_json::from_str(text).map_err(|error| excerpt(&error.to_string(), 200))?;
-    let (kind, reference) = (kind.to_owned(), "file".to_owned());
+    let kind = kind.to_owned();
+    let reference = "file".to_owned();
     Ok((fact, LazyCitation { kind, reference, body, fetched_at: utc(now / 1000) }))
 }

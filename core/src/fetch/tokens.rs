@@ -10,7 +10,8 @@ use super::evidence::{Evidence, Pending, together};
 use super::need::Nodes;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::network::Network;
-use crate::text::{is_deceptive, readable_units, short};
+use crate::text::amount::{self, Atoms};
+use crate::text::{is_deceptive, short};
 
 /// Tokens past this many are shown in atoms.
 const MAX_TOKENS: usize = 128;
@@ -22,6 +23,7 @@ alloy_sol_types::sol! {
     function decimals() returns (uint8);
 }
 
+/// A token, with what it says its symbol and decimals are.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Token {
     pub(crate) address: Address,
@@ -35,19 +37,18 @@ impl Token {
         Self { address: NATIVE_MARKER, symbol, decimals: Some(18) }
     }
 
+    /// Its symbol, or else its shortened address.
     pub(crate) fn name(&self) -> String {
         self.symbol.clone().unwrap_or_else(|| short(self.address))
     }
 
-    /// `1.5 WETH`, or the atoms where the token's scale is unknown.
-    pub(crate) fn amount(&self, atoms: U256) -> String {
-        match self.decimals {
-            Some(decimals) => format!("{} {}", readable_units(atoms, decimals), self.name()),
-            None => format!("{atoms} atoms of {}", self.name()),
-        }
+    /// `1.5 WETH`. The amount may be negative or unknown.
+    pub(crate) fn amount(&self, atoms: impl Atoms) -> String {
+        amount::of_token(atoms, self.decimals, &self.name())
     }
 }
 
+/// The tokens that one job has looked up.
 #[derive(Default)]
 pub(crate) struct Tokens(BTreeMap<Address, Token>);
 

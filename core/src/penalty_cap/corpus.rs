@@ -7,6 +7,7 @@ use super::order::{Flag, Regime};
 use super::summary::listed;
 use super::{Report, Verdict};
 use crate::Network;
+use crate::text::amount::in_atoms;
 use crate::text::{count, excerpt};
 
 const DIFFERENCES_SHOWN: usize = 20;
@@ -40,18 +41,19 @@ impl Corpus {
         self.inferred += report.summary.inferred_matches;
         let network = report.config.network;
         for order in &report.judgement.orders {
-            let uid = order.uid().unwrap_or_default();
-            if !uid.is_empty() {
+            let uid = order.uid().filter(|uid| !uid.is_empty());
+            if let Some(uid) = uid {
                 *self.has_matched.entry((network, uid.to_owned())).or_default() |=
                     order.verdict() == Verdict::Match;
             }
             if order.verdict() == Verdict::Difference
                 && self.first_differences.len() < DIFFERENCES_SHOWN
             {
-                let (env, auction, uid) = (report.env, report.auction_name(), excerpt(uid, 114));
-                let published = order.published().unwrap_or_default();
-                let expected =
-                    order.figures.as_ref().and_then(|figures| figures.expected).unwrap_or_default();
+                let env = report.env;
+                let auction = report.auction_name();
+                let uid = excerpt(uid.unwrap_or("no uid"), 114);
+                let published = in_atoms(order.published());
+                let expected = in_atoms(order.expected());
                 self.first_differences.push(format!(
                     "{network} {env} {auction} {uid}: published {published}, expected {expected}"
                 ));
@@ -67,8 +69,8 @@ impl Corpus {
 
 impl fmt::Display for Corpus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (auctions, orders) =
-            (self.auctions.values().sum::<usize>(), self.orders.values().sum::<usize>());
+        let auctions = self.auctions.values().sum::<usize>();
+        let orders = self.orders.values().sum::<usize>();
         let matched = self.has_matched.values().filter(|has_matched| **has_matched).count();
         writeln!(f, "auctions replayed: {auctions} ({})", listed(&self.auctions))?;
         writeln!(f, "order instances: {orders} ({})", listed(&self.orders))?;

@@ -24,6 +24,7 @@ pub(crate) struct DollarToken {
     pub(crate) bound: U256,
 }
 
+/// The auction's own rate for the dollar, and the tokens that trade near it.
 pub(super) struct Dollars {
     /// The bound in wei at the auction's own rate for the dollar, if it shows one.
     pub(super) fair_bound: Option<U256>,
@@ -34,7 +35,7 @@ fn is_within(a: f64, b: f64, ratio: f64) -> bool {
     a <= b * ratio && b <= a * ratio
 }
 
-/// `None` for a token without a symbol.
+/// Whether its symbol suggests a dollar. `None` for a token without one.
 fn is_named_like_a_dollar(token: &Token) -> Option<bool> {
     let symbol = token.symbol.0.as_ref()?.to_ascii_uppercase();
     Some(symbol.contains("USD") || symbol.contains("DAI") || ["GHO", "FRAX"].contains(&&*symbol))
@@ -45,13 +46,14 @@ impl Dollars {
         let candidate = |(&address, token): (&Address, &Token)| {
             let is_named = is_named_like_a_dollar(token);
             (is_named != Some(false)).then_some(())?;
-            let (price, decimals) = (token.reference_price.value()?, token.decimals()?);
+            let price = token.reference_price.value()?;
+            let decimals = token.decimals()?;
             let bound = penalty::bound(penalty::usd_atoms(config.usd, decimals), price);
             let usd = UsdToken { token: address, decimals };
             Some((DollarToken { usd, price, bound }, is_named.is_some()))
         };
         let candidates: Vec<_> = tokens.0.iter().filter_map(candidate).collect();
-        // Anyone can name a token, so the middle one speaks for them.
+        // Anyone can give a token such a name, so the median is taken.
         let named = candidates.iter().filter(|(_, is_named)| *is_named);
         let mut named: Vec<U256> = named.map(|(token, _)| token.bound).collect();
         named.sort();

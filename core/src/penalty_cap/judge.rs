@@ -11,6 +11,7 @@ use super::reference::Reference;
 use super::settings::Config;
 use crate::wire::cap_body::{CapOrder, IfObject, Tokens};
 
+/// Every order of an auction, replayed.
 pub(crate) struct Judgement {
     /// In the body's order.
     pub(crate) orders: Vec<Replayed>,
@@ -44,7 +45,8 @@ pub(super) fn judge(
     Judgement { orders, inferred_tokens }
 }
 
-/// Without the reference price a factor alone reproduces a cap of any size.
+/// Flags matches that are too large for any likely bound. Without the reference price, a factor
+/// alone would reproduce a cap of any size.
 fn doubt_unknown_bound(orders: &mut [Replayed], dollars: &Dollars, reference: &Reference) {
     for order in orders.iter_mut().filter(|order| order.verdict() == Verdict::Match) {
         let Some(cap) = order.published() else { continue };
@@ -66,13 +68,13 @@ fn explain(orders: &mut [Replayed], bound: Option<U256>, finding: Finding) -> bo
     explained.map(|order| order.finding = finding).count() > 0
 }
 
-/// An auction has one bound. This is the one that explains most orders and upsets no match.
+/// The dollar token's bound that explains most orders and upsets no match. An auction has only one.
 fn other_bound(orders: &[Replayed], tokens: &[DollarToken]) -> Option<U256> {
     let mut highest_match = U256::ZERO;
     for order in orders {
         match order.regime() {
             Some(Regime::AbsoluteBound | Regime::NoPriceFallback) => return None,
-            Some(_) => highest_match = highest_match.max(order.published().unwrap_or_default()),
+            Some(_) => highest_match = highest_match.max(order.published()?),
             None => {}
         }
     }
@@ -85,6 +87,7 @@ fn other_bound(orders: &[Replayed], tokens: &[DollarToken]) -> Option<U256> {
     (votes > 0).then_some(bound)
 }
 
+/// Flags the correlated factor on a pair that is priced far apart, or has its full factor elsewhere.
 fn doubt_correlations(orders: &mut [Replayed], tokens: &Tokens) {
     if !orders.iter().any(|order| order.finding == Finding::Correlated) {
         return;

@@ -48,7 +48,7 @@ use crate::text::{excerpt, utc};
 use crate::wire::cap_body::{CapBody, Tokens};
 use crate::{Env, Network};
 
-/// Every earlier body that is read stays in memory, as evidence.
+/// The most earlier auctions that are searched. Each body that is read stays in memory, as evidence.
 const MAX_LOOKBACK: u32 = 1000;
 
 /// How to replay.
@@ -182,7 +182,8 @@ pub fn replay(
     options: &Options,
     now: Millis,
 ) -> Session<Result<Report, Error>> {
-    let (config, options) = (options.settings.resolve(options.network), options.clone());
+    let config = options.settings.resolve(options.network);
+    let options = options.clone();
     Session::new(sources, move |evidence| match &config {
         Err(error) => Ok(Err(error.clone())),
         Ok(_) if options.retained_lookback > MAX_LOOKBACK => Ok(Err(Error::LookbackTooLong)),
@@ -262,7 +263,7 @@ impl Report {
         reference: Reference,
         now: Millis,
     ) -> Self {
-        let orders = body.orders.as_deref().unwrap_or_default();
+        let orders = body.orders.as_deref().unwrap_or(&[]); // `checked_id` refuses a body without.
         let judgement = judge::judge(orders, &body.tokens, config, &reference, options.strict);
         Self {
             env: options.env,

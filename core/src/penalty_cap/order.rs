@@ -42,7 +42,7 @@ pub(crate) enum Flag {
 }
 
 impl Flag {
-    /// Completes "this order …".
+    /// The doubt in words, to follow "an order with".
     pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::ImplausibleCorrelation => {
@@ -59,12 +59,15 @@ impl Flag {
     }
 }
 
+/// What explains an order's published cap, or why nothing does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Finding {
     Unreadable(&'static str),
+    /// The body publishes no cap for the order.
     NoCap,
     /// The stated configuration gives the published cap.
     Stated,
+    /// The factor for correlated pairs gives it.
     Correlated,
     /// The cap is the bound at an earlier auction's reference price.
     RetainedBound,
@@ -74,6 +77,7 @@ pub(crate) enum Finding {
     NoPrices,
     /// The factor gives the cap, but the unknown bound should have cut it.
     AboveFairBound,
+    /// Nothing that was tried gives the published cap.
     Differs,
 }
 
@@ -152,6 +156,7 @@ impl Figures {
     }
 }
 
+/// One order of the body, with its replayed cap and the finding.
 #[derive(Clone, Debug)]
 pub(crate) struct Replayed {
     pub(crate) order: CapOrder,
@@ -183,6 +188,7 @@ impl Replayed {
             Ok(_) => Finding::Differs,
         };
         Self {
+            // An entry that is no order has none of the fields.
             order: order.cloned().unwrap_or_default(),
             figures: figures.ok(),
             finding,
@@ -190,8 +196,14 @@ impl Replayed {
         }
     }
 
+    /// The cap that the body gives the order.
     pub(crate) fn published(&self) -> Option<U256> {
         self.order.penalty_cap_native.value()
+    }
+
+    /// The cap that the stated configuration gives.
+    pub(crate) fn expected(&self) -> Option<U256> {
+        self.figures.as_ref()?.expected
     }
 
     pub(crate) fn uid(&self) -> Option<&str> {
@@ -218,6 +230,7 @@ impl Replayed {
         }
     }
 
+    /// Whether it matches only under a guess at the private configuration.
     pub(crate) fn is_inferred(&self) -> bool {
         self.verdict() == Verdict::Match && self.finding != Finding::Stated
     }
@@ -225,7 +238,8 @@ impl Replayed {
     /// The published cap, if it is unexplained so far and a bound of that size would explain it.
     pub(super) fn needed_bound(&self) -> Option<U256> {
         let is_open = matches!(self.finding, Finding::Differs | Finding::NoPrices);
-        let (published, figures) = (self.published().filter(|_| is_open)?, self.figures.as_ref()?);
+        let published = self.published().filter(|_| is_open)?;
+        let figures = self.figures.as_ref()?;
         figures.volume_cap.is_none_or(|cap| published <= cap).then_some(published)
     }
 

@@ -11,7 +11,7 @@ use crate::wire::cap_body::{PricesOnly, Tokens};
 /// How many earlier bodies are asked for at once.
 const WINDOW: usize = 32;
 
-/// The autopilot keeps its last price through a cycle that has none.
+/// The reference token's price in an earlier auction. The autopilot keeps it until it has a new one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Retained {
     pub(crate) auction_id: u64,
@@ -26,6 +26,7 @@ pub(crate) struct Skipped {
     pub(crate) reason: String,
 }
 
+/// What is known of the dollar token through which caps are bounded.
 #[derive(Clone, Debug)]
 pub(crate) struct Reference {
     pub(crate) is_listed: bool,

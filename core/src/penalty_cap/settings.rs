@@ -36,6 +36,7 @@ pub struct Settings {
     network: BTreeMap<Network, Settings>,
 }
 
+/// The settings' format, of which there is one so far.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "i64")]
 struct Version;
@@ -48,7 +49,7 @@ impl TryFrom<i64> for Version {
     }
 }
 
-/// Written in basis points, held in parts per million.
+/// A cap's share of an order's volume: written in basis points, held in parts per million.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "f64")]
 pub(crate) struct Factor(pub(crate) u32);
@@ -58,9 +59,10 @@ impl TryFrom<f64> for Factor {
 
     fn try_from(bps: f64) -> Result<Self, Self::Error> {
         let ppm = (bps * 100.0).round();
-        match bps >= 0.0 && ppm < 1e6 && (bps * 100.0 - ppm).abs() <= 1e-6 {
-            true => Ok(Self(ppm as u32)),
-            false => Err("a factor is 0 to 9999.99 basis points, in steps of 0.01"),
+        if bps >= 0.0 && ppm < 1e6 && (bps * 100.0 - ppm).abs() <= 1e-6 {
+            Ok(Self(ppm as u32))
+        } else {
+            Err("a factor is 0 to 9999.99 basis points, in steps of 0.01")
         }
     }
 }
@@ -71,6 +73,7 @@ impl Factor {
     }
 }
 
+/// The bound on a cap, in dollars.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "f64")]
 struct Dollars(f64);
@@ -83,6 +86,7 @@ impl TryFrom<f64> for Dollars {
     }
 }
 
+/// The dollar token in which the bound is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct UsdToken {

@@ -9,6 +9,7 @@ use super::order::{Flag, Regime, Replayed};
 use super::reference::Reference;
 use crate::wire::cap_body::Tokens;
 
+/// How many orders had each verdict, regime and flag.
 #[derive(Serialize)]
 pub(crate) struct Summary {
     pub(crate) orders: usize,

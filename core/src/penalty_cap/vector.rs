@@ -96,8 +96,9 @@ impl<'a> Vector<'a> {
     /// `None` unless the order is a match.
     pub(super) fn of(report: &'a Report, replayed: &'a Replayed) -> Option<Self> {
         let Report { config, reference, .. } = report;
-        let (order, figures, cap) =
-            (&replayed.order, replayed.figures.as_ref()?, replayed.published()?);
+        let order = &replayed.order;
+        let figures = replayed.figures.as_ref()?;
+        let cap = replayed.published()?;
         let inferred = report.inferred_token(replayed);
         let usd = inferred.map_or(config.reference, |token| token.usd);
         let price_in_body = inferred.map(|token| token.price).or(reference.price);
@@ -140,7 +141,8 @@ impl<'a> Vector<'a> {
             usd_reference_price: usd_price.map(Decimal),
             min_usd_reference_price: report.minimum_usd_price(replayed).map(Decimal),
         };
-        let (auction, uid) = (report.auction_name(), replayed.uid().unwrap_or_default());
+        let auction = report.auction_name();
+        let uid = replayed.uid().unwrap_or_default();
         Some(Self {
             id: [config.network.name(), &report.env.to_string(), &auction, uid].join("/"),
             network: config.network,
@@ -187,9 +189,10 @@ impl Case {
         if !gives_cap(price) {
             return Err("its inputs give another cap");
         }
-        match exact.is_none() && price.checked_sub(U256::ONE).is_some_and(gives_cap) {
-            true => Err("a price below its minimum gives the same cap"),
-            false => Ok(()),
+        if exact.is_none() && price.checked_sub(U256::ONE).is_some_and(gives_cap) {
+            Err("a price below its minimum gives the same cap")
+        } else {
+            Ok(())
         }
     }
 }

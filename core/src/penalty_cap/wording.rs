@@ -7,6 +7,7 @@ use super::order::{Finding, Regime, Replayed};
 use super::settings::Factor;
 use super::summary::listed;
 use super::{Report, Verdict};
+use crate::text::amount::dollars;
 use crate::text::{count, short};
 
 impl Report {
@@ -22,10 +23,10 @@ impl Report {
     pub(crate) fn assumptions(&self) -> String {
         let config = &self.config;
         format!(
-            "{} bps by default, {} bps for correlated pairs, at most ${} through {}, {} declared",
+            "{} bps by default, {} bps for correlated pairs, at most {} through {}, {} declared",
             config.default.bps(),
             config.correlated.bps(),
-            config.usd,
+            dollars(config.usd),
             short(config.reference.token),
             count(config.overrides.len(), "override set"),
         )
@@ -33,7 +34,7 @@ impl Report {
 
     pub(crate) fn headline(&self) -> String {
         let summary = &self.summary;
-        let matches = summary.verdicts.get(&Verdict::Match).copied().unwrap_or_default();
+        let matches = summary.verdicts.get(&Verdict::Match).copied().unwrap_or(0);
         match summary.orders {
             0 => "the auction has no orders".to_owned(),
             all if all == matches => {
@@ -58,7 +59,8 @@ impl Report {
         let mut warnings: Vec<String> = self.summary.flags.iter().map(flagged).collect();
         let likeliest = self.summary.implied_ppm.iter().max_by_key(|(_, orders)| **orders);
         warnings.extend(likeliest.map(|(ppm, orders)| {
-            let (bps, explained) = (Factor(*ppm).bps(), count(*orders, "difference"));
+            let bps = Factor(*ppm).bps();
+            let explained = count(*orders, "difference");
             format!("a factor of {bps} bps ({ppm} ppm) would explain {explained}; if the factor was retuned, declare it in the settings")
         }));
         warnings.extend(self.reference.skipped.iter().map(|skipped| {

@@ -1,44 +1,39 @@
 //! An auction audit as text and as HTML.
 
-use alloy_primitives::{Address, I256, U256};
-use anstyle::Style;
-use maud::{Markup, html};
+use alloy_primitives::Address;
 
-use super::closing;
-use super::page::document;
-use super::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Screen, Terminal};
+use super::document::{Block, Chart, Color, Document, Facts, Item, Line, Section, Tone};
+use super::page::explorer_link;
+use super::terminal::Terminal;
 use crate::auction::model::{Bid, BidOrder, LandingStatus, Outcome, Reward, ScoreCheck};
 use crate::auction::{Report, Verdict};
 use crate::fetch::tokens::Token;
-use crate::text::Decimal;
-use crate::text::{count, short};
+use crate::text::amount::Coin;
+use crate::text::{Decimal, count, readable_time, short};
 
-/// A label, its colour and its CSS class.
-type Look = (&'static str, Style, &'static str);
-
-fn verdict_look(verdict: Verdict) -> Look {
+fn tone(verdict: Verdict) -> Tone {
     match verdict {
-        Verdict::Agrees => (verdict.name(), GOOD, "good"),
-        Verdict::Incomplete => (verdict.name(), DOUBTFUL, "doubt"),
-        Verdict::Disagrees => (verdict.name(), BAD, "bad"),
+        Verdict::Agrees => Tone::Good,
+        Verdict::Incomplete => Tone::Doubt,
+        Verdict::Disagrees => Tone::Bad,
     }
 }
 
-fn outcome_look(bid: &Bid) -> Look {
+fn outcome_badge(bid: &Bid) -> (Tone, &'static str) {
     match (bid.outcome, bid.landing.as_ref().map(|landing| landing.status)) {
-        (Outcome::Won, Some(LandingStatus::Late)) => ("WON, LATE", BAD, "bad"),
-        (Outcome::Won, Some(LandingStatus::Never)) => ("WON, NEVER SETTLED", BAD, "bad"),
-        (Outcome::Won, _) => ("WON", GOOD, "good"),
-        (Outcome::Lost, _) => ("LOST", PLAIN, "info"),
-        (Outcome::Filtered, _) => ("FILTERED", DOUBTFUL, "doubt"),
+        (Outcome::Won, Some(LandingStatus::Late)) => (Tone::Bad, "WON, LATE"),
+        (Outcome::Won, Some(LandingStatus::Never)) => (Tone::Bad, "WON, NEVER SETTLED"),
+        (Outcome::Won, _) => (Tone::Good, "WON"),
+        (Outcome::Lost, _) => (Tone::Info, "LOST"),
+        (Outcome::Filtered, _) => (Tone::Doubt, "FILTERED"),
     }
 }
 
-fn score_look(check: ScoreCheck) -> Look {
+fn score_badge(check: ScoreCheck) -> (Tone, &'static str) {
     match check {
-        ScoreCheck::Reproduced => ("✓", GOOD, "good"),
-        ScoreCheck::Differs => ("≠", BAD, "bad"),
-        ScoreCheck::Unconfirmed | ScoreCheck::NotComputable => ("?", DOUBTFUL, "doubt"),
+        ScoreCheck::Reproduced => (Tone::Good, "✓"),
+        ScoreCheck::Differs => (Tone::Bad, "≠"),
+        ScoreCheck::Unconfirmed | ScoreCheck::NotComputable => (Tone::Doubt, "?"),
     }
 }
 
@@ -51,9 +46,7 @@ fn solver(address: Option<Address>) -> String {
 }
 
 fn amount(token: Option<&Token>, atoms: Option<Decimal>) -> String {
-    token
-        .zip(atoms)
-        .map_or_else(|| "an unknown amount".to_owned(), |(token, atoms)| token.amount(atoms.0))
+    token.map_or_else(|| "an unknown amount".to_owned(), |token| token.amount(atoms))
 }
 
 fn trade(order: &BidOrder) -> String {
@@ -93,36 +86,30 @@ impl Report {
         )
     }
 
-    fn native(&self, wei: U256) -> String {
-        Token::native(self.subject.network).amount(wei)
-    }
-
-    fn signed(&self, Decimal(wei): Decimal<I256>) -> String {
-        format!("{}{}", if wei.is_negative() { "−" } else { "" }, self.native(wei.unsigned_abs()))
-    }
-
-    fn score(&self, bid: &Bid) -> String {
-        bid.reported_score.map_or_else(|| "unknown".to_owned(), |score| self.native(score.0))
+    fn coin(&self) -> Coin {
+        Coin::of(self.subject.network)
     }
 
     fn overview(&self) -> String {
-        let (summary, subject) = (&self.summary, &self.subject);
+        let summary = &self.summary;
+        let subject = &self.subject;
         let blocks = subject.start_block.zip(subject.deadline_block);
         let blocks = blocks
             .map(|(start, deadline)| format!("; cut at block {start}, due by block {deadline}"));
         format!(
-            "{}, {}, {} filtered out{}",
+            "{}, {}, {} filtered out{}. Audited {}.",
             count(summary.bids, "bid"),
             count(summary.winners, "winner"),
             summary.filtered,
-            blocks.unwrap_or_default()
+            blocks.as_deref().unwrap_or(""),
+            readable_time(&self.generated_at)
         )
     }
 
     fn headline(&self) -> String {
         let scores = count(self.summary.bids, "score");
         format!(
-            "{} of {scores} reproduced; {}",
+            "{} of {scores} reproduced; {}.",
             self.summary.scores_reproduced, self.selection.detail
         )
     }
@@ -143,137 +130,75 @@ impl Report {
             .collect()
     }
 
-    fn reward_amount(&self, reward: &Reward) -> String {
-        reward.reward.map_or_else(|| "unknown".to_owned(), |wei| self.signed(wei))
+    fn reward(&self, reward: &Reward) -> Item {
+        let amount = self.coin().amount(reward.reward);
+        let heading = Line::default().code(solver(Some(reward.solver))).plain("  ").strong(amount);
+        let uncapped = reward.uncapped_reward.filter(|uncapped| Some(*uncapped) != reward.reward);
+        let detail = match uncapped {
+            Some(wei) => format!("{}; before caps, {}", reward.detail, self.coin().amount(wei)),
+            None => reward.detail.clone(),
+        };
+        Item::new(heading, [Block::note(detail)])
     }
 
-    fn reward_detail(&self, reward: &Reward) -> String {
-        match reward.uncapped_reward.filter(|uncapped| Some(*uncapped) != reward.reward) {
-            Some(uncapped) => format!("{}; before caps, {}", reward.detail, self.signed(uncapped)),
-            None => reward.detail.clone(),
+    /// `best` is the auction's highest score.
+    fn bid(&self, bid: &Bid, best: Option<Decimal>) -> Item {
+        let (tone, outcome) = outcome_badge(bid);
+        let heading = Line::default().strong(rank(bid)).plain(" ").badge(tone, outcome);
+        let color = if bid.outcome == Outcome::Won { Color::Blue } else { Color::Grey };
+        let meter = bid.reported_score.zip(best).map(|(score, best)| {
+            Block::Chart(Chart::Meter(color, f64::from(score.0) / f64::from(best.0).max(1.0)))
+        });
+        let blocks = meter.into_iter().chain([Block::Facts(self.bid_facts(bid))]);
+        Item::new(heading.plain("  ").code(solver(bid.solver)), blocks)
+    }
+
+    fn bid_facts(&self, bid: &Bid) -> Facts {
+        let mut facts = Facts::default();
+        facts.add("Why", &bid.reason);
+        let (tone, mark) = score_badge(bid.score_check);
+        let score = self.coin().amount(bid.reported_score);
+        let score = Line::default().badge(tone, mark).plain(" ").strong(score);
+        facts.add("Score", score.soft(format!(", {}", bid.score_detail)));
+        for order in &bid.orders {
+            facts.add("Order", trade(order));
+            facts.add_below(split(bid, order).map(|split| Line::default().soft(split)));
         }
+        if let Some(landing) = &bid.landing {
+            facts.add("Result", &landing.detail);
+            facts.add_below(landing.tx_hash.map(|hash| {
+                Line::default().link(hash.to_string(), explorer_link(self.subject.network, hash))
+            }));
+        }
+        facts
+    }
+
+    fn document(&self) -> Document {
+        let verdict = Block::verdict(tone(self.overall), self.overall.name(), self.headline());
+        let warnings =
+            self.warnings().into_iter().map(|it| Block::warning(format!("Warning: {it}.")));
+        let rewards = self.rewards.iter().map(|reward| self.reward(reward));
+        let best = self.bids.iter().filter_map(|bid| bid.reported_score).max();
+        let bids = self.bids.iter().map(|bid| self.bid(bid, best));
+        Document::new(self.title(), self.overview())
+            .with(Section::untitled([verdict].into_iter().chain(warnings)))
+            .with(Section::new("Rewards (estimates)", [Block::items(rewards)]))
+            .with(Section::new("Bids", [Block::items(bids)]))
+            .closed(&self.not_verifiable, &self.reproduce, &self.evidence)
     }
 
     /// The report for a terminal.
     pub fn to_text(&self, terminal: Terminal) -> String {
-        let mut screen = Screen::new(terminal);
-        let (verdict, style, _) = verdict_look(self.overall);
-        screen.line(BOLD, &self.title());
-        screen.line(PLAIN, &self.overview());
-        screen.entry(&[(style, verdict), (PLAIN, "  ")], PLAIN, &self.headline());
-        for warning in self.warnings() {
-            screen.entry(&[(DOUBTFUL, "warning: ")], PLAIN, &warning);
-        }
-        for bid in &self.bids {
-            screen.blank();
-            self.bid_text(&mut screen, bid);
-        }
-        if !self.rewards.is_empty() {
-            screen.blank();
-            screen.line(BOLD, "Rewards (estimates)");
-        }
-        for reward in &self.rewards {
-            let lead = format!("  {:#x}  ", reward.solver);
-            screen.entry(&[(PLAIN, &lead)], BOLD, &self.reward_amount(reward));
-            screen.entry(&[(PLAIN, "    ")], DIM, &self.reward_detail(reward));
-        }
-        closing::text(screen, &self.not_verifiable, &self.reproduce)
-    }
-
-    fn bid_text(&self, screen: &mut Screen, bid: &Bid) {
-        let (outcome, style, _) = outcome_look(bid);
-        screen.entry(
-            &[(BOLD, &rank(bid)), (PLAIN, " "), (style, outcome), (PLAIN, "  ")],
-            PLAIN,
-            &solver(bid.solver),
-        );
-        screen.entry(&[(DIM, "  why    ")], PLAIN, &bid.reason);
-        let (mark, style, _) = score_look(bid.score_check);
-        let score = format!("{}, {}", self.score(bid), bid.score_detail);
-        screen.entry(&[(DIM, "  score  "), (style, mark), (PLAIN, " ")], PLAIN, &score);
-        let indent = [(PLAIN, "         ")];
-        for order in &bid.orders {
-            screen.entry(&[(DIM, "  order  ")], PLAIN, &trade(order));
-            if let Some(split) = split(bid, order) {
-                screen.entry(&indent, DIM, &split);
-            }
-        }
-        if let Some(landing) = &bid.landing {
-            screen.entry(&[(DIM, "  result ")], PLAIN, &landing.detail);
-            if let Some(hash) = landing.tx_hash {
-                screen.entry(&indent, DIM, &hash.to_string());
-            }
-        }
+        self.document().to_text(terminal)
     }
 
     /// The report as one HTML file that loads nothing.
     pub fn to_html(&self) -> String {
-        document(&self.title(), &self.markup())
+        self.document().to_html()
     }
 
     /// The content of [`Self::to_html`], for a page that has the report stylesheet.
     pub fn to_html_fragment(&self) -> String {
-        self.markup().into_string()
-    }
-
-    fn markup(&self) -> Markup {
-        let (verdict, _, tone) = verdict_look(self.overall);
-        let best = self.bids.iter().filter_map(|bid| bid.reported_score).max();
-        html! {
-            h1 { (self.title()) }
-            p.soft { (self.overview()) ". Audited " (self.generated_at) "." }
-            div.banner.(tone) { strong { (verdict) } p { (self.headline()) "." } }
-            @for warning in self.warnings() { p.banner.doubt { "Warning: " (warning) "." } }
-            @if !self.rewards.is_empty() { (self.rewards_markup()) }
-            h2 { "Bids" }
-            @for bid in &self.bids { (self.bid_markup(bid, best)) }
-            (closing::markup(&self.not_verifiable, &self.reproduce, &self.evidence))
-        }
-    }
-
-    fn rewards_markup(&self) -> Markup {
-        html! {
-            h2 { "Rewards (estimates)" }
-            div.card { ul.rows { @for reward in &self.rewards {
-                li {
-                    p { strong { (self.reward_amount(reward)) } " for " code { (solver(Some(reward.solver))) } }
-                    p.soft { (self.reward_detail(reward)) }
-                }
-            } } }
-        }
-    }
-
-    fn bid_markup(&self, bid: &Bid, best: Option<Decimal>) -> Markup {
-        let ((outcome, _, tone), (mark, _, score_tone)) =
-            (outcome_look(bid), score_look(bid.score_check));
-        let share =
-            |(score, best): (Decimal, Decimal)| f64::from(score.0) / f64::from(best.0).max(1.0);
-        let width = format!("{:.1}%", bid.reported_score.zip(best).map_or(0.0, share) * 100.0);
-        let series = if bid.outcome == Outcome::Won { "series-2" } else { "series-4" };
-        let explorer = self.subject.network.chain().explorers.first().unwrap_or(&"");
-        html! {
-            section.card {
-                h3 { (rank(bid)) " " span.badge.(tone) { (outcome) } " " code { (solver(bid.solver)) } }
-                svg.bar aria-hidden="true" { rect.(series) width=(width) height="100%" {} }
-                dl.facts {
-                    dt { "Score" }
-                    dd { strong { (self.score(bid)) } " " span.badge.(score_tone) { (mark) } " " span.soft { (bid.score_detail) } }
-                    dt { "Why" } dd { (bid.reason) }
-                    @for order in &bid.orders {
-                        dt { "Order" }
-                        dd { (trade(order)) @if let Some(split) = split(bid, order) { br; span.soft { (split) } } }
-                    }
-                    @if let Some(landing) = &bid.landing {
-                        dt { "Result" }
-                        dd {
-                            (landing.detail)
-                            @if let Some(hash) = landing.tx_hash {
-                                " (" a href={ "https://" (explorer) "/tx/" (hash) } rel="noreferrer" { (short(hash)) } ")"
-                            }
-                        }
-                    }
-                }
-            }
-        }
+        self.document().to_html_fragment()
     }
 }

@@ -2,18 +2,19 @@
 
 use std::cmp::Reverse;
 
-use alloy_primitives::U256;
-use maud::{Markup, html};
+use alloy_primitives::{B256, U256};
 
-use super::page::document;
-use super::terminal::{BOLD, DIM, DOUBTFUL, PLAIN, Screen, Terminal};
+use super::document::{Block, Document, Facts, Item, Line, Section, Tone};
+use super::page::explorer_link;
+use super::terminal::{DIM, PLAIN, Screen, Terminal};
 use crate::audit::row::{Split, TradeRow};
 use crate::audit::tally::Totals;
 use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
 use crate::fetch::tokens::Token;
 use crate::protocol::network::Network;
-use crate::text::{Decimal, count, short};
+use crate::text::amount::UNKNOWN;
+use crate::text::{Decimal, count, readable_time, short};
 
 /// The totals of more tokens than this are left to the JSON.
 const TOKENS_SHOWN: usize = 8;
@@ -39,28 +40,51 @@ impl Row {
         let gravest = self.flagged.iter().find(|flag| Some(flag.verdict) == self.verdict);
         self.error.as_deref().or(gravest.map(|flag| flag.detail.as_str()))
     }
+
+    fn badge(&self) -> (Tone, String) {
+        match self.verdict {
+            Some(verdict) => (verdict.tone(), verdict.marked()),
+            None => (Tone::Doubt, "! ERROR".to_owned()),
+        }
+    }
+
+    /// The row in a list of settlements. `link` gives the address of a transaction's page.
+    fn item(&self, link: &dyn Fn(B256) -> String) -> Item {
+        let (tone, label) = self.badge();
+        let trades = self.trades_in_brief();
+        let trades = if trades.is_empty() { "No trades to show".to_owned() } else { trades };
+        let heading = Line::default().badge(tone, label).plain(" ");
+        let heading = match self.tx_hash {
+            Some(hash) => heading.link(trades, link(hash)),
+            None => heading.plain(trades),
+        };
+        let place = [
+            self.block_time.as_deref().map(readable_time),
+            self.block_number.map(|block| format!("block {block}")),
+            self.tx_hash.map(short),
+        ];
+        let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        Item::new(heading, [Block::paragraph(self.concern()), Block::note(place)])
+    }
 }
 
 impl Event {
     /// The event as one line, and a second with its cause if it has one.
     pub fn to_text(&self, terminal: Terminal) -> String {
-        let (mut screen, row) = (Screen::new(terminal), &self.row);
-        let (style, label) = match (self.kind, row.verdict) {
-            (EventKind::Dropped, _) => (DOUBTFUL, "! DROPPED".to_owned()),
-            (_, Some(verdict)) => (verdict.style(), format!("{} {verdict}", verdict.glyph())),
-            (_, None) => (DOUBTFUL, "! ERROR".to_owned()),
+        let mut screen = Screen::new(terminal);
+        let row = &self.row;
+        let (tone, label) = match self.kind {
+            EventKind::Dropped => (Tone::Doubt, "! DROPPED".to_owned()),
+            _ => row.badge(),
         };
-        let place = format!(
-            "{:>9}  {}  ",
-            row.block_number.unwrap_or_default(),
-            row.tx_hash().unwrap_or_default()
-        );
+        let block = row.block_number.map_or(UNKNOWN.to_owned(), |block| block.to_string());
+        let place = format!("{block:>9}  {}  ", row.tx_hash().as_deref().unwrap_or(UNKNOWN));
         let what = match self.kind {
             EventKind::Settlement => row.trades_in_brief(),
             EventKind::Dropped => "taken off the chain by a reorganisation".to_owned(),
             EventKind::Moved => "moved to this block by a reorganisation".to_owned(),
         };
-        screen.entry(&[(style, &format!("{label:<12}")), (DIM, &place)], PLAIN, &what);
+        screen.entry(&[(tone.style(), &format!("{label:<12}")), (DIM, &place)], PLAIN, &what);
         row.concern()
             .into_iter()
             .for_each(|concern| screen.entry(&[(PLAIN, "  ")], PLAIN, concern));
@@ -73,25 +97,37 @@ fn amount(token: &Token, sum: Option<Decimal<U256>>) -> String {
 }
 
 impl Totals {
-    /// For each destination: its name, its total in the chain's coin, and the tokens that make it up.
-    fn lines(&self, network: Network) -> Vec<(&'static str, String, String)> {
-        let line = |(index, (label, native))| {
-            let sums = self
-                .by_token
-                .values()
-                .filter_map(|totals| Some((&totals.token, *totals.atoms.parts().get(index)?)));
-            let tokens: Vec<_> = sums
-                .filter(|(_, sum): &(_, Option<Decimal<U256>>)| *sum != Some(Decimal(U256::ZERO)))
-                .map(|(token, sum)| amount(token, sum))
-                .collect();
-            let tokens = if tokens.len() > TOKENS_SHOWN {
-                count(tokens.len(), "token")
-            } else {
-                tokens.join(", ")
-            };
-            (label, amount(&Token::native(network), native), tokens)
-        };
-        Split::<()>::LABELS.into_iter().zip(self.native.parts()).enumerate().map(line).collect()
+    /// The total of each destination in the chain's coin, with the tokens that make it up.
+    fn section(&self, network: Network) -> Section {
+        let coin = Token::native(network);
+        let mut facts = Facts::default();
+        let destinations = Split::<()>::LABELS.into_iter().zip(self.native.parts());
+        for (index, (label, native)) in destinations.enumerate() {
+            let tokens = self.tokens(index).map(|tokens| format!("  ({tokens})"));
+            facts
+                .add(label, tokens.into_iter().fold(Line::from(amount(&coin, native)), Line::soft));
+        }
+        facts.add("All fees", Line::default().strong(amount(&coin, self.fees())));
+        let basis = "Each trade is valued at its own auction's prices. Network fees rest on the solvers' own prices.";
+        let title = format!("Where the money went on {}", network.title());
+        Section::new(title, [Block::Facts(facts), Block::note(basis)])
+    }
+
+    /// What went to the destination at `index` of a [`Split`], token by token.
+    fn tokens(&self, index: usize) -> Option<String> {
+        let sums = self
+            .by_token
+            .values()
+            .filter_map(|totals| Some((&totals.token, *totals.atoms.parts().get(index)?)));
+        let tokens: Vec<_> = sums
+            .filter(|(_, sum)| *sum != Some(Decimal(U256::ZERO)))
+            .map(|(token, sum)| amount(token, sum))
+            .collect();
+        match tokens.len() {
+            0 => None,
+            1..=TOKENS_SHOWN => Some(tokens.join(", ")),
+            many => Some(count(many, "token")),
+        }
     }
 
     fn fees(&self) -> Option<Decimal<U256>> {
@@ -112,45 +148,28 @@ impl Tally {
         )
     }
 
-    fn write(&self, screen: &mut Screen) {
-        screen.line(BOLD, &self.counts());
+    /// The counts, and a line for each check that was flagged, the most frequent first.
+    fn overview(&self) -> Vec<Block> {
         let mut flagged: Vec<_> = self.flagged.iter().collect();
         flagged.sort_by_key(|(_, rows)| Reverse(**rows));
-        flagged.iter().for_each(|(flag, rows)| {
-            screen.entry(&[(PLAIN, &format!("{rows:>7}  "))], PLAIN, flag)
-        });
-        for (network, totals) in &self.totals {
-            screen.blank();
-            screen.line(
-                BOLD,
-                &format!("Where the money went on {}, at each auction's prices", network.title()),
-            );
-            for (label, native, tokens) in totals.lines(*network) {
-                let tokens = if tokens.is_empty() { tokens } else { format!("  ({tokens})") };
-                screen.entry(&[(DIM, &format!("  {label:<15}")), (PLAIN, &native)], DIM, &tokens);
-            }
-            screen.entry(
-                &[(DIM, &format!("  {:<15}", "All fees"))],
-                BOLD,
-                &amount(&Token::native(*network), totals.fees()),
-            );
-        }
+        let flagged = flagged.into_iter().map(|(flag, rows)| format!("{rows:>7}  {flag}"));
+        [self.counts()].into_iter().chain(flagged).map(Block::paragraph).collect()
+    }
+
+    fn money(&self) -> impl Iterator<Item = Section> {
+        self.totals.iter().map(|(network, totals)| totals.section(*network))
     }
 
     /// The counts, the checks that were flagged most, and the totals.
     pub fn to_text(&self, terminal: Terminal) -> String {
-        let mut screen = Screen::new(terminal);
-        self.write(&mut screen);
-        if self.incomplete_trades > 0 {
-            screen.line(
-                DIM,
-                &format!(
-                    "  The totals lack a figure for {}.",
-                    count(self.incomplete_trades, "trade")
-                ),
-            );
-        }
-        screen.finish()
+        let lacking = (self.incomplete_trades > 0).then(|| {
+            format!("The totals lack a figure for {}.", count(self.incomplete_trades, "trade"))
+        });
+        Document::default()
+            .with(Section::untitled(self.overview()))
+            .with_all(self.money())
+            .with(Section::untitled(lacking.map(Block::note)))
+            .to_text(terminal)
     }
 }
 
@@ -172,15 +191,13 @@ impl Audit {
             Scope::Owner(wallet) => format!("Trades of {wallet:#x}"),
             Scope::Solver(solver) => format!("Settlements of solver {solver:#x}"),
         };
-        let blocks = self
-            .blocks
-            .map(|blocks| format!(", blocks {} to {}", blocks.0, blocks.1))
-            .unwrap_or_default();
+        let blocks =
+            self.blocks.map_or(String::new(), |it| format!(", blocks {} to {}", it.0, it.1));
         format!("{whose} on {}{blocks}", self.network.title())
     }
 
     /// For a solver: the count of late and unsettled wins, and a line on each.
-    fn wins(&self) -> Option<(String, Vec<String>)> {
+    fn wins(&self) -> Option<Section> {
         let late = |row: &Row| {
             let blocks = usize::try_from(row.late_by_blocks?).ok()?;
             Some(format!(
@@ -192,7 +209,7 @@ impl Audit {
         };
         let unsettled = self.unsettled_wins();
         let heading = format!(
-            "In {} seen: {} and {} with no settlement on record",
+            "In {} seen: {} and {} with no settlement on record.",
             count(self.auctions_seen(), "auction"),
             count(self.late_rows().count(), "late win"),
             count(unsettled.len(), "win"),
@@ -201,106 +218,55 @@ impl Audit {
             .late_rows()
             .filter_map(late)
             .chain(unsettled.iter().map(|win| format!("Unsettled: {}", win.describe())));
-        matches!(self.scope, Scope::Solver(_)).then(|| (heading, lines.collect()))
+        matches!(self.scope, Scope::Solver(_))
+            .then(|| Section::new("Wins", [Block::paragraph(heading), Block::list(lines)]))
+    }
+
+    fn verdict(&self) -> Block {
+        let tally = &self.tally;
+        let all = count(self.rows().count(), "settlement");
+        let violations = tally.count(Verdict::Violation);
+        let (tone, sentence) = if violations > 0 {
+            (Tone::Bad, format!("{violations} of {all} broke a rule."))
+        } else if tally.count(Verdict::Uncertain) + tally.errors() > 0 {
+            let doubt = "but not everything could be confirmed";
+            (Tone::Doubt, format!("No rule is shown to be broken in {all}, {doubt}."))
+        } else if tally.certified > 0 {
+            (Tone::Good, format!("{all} passed every check."))
+        } else {
+            (Tone::Info, "No settlement was found.".to_owned())
+        };
+        Block::verdict(tone, "", sentence)
+    }
+
+    /// With `link`, it lists every settlement and links it there, in place of counting the checks
+    /// that were flagged.
+    fn document(&self, link: Option<&dyn Fn(B256) -> String>) -> Document {
+        let rows = link.map(|link| Block::items(self.rows().rev().map(|row| row.item(link))));
+        let overview = match link {
+            Some(_) => vec![Block::paragraph(self.tally.counts())],
+            None => self.tally.overview(),
+        };
+        Document::new("Audit", self.title())
+            .with(Section::untitled([self.verdict()].into_iter().chain(overview)))
+            .with_all(self.tally.money())
+            .with_all(self.wins())
+            .with(Section::new("Settlements, newest first", rows))
+            .with(Section::new("Not covered", [Block::list(self.not_covered())]))
     }
 
     /// The summary, without the rows.
     pub fn to_text(&self, terminal: Terminal) -> String {
-        let mut screen = Screen::new(terminal);
-        screen.line(BOLD, &self.title());
-        self.tally.write(&mut screen);
-        if let Some((heading, lines)) = self.wins() {
-            screen.blank();
-            screen.line(BOLD, &heading);
-            lines.iter().for_each(|line| screen.entry(&[(PLAIN, "  ")], PLAIN, line));
-        }
-        screen.blank();
-        screen.line(BOLD, "Not covered");
-        self.not_covered().iter().for_each(|note| screen.entry(&[(DIM, "  - ")], DIM, note));
-        screen.finish()
+        self.document(None).to_text(terminal)
     }
 
     /// The audit as one HTML file, with no scripts and nothing to load.
     pub fn to_html(&self) -> String {
-        let explorer = self.network.chain().explorers.first().unwrap_or(&"");
-        document(&self.title(), &self.markup(&format!("https://{explorer}/tx/")))
+        self.document(Some(&|tx| explorer_link(self.network, tx))).to_html()
     }
 
     /// The same without a document around it, for a page. Each row links to `?net=&tx=`.
     pub fn to_html_fragment(&self) -> String {
-        self.markup(&format!("?net={}&tx=", self.network)).into_string()
+        self.document(Some(&|tx| format!("?net={}&tx={tx}", self.network))).to_html_fragment()
     }
-
-    fn markup(&self, link: &str) -> Markup {
-        let tally = &self.tally;
-        let tone = match () {
-            () if tally.count(Verdict::Violation) > 0 => Verdict::Violation,
-            () if tally.count(Verdict::Uncertain) + tally.errors() > 0 => Verdict::Uncertain,
-            () if tally.certified > 0 => Verdict::Pass,
-            () => Verdict::Info,
-        };
-        let all = count(self.rows().count(), "settlement");
-        let headline = match tone {
-            Verdict::Violation => format!("{} of {all} broke a rule.", tally.count(tone)),
-            Verdict::Uncertain => format!(
-                "No rule is shown to be broken in {all}, but not everything could be confirmed."
-            ),
-            Verdict::Pass => format!("{all} passed every check."),
-            Verdict::Info => "No settlement was found.".to_owned(),
-        };
-        html! {
-            h1 { "Audit" }
-            p.soft { (self.title()) }
-            section.verdict.(tone.tone()) {
-                span.mark aria-hidden="true" { (tone.glyph()) }
-                div {
-                    p.lead { (headline) }
-                    p { (tally.counts()) "." }
-                }
-            }
-            @if let Some(totals) = tally.totals.get(&self.network) {
-                h2 { "Where the money went" }
-                div.card {
-                    table.shares { tbody {
-                        @for (label, native, tokens) in totals.lines(self.network) {
-                            tr { th scope="row" { (label) } td.number { (native) " " span.soft { (tokens) } } }
-                        }
-                        tr { th scope="row" { b { "All fees" } } td.number { b { (amount(&Token::native(self.network), totals.fees())) } } }
-                    } }
-                    p.soft { "Each trade is valued at its own auction's prices. Network fees rest on the solvers' own prices." }
-                }
-            }
-            @if let Some((heading, lines)) = self.wins() {
-                h2 { "Wins" }
-                div.card { p { (heading) "." } @for line in lines { p.soft { (line) } } }
-            }
-            @if self.rows().next().is_some() {
-                h2 { "Settlements, newest first" }
-                ul.rows.card.linked { @for row in self.rows().rev() { (row_markup(row, link)) } }
-            }
-            h2 { "Not covered" }
-            ul.rows.card { @for note in self.not_covered() { li { (note) } } }
-        }
-    }
-}
-
-fn row_markup(row: &Row, link: &str) -> Markup {
-    let (tone, label) = row.verdict.map_or(("doubt", "! ERROR".to_owned()), |verdict| {
-        (verdict.tone(), format!("{} {verdict}", verdict.glyph()))
-    });
-    let trades = row.trades_in_brief();
-    html! { li {
-        div.titled {
-            a href={ (link) (row.tx_hash().unwrap_or_default()) } rel="noreferrer" {
-                @if trades.is_empty() { "No trades to show" } @else { (trades) }
-            }
-            span.badge.(tone) { (label) }
-        }
-        @if let Some(concern) = row.concern() { p { (concern) } }
-        p.soft {
-            @if let Some(time) = &row.block_time { (time.replace('T', " ").replace('Z', " UTC")) ", " }
-            @if let Some(block) = row.block_number { "block " (block) ", " }
-            @if let Some(hash) = row.tx_hash { code { (short(hash)) } }
-        }
-    } }
 }

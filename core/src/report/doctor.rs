@@ -1,12 +1,26 @@
 //! A diagnosis in a terminal.
 
-use super::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Screen, Terminal};
-use crate::doctor::{Diagnosis, Status};
+use super::document::{Block, CheckRow, Document, Section, Tone};
+use super::terminal::Terminal;
+use crate::doctor::{Diagnosis, Probe, Service, Status};
+
+fn row(probe: &Probe) -> CheckRow {
+    let (tone, mark) = match probe.status {
+        Status::Works => (Tone::Good, "✓"),
+        Status::Lacking => (Tone::Doubt, "!"),
+        Status::Broken => (Tone::Bad, "✗"),
+        Status::Untried => (Tone::Info, "·"),
+    };
+    CheckRow { tone, mark, label: probe.feature.to_owned(), detail: probe.detail.clone() }
+}
+
+fn section(service: &Service) -> Section {
+    Section::new(&service.name, [Block::Checks(service.probes.iter().map(row).collect())])
+}
 
 impl Diagnosis {
     /// A line for each thing that was tried, under the service it belongs to.
     pub fn to_text(&self, terminal: Terminal) -> String {
-        let mut screen = Screen::new(terminal);
         let counts = [
             (Status::Works, "working"),
             (Status::Lacking, "lacking"),
@@ -16,27 +30,11 @@ impl Diagnosis {
         let counts = counts.iter().filter(|(status, _)| self.probes(*status) > 0);
         let counts: Vec<_> =
             counts.map(|(status, label)| format!("{} {label}", self.probes(*status))).collect();
-        screen.line(
-            if self.is_healthy() { GOOD } else { BAD },
-            &format!("{}: {}", self.network.title(), counts.join(", ")),
-        );
-        for service in &self.services {
-            screen.blank();
-            screen.line(BOLD, &service.name);
-            for probe in &service.probes {
-                let (style, glyph) = match probe.status {
-                    Status::Works => (GOOD, "  ✓ "),
-                    Status::Lacking => (DOUBTFUL, "  ! "),
-                    Status::Broken => (BAD, "  ✗ "),
-                    Status::Untried => (DIM, "  · "),
-                };
-                screen.entry(
-                    &[(style, glyph), (PLAIN, &format!("{:<16}", probe.feature))],
-                    PLAIN,
-                    &probe.detail,
-                );
-            }
-        }
-        screen.finish()
+        let tone = if self.is_healthy() { Tone::Good } else { Tone::Bad };
+        let summary = format!("{}: {}", self.network.title(), counts.join(", "));
+        Document::default()
+            .with(Section::untitled([Block::Banner(tone, summary)]))
+            .with_all(self.services.iter().map(section))
+            .to_text(terminal)
     }
 }

@@ -1,4 +1,6 @@
 //! Text and HTML, derived from a job's result.
+//!
+//! Each report builds one `document::Document`, which draws both. The certificate has its own layout.
 
 mod auction;
 mod audit;
@@ -6,8 +8,10 @@ mod backtest;
 mod certificate;
 mod closing;
 mod doctor;
+mod document;
 mod page;
 mod penalty_cap;
 mod terminal;
+mod tone;
 
 pub use terminal::Terminal;

@@ -1,11 +1,20 @@
 //! The frame of every HTML report: one file, no scripts, nothing loaded.
 
+use alloy_primitives::B256;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::protocol::network::Network;
 
 /// The styles of every report.
 pub(crate) const STYLESHEET: &str = include_str!("report.css");
 
-pub(crate) fn document(title: &str, content: &Markup) -> String {
+/// A transaction's page on the chain's block explorer.
+pub(crate) fn explorer_link(network: Network, tx: B256) -> String {
+    format!("https://{}/tx/{tx}", network.chain().explorers.first().unwrap_or(&""))
+}
+
+/// A whole HTML file around `content`.
+pub(crate) fn file(title: &str, content: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {

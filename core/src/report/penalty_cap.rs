@@ -1,34 +1,26 @@
 //! A penalty-cap replay as text and as HTML.
 
-use alloy_primitives::{Address, U256};
-use anstyle::Style;
-use maud::{Markup, html};
+use alloy_primitives::Address;
 
-use super::page::document;
-use super::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Screen, Terminal};
+use super::document::{Block, Document, Facts, Item, Line, Section, Tone};
+use super::terminal::Terminal;
+use crate::fetch::evidence::Citation;
 use crate::penalty_cap::order::Replayed;
 use crate::penalty_cap::{Report, Verdict};
-use crate::text::{count, excerpt, readable_units, short};
+use crate::text::amount::{Coin, in_atoms};
+use crate::text::{count, excerpt, readable_time, short};
 
 const ORDERS_IN_TEXT: usize = 40;
 const ORDERS_IN_HTML: usize = 500;
 
-/// A verdict's mark, its colour and its CSS class.
-fn look(verdict: Verdict) -> (&'static str, Style, &'static str) {
+/// A verdict's tone, and its mark as cow-certify has it.
+fn badge(verdict: Verdict) -> (Tone, &'static str) {
     match verdict {
-        Verdict::Match => ("✓", GOOD, "good"),
-        Verdict::Difference => ("≠", BAD, "bad"),
-        Verdict::NoPublishedCap => ("·", DIM, "info"),
-        Verdict::NotComputable => ("?", DOUBTFUL, "doubt"),
+        Verdict::Match => (Tone::Good, "✓"),
+        Verdict::Difference => (Tone::Bad, "≠"),
+        Verdict::NoPublishedCap => (Tone::Info, "·"),
+        Verdict::NotComputable => (Tone::Doubt, "?"),
     }
-}
-
-fn wei(amount: Option<U256>) -> String {
-    amount.map_or_else(|| "none".to_owned(), |amount| amount.to_string())
-}
-
-fn expected(order: &Replayed) -> Option<U256> {
-    order.figures.as_ref()?.expected
 }
 
 fn uid(order: &Replayed) -> String {
@@ -57,11 +49,10 @@ impl Report {
     fn trade(&self, replayed: &Replayed) -> String {
         let order = &replayed.order;
         let kind = excerpt(order.kind.0.as_deref().unwrap_or("?"), 10);
-        let (sell, buy) = (self.token_name(order.sell_token.0), self.token_name(order.buy_token.0));
-        let symbol = self.config.network.chain().native_symbol;
+        let sell = self.token_name(order.sell_token.0);
+        let buy = self.token_name(order.buy_token.0);
         let volume = replayed.figures.as_ref().and_then(|figures| figures.volume);
-        let volume = volume
-            .map_or("unknown".to_owned(), |wei| format!("{} {symbol}", readable_units(wei, 18)));
+        let volume = Coin::of(self.config.network).amount(volume);
         format!("{kind} {sell} → {buy}, volume {volume}")
     }
 
@@ -89,98 +80,65 @@ impl Report {
         ))
     }
 
-    /// The report for a terminal. It lists 40 orders, problems first.
-    pub fn to_text(&self, terminal: Terminal) -> String {
-        let mut screen = Screen::new(terminal);
-        let overall = self.overall();
-        screen.line(BOLD, &self.title());
-        screen.entry(&[(look(overall).1, overall.name()), (PLAIN, "  ")], PLAIN, &self.headline());
-        screen.entry(&[(DIM, "assumed:  ")], PLAIN, &self.assumptions());
-        screen.entry(&[(DIM, "regimes:  ")], PLAIN, &self.regimes());
-        if let Some(retained) = self.retained() {
-            screen.entry(&[(DIM, "retained: ")], PLAIN, &retained);
+    fn order(&self, position: usize, order: &Replayed) -> Item {
+        let (tone, mark) = badge(order.verdict());
+        let tone = if order.flags.is_empty() { tone } else { Tone::Doubt };
+        let mut heading =
+            Line::default().badge(tone, mark).plain(format!(" {position}. {}", self.trade(order)));
+        if order.verdict() != Verdict::Match {
+            heading = heading.plain("  ").badge(tone, order.verdict().name());
         }
-        for warning in self.warnings() {
-            screen.entry(&[(DOUBTFUL, "warning:  ")], PLAIN, &warning);
+        let mut caps = Line::from("published ")
+            .code(order.published().map_or_else(|| "none".to_owned(), in_atoms))
+            .plain(", expected ")
+            .code(in_atoms(order.expected()));
+        if let Some(regime) = regime(order) {
+            caps = caps.plain(format!(" [{regime}]"));
         }
-        screen.blank();
-        for (position, order) in self.worst_first().into_iter().take(ORDERS_IN_TEXT) {
-            self.order_text(&mut screen, position, order);
-        }
-        if let Some(note) = left_out(self.summary.orders, ORDERS_IN_TEXT) {
-            screen.line(DIM, &note);
-        }
-        super::closing::text(screen, &self.limits(), &self.reproduce())
+        let detail = self.needs_explaining(order).then(|| self.detail(order).into_owned());
+        let notes = detail.into_iter().chain(self.candidates(order)).map(Block::note);
+        Item::new(
+            heading,
+            [Block::Code(uid(order)), Block::Paragraph(caps)].into_iter().chain(notes),
+        )
     }
 
-    fn order_text(&self, screen: &mut Screen, position: usize, order: &Replayed) {
-        let (mark, style, _) = look(order.verdict());
-        let (indent, number) = ([(PLAIN, "    ")], format!(" {position}. "));
-        screen.entry(&[(style, mark), (PLAIN, &number)], PLAIN, &self.trade(order));
-        screen.unbroken(DIM, &format!("    {}", uid(order)));
-        let regime = regime(order).map(|regime| format!(" [{regime}]")).unwrap_or_default();
-        let caps = format!(
-            "published {}, expected {}{regime}",
-            wei(order.published()),
-            wei(expected(order))
-        );
-        screen.entry(&indent, PLAIN, &caps);
-        if self.needs_explaining(order) {
-            screen.entry(&indent, PLAIN, &self.detail(order));
-        }
-        if let Some(candidates) = self.candidates(order) {
-            screen.entry(&indent, DIM, &candidates);
-        }
+    /// The report with at most `shown` orders.
+    fn document(&self, shown: usize, evidence: &[Citation]) -> Document {
+        let overall = self.overall();
+        let verdict = Block::verdict(badge(overall).0, overall.name(), self.headline());
+        let warnings =
+            self.warnings().into_iter().map(|it| Block::warning(format!("Warning: {it}.")));
+        let mut facts = Facts::default();
+        facts.add("Assumed", self.assumptions());
+        facts.add("Regimes", self.regimes());
+        facts.add("Retained", self.retained());
+        let orders = self.worst_first().into_iter().take(shown);
+        let orders = Block::items(orders.map(|(position, order)| self.order(position, order)));
+        let left_out = left_out(self.summary.orders, shown).map(Block::note);
+        let subtitle = format!("Replayed {}. Caps are in wei.", readable_time(&self.generated_at));
+        Document::new(self.title(), subtitle)
+            .with(Section::untitled(
+                [verdict].into_iter().chain(warnings).chain([Block::Facts(facts)]),
+            ))
+            .with(Section::new("Orders, problems first", [orders]))
+            .with(Section::untitled(left_out))
+            .closed(&self.limits(), &self.reproduce(), evidence)
+    }
+
+    /// The report for a terminal. It lists 40 orders, problems first.
+    pub fn to_text(&self, terminal: Terminal) -> String {
+        // A terminal shows no evidence, and citing it would hash megabytes.
+        self.document(ORDERS_IN_TEXT, &[]).to_text(terminal)
     }
 
     /// The report as one HTML file that loads nothing. It lists 500 orders, problems first.
     pub fn to_html(&self) -> String {
-        document(&self.title(), &self.markup())
+        self.document(ORDERS_IN_HTML, &self.citations()).to_html()
     }
 
     /// The content of [`Self::to_html`], for a page that has the report stylesheet.
     pub fn to_html_fragment(&self) -> String {
-        self.markup().into_string()
-    }
-
-    fn markup(&self) -> Markup {
-        let overall = self.overall();
-        html! {
-            h1 { (self.title()) }
-            p.soft { "Replayed " (self.generated_at) ". Caps are in wei." }
-            div.banner.(look(overall).2) { strong { (overall.name()) } p { (self.headline()) } }
-            @for warning in self.warnings() { p.banner.doubt { "Warning: " (warning) "." } }
-            div.card { dl.facts {
-                dt { "Assumed" } dd { (self.assumptions()) }
-                dt { "Regimes" } dd { (self.regimes()) }
-                @if let Some(retained) = self.retained() { dt { "Retained" } dd { (retained) } }
-            } }
-            @if self.summary.orders > 0 {
-                h2 { "Orders, problems first" }
-                div.card { ul.rows {
-                    @for (position, order) in self.worst_first().into_iter().take(ORDERS_IN_HTML) {
-                        (self.order_markup(position, order))
-                    }
-                } }
-            }
-            @if let Some(note) = left_out(self.summary.orders, ORDERS_IN_HTML) { p.soft { (note) } }
-            (super::closing::markup(&self.limits(), &self.reproduce(), &self.citations()))
-        }
-    }
-
-    fn order_markup(&self, position: usize, order: &Replayed) -> Markup {
-        let tone = if order.flags.is_empty() { look(order.verdict()).2 } else { "doubt" };
-        html! {
-            li {
-                h3 { span.badge.(tone) { (order.verdict().name()) } " " (position) ". " (self.trade(order)) }
-                p.soft { code { (uid(order)) } }
-                p {
-                    "Published " code { (wei(order.published())) } ", expected " code { (wei(expected(order))) }
-                    @if let Some(regime) = regime(order) { " (" (regime) ")" }
-                }
-                @if self.needs_explaining(order) { p.soft { (self.detail(order)) } }
-                @if let Some(candidates) = self.candidates(order) { p.soft { (candidates) } }
-            }
-        }
+        self.document(ORDERS_IN_HTML, &self.citations()).to_html_fragment()
     }
 }

@@ -1,6 +1,6 @@
 //! Lines of text for a terminal or a pipe.
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 
 use crate::text::is_deceptive;
 
@@ -19,9 +19,6 @@ pub struct Terminal {
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
-pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
-pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 
 /// A text report under construction. Everything passes through it, so nothing can carry an escape sequence.
 pub(crate) struct Screen {
@@ -40,7 +37,7 @@ impl Screen {
             _ if c.is_ascii() || !self.terminal.ascii => c,
             '✓' => '+',
             '✗' => 'x',
-            '·' | '−' => '-',
+            '·' | '−' | '—' => '-',
             '…' => '~',
             '≠' => '!',
             '≈' => '~',
@@ -51,14 +48,22 @@ impl Screen {
     }
 
     fn push(&mut self, style: Style, text: &str) {
-        match self.terminal.color && !text.is_empty() {
-            true => self.text.push_str(&format!("{style}{text}{style:#}")),
-            false => self.text.push_str(text),
+        if self.terminal.color && !text.is_empty() {
+            self.text.push_str(&format!("{style}{text}{style:#}"));
+        } else {
+            self.text.push_str(text);
         }
     }
 
-    pub(crate) fn blank(&mut self) {
+    fn end_line(&mut self) {
         self.text.push('\n');
+    }
+
+    /// An empty line, unless nothing has been written yet.
+    pub(crate) fn gap(&mut self) {
+        if !self.text.is_empty() {
+            self.end_line();
+        }
     }
 
     pub(crate) fn line(&mut self, style: Style, text: &str) {
@@ -66,30 +71,49 @@ impl Screen {
     }
 
     /// A line that is never wrapped, so that it can be copied.
-    pub(crate) fn unbroken(&mut self, style: Style, text: &str) {
-        self.push(style, &self.displayable(text));
-        self.blank();
+    pub(crate) fn unbroken(&mut self, parts: &[(Style, &str)]) {
+        parts.iter().for_each(|(style, part)| self.push(*style, &self.displayable(part)));
+        self.end_line();
     }
 
     /// A lead, such as a label, then text that wraps under itself.
     pub(crate) fn entry(&mut self, lead: &[(Style, &str)], style: Style, text: &str) {
+        self.wrapped(lead, &[(style, text)]);
+    }
+
+    /// As [`Self::entry`], for text in several styles.
+    pub(crate) fn wrapped(&mut self, lead: &[(Style, &str)], parts: &[(Style, &str)]) {
         let mut indent = 0;
         for (style, part) in lead {
             indent += part.chars().count();
             self.push(*style, &self.displayable(part));
         }
-        let text = self.displayable(text);
+        let mut text = String::new();
+        let mut styles = Vec::new();
+        for (style, part) in parts {
+            let start = text.len();
+            text.push_str(&self.displayable(part));
+            styles.push((*style, start..text.len()));
+        }
         let width =
             self.terminal.width.map_or(usize::MAX, |width| width.saturating_sub(indent).max(30));
         let options = textwrap::Options::new(width)
             .break_words(false)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let mut end = 0;
         for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
             if index > 0 {
                 self.text.push_str(&" ".repeat(indent));
             }
-            self.push(style, line);
-            self.blank();
+            // Wrapping drops the spaces at a break, so the line is found again in the whole text.
+            let start = end + text.get(end..).and_then(|rest| rest.find(&**line)).unwrap_or(0);
+            end = start + line.len();
+            for (style, range) in &styles {
+                if let Some(piece) = text.get(range.start.max(start)..range.end.min(end)) {
+                    self.push(*style, piece);
+                }
+            }
+            self.end_line();
         }
     }
 

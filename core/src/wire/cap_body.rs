@@ -39,6 +39,7 @@ impl From<IfObject<BTreeMap<String, IfObject<Token>>>> for Tokens {
     fn from(tokens: IfObject<BTreeMap<String, IfObject<Token>>>) -> Self {
         let entries = tokens.0.into_iter().flatten();
         let read = |(key, token): (String, IfObject<Token>)| {
+            // An entry that is no object is a token of which nothing is known.
             Some((key.parse().ok()?, token.0.unwrap_or_default()))
         };
         Self(entries.filter_map(read).collect())

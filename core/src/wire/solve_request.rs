@@ -82,7 +82,8 @@ impl Index {
         let digits = |uid: Span| json.get(uid)?.strip_prefix(b"\"")?.strip_suffix(b"\"");
         let uid = self.open_id.take().and_then(digits).map(alloy_primitives::hex::decode_to_array);
         let expiry = self.open_expiry.take().unwrap_or(span.start + 1..span.start + 1);
-        let valid_to = parse(json, &expiry).and_then(Number::small).unwrap_or_default();
+        // An order without a readable expiry counts as expired, so that extending gives it one.
+        let valid_to = parse(json, &expiry).and_then(Number::small).unwrap_or(0);
         match uid {
             Some(Ok(uid)) => drop(self.orders.insert(OrderUid(uid.into()), span)),
             _ => drop(self.first_without_uid.get_or_insert(self.expiries.len())),
@@ -137,6 +138,7 @@ impl Body {
         parse(&self.json, self.index.tokens.get(&address)?)
     }
 
+    /// The pool with this id. One that cannot be read has no kind, so that nothing is computed from it.
     pub(crate) fn pool(&self, id: &str) -> Option<Pool> {
         let quoted = |span: &Span| self.json.get(span.start + 1..span.end.saturating_sub(1));
         let (_, span) =

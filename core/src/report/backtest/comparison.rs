@@ -1,33 +1,38 @@
 //! Two solvers side by side.
 
-use super::layout::{self, Block, Facts, Section, Tone};
-use super::{Coin, percentage};
+use super::screen;
 use crate::backtest::figures::Figures;
 use crate::backtest::official::report::Fate;
 use crate::backtest::{Comparison, Judgement, Report};
 use crate::report::Terminal;
+use crate::report::document::{Block, Facts, Section, Tone};
+use crate::text::amount::{Coin, percentage};
 use crate::text::count;
 
 impl Comparison {
     fn section(&self, table: Option<Block>) -> Section {
-        let (coin, test, mut facts) = (Coin::of(self.network), &self.test, Facts::default());
-        let (candidate, baseline) = match self.candidate == self.baseline {
-            true => ("the candidate", "the baseline"),
-            false => (self.candidate.as_str(), self.baseline.as_str()),
+        let coin = Coin::of(self.network);
+        let test = &self.test;
+        let mut facts = Facts::default();
+        let (candidate, baseline) = if self.candidate == self.baseline {
+            ("the candidate", "the baseline")
+        } else {
+            (self.candidate.as_str(), self.baseline.as_str())
         };
         let left_out = format!(" ({} left out: not in both runs, or artefacts)", self.left_out);
         let left_out = if self.left_out > 0 { left_out.as_str() } else { "" };
         facts.add("paired on", format!("{}{left_out}", count(self.auctions, "auction")));
-        let (ours, theirs) = (coin.amount(self.candidate_wei.0), coin.amount(self.baseline_wei.0));
+        let ours = coin.fixed(self.candidate_wei.0);
+        let theirs = coin.fixed(self.baseline_wei.0);
         facts.add(&self.basis.replace('_', " "), format!("{ours} against {theirs}"));
         facts.add(
             "difference",
-            format!("{} ({} wei)", coin.signed(self.difference_wei), self.difference_wei.0),
+            format!("{} ({} wei)", coin.fixed(self.difference_wei), self.difference_wei.0),
         );
         let [low, high] = test.interval.map(Coin::number);
         facts.add(
             &format!("{:.0}% interval", 100.0 * test.confidence),
-            format!("{low} to {high} {}", coin.0),
+            format!("{low} to {high} {}", coin.symbol),
         );
         let chance = if test.sign_test_p < 1e-4 {
             "p < 0.0001".to_owned()
@@ -61,12 +66,12 @@ impl Comparison {
 
     /// The comparison for a terminal.
     pub fn text(&self, terminal: Terminal) -> String {
-        layout::text(&[self.section(None)], terminal)
+        screen([self.section(None)], terminal)
     }
 }
 
 pub(super) fn head_to_head(report: &Report<'_>) -> Section {
-    let Some(comparison) = &report.comparison else { return Section::new("", []) };
+    let Some(comparison) = &report.comparison else { return Section::untitled([]) };
     let solvers = || report.solvers.iter().map(|solver| &solver.figures);
     let row = |label: &str, cell: &dyn Fn(&Figures) -> Option<String>| {
         let cells = solvers().map(cell).collect::<Option<Vec<_>>>()?;
@@ -83,8 +88,8 @@ pub(super) fn head_to_head(report: &Report<'_>) -> Section {
         row("valid", &|it| {
             Some(it.official.as_ref().map_or(it.valid, |it| it.rulings.valid).to_string())
         }),
-        row(&format!("surplus claimed, {}", report.coin().0), &|it| {
-            Some(Coin::bare(it.surplus_wei.0))
+        row(&format!("surplus claimed, {}", report.coin().symbol), &|it| {
+            Some(Coin::cell(it.surplus_wei.0))
         }),
         row("of the winners'", &|it| Some(percentage(it.capture_pct))),
         row("transport errors", &|it| Some(it.transport.to_string())),

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::layout::{Block, Facts, Section, Tone};
-use super::{Coin, percentage};
+use alloy_primitives::U256;
+
 use crate::backtest::Report;
 use crate::backtest::checks::listed;
 use crate::backtest::market::{SIZES, UNKNOWN_SIZE};
@@ -11,12 +11,17 @@ use crate::backtest::numbers::Sorted;
 use crate::backtest::row::RecordState;
 use crate::backtest::summary::Group;
 use crate::protocol::score::total;
+use crate::report::document::{Block, Facts, Section};
+use crate::text::amount::{Coin, percentage};
 use crate::text::excerpt;
 
 pub(super) fn coverage(report: &Report<'_>) -> Section {
-    let (meta, summary, mut facts) = (&report.meta, report.summary, Facts::default());
-    let (found, formed, scored) =
-        (meta.settlement_txs_found, meta.auctions_formed, summary.points.len());
+    let meta = &report.meta;
+    let summary = report.summary;
+    let mut facts = Facts::default();
+    let found = meta.settlement_txs_found;
+    let formed = meta.auctions_formed;
+    let scored = summary.points.len();
     facts.add("window", report.scope());
     facts.add(
         "settlements",
@@ -39,7 +44,7 @@ pub(super) fn coverage(report: &Report<'_>) -> Section {
     );
     let [found, absent, failed] =
         [RecordState::Found, RecordState::Absent, RecordState::Unavailable]
-            .map(|state| summary.records.get(&state).copied().unwrap_or_default());
+            .map(|state| summary.records.get(&state).copied().unwrap_or(0));
     let records = format!("{found} fetched, {absent} absent, {failed} that the API failed to give");
     facts.add_if(!summary.records.is_empty(), "records", records);
     facts.add_if(
@@ -65,10 +70,7 @@ pub(super) fn coverage(report: &Report<'_>) -> Section {
     let stale = limit.filter(|limit| ages.percentile(1.0) > Some(*limit)).map(|limit| {
         format!("Some auctions are over {limit} hours old, and live liquidity has moved since. See --fork-rpc.")
     });
-    Section::new(
-        "Coverage",
-        [Block::Facts(facts)].into_iter().chain(stale.map(|it| Block::Note(Tone::Doubt, it))),
-    )
+    Section::new("Coverage", [Block::Facts(facts)].into_iter().chain(stale.map(Block::warning)))
 }
 
 pub(super) fn concurrency(report: &Report<'_>) -> String {
@@ -88,24 +90,28 @@ pub(super) fn sized<'a>(report: &'a Report<'_>) -> Vec<(&'a String, &'a Group)> 
 }
 
 pub(super) fn sizes(report: &Report<'_>) -> Section {
-    let (summary, coin) = (report.summary, report.coin());
+    let summary = report.summary;
+    let coin = report.coin();
     let row =
-        |name: &str, trades: String, surplus| vec![name.to_owned(), trades, Coin::bare(surplus)];
+        |name: &str, trades: String, surplus| vec![name.to_owned(), trades, Coin::cell(surplus)];
     let groups = sized(report);
-    let trades = groups.iter().map(|(_, group)| group.trades).reduce(u64::saturating_add);
+    let trades = groups.iter().map(|(_, group)| group.trades).fold(0, u64::saturating_add);
     let surplus = total(summary.points.values().map(|point| point.surplus));
-    let all = row("total", trades.map(|trades| trades.to_string()).unwrap_or_default(), surplus);
+    let all = row("total", trades.to_string(), surplus);
     let rows =
         groups.iter().map(|(name, it)| row(name, it.trades.to_string(), it.winners.surplus_wei.0));
-    let table =
-        Block::table(["size", "trades", &format!("surplus, {}", coin.0)], 1, rows.chain([all]));
+    let table = Block::table(
+        ["size", "trades", &format!("surplus, {}", coin.symbol)],
+        1,
+        rows.chain([all]),
+    );
     let fees = format!(
         "Before fees, over the signed limits. Fees took {} of it.",
-        coin.amount(summary.fee_wei.0)
+        coin.fixed(summary.fee_wei.0)
     );
     Section::new(
         "Field surplus",
-        [table, Block::Note(Tone::Plain, fees)].into_iter().filter(|_| !summary.points.is_empty()),
+        [table, Block::note(fees)].into_iter().filter(|_| !summary.points.is_empty()),
     )
 }
 
@@ -115,9 +121,9 @@ pub(super) fn submitters(report: &Report<'_>) -> Section {
     let rows = all.into_iter().take(10).map(|(address, (settlements, surplus))| {
         let name =
             report.names.get(address).map_or_else(|| format!("{address:#x}"), |it| excerpt(it, 42));
-        vec![name, settlements.to_string(), Coin::bare(surplus.0)]
+        vec![name, settlements.to_string(), Coin::cell(surplus.0)]
     });
-    let head = ["submitter", "settlements", &format!("surplus, {}", report.coin().0)];
+    let head = ["submitter", "settlements", &format!("surplus, {}", report.coin().symbol)];
     Section::new("Winning submitters", [Block::table(head, 1, rows)])
 }
 
@@ -132,7 +138,7 @@ pub(super) fn consistency(report: &Report<'_>) -> Section {
             format!("{:.4}", it.shares),
             percentage(Some(100.0 * it.success_rate)),
             format!("{:.4}", it.metric),
-            format!("{:.2}%", it.share_pct),
+            percentage(it.share_pct),
         ]
     });
     let head = ["solver", "surplus shares", "success", "metric", "of the pool"];
@@ -142,15 +148,16 @@ pub(super) fn consistency(report: &Report<'_>) -> Section {
 pub(super) fn pairs(report: &Report<'_>) -> Section {
     let solvers = || report.summary.solvers.iter().map(|tally| &tally.name);
     let rows = report.top_pairs().into_iter().map(|(pair, group)| {
-        let own = solvers().map(|name| group.solvers.get(name).copied().unwrap_or_default());
-        let surpluses =
-            [group.winners].into_iter().chain(own).map(|it| Coin::bare(it.surplus_wei.0));
+        // A solver is listed in a group only once it has scored there.
+        let own =
+            solvers().map(|name| group.solvers.get(name).map_or(U256::ZERO, |it| it.surplus_wei.0));
+        let surpluses = [group.winners.surplus_wei.0].into_iter().chain(own).map(Coin::cell);
         [excerpt(pair, 50), group.trades.to_string()].into_iter().chain(surpluses).collect()
     });
     let head =
         ["pair", "trades", "winners"].map(str::to_owned).into_iter().chain(solvers().cloned());
     Section::new(
-        format!("Top pairs — surplus in {}", report.coin().0),
+        format!("Top pairs — surplus in {}", report.coin().symbol),
         [Block::table(head, 1, rows)],
     )
 }

@@ -1,23 +1,36 @@
 //! The readiness screen.
 
-use super::layout::{Block, Facts, Section, Tone};
 use super::{field, solver};
 use crate::backtest::BudgetSource;
-use crate::backtest::checks::listed;
+use crate::backtest::checks::{Check, Level, listed};
 use crate::backtest::meta::caveats;
 use crate::backtest::readiness::Readiness;
 use crate::backtest::{Report, Verdict};
+use crate::report::document::{Block, CheckRow, Facts, Section, Tone};
 use crate::text::utc;
 
+fn row(check: &Check) -> CheckRow {
+    let (tone, mark) = match check.level {
+        Level::Ok => (Tone::Good, "PASS"),
+        Level::Warn => (Tone::Doubt, "WARN"),
+        Level::Fail => (Tone::Bad, "FAIL"),
+    };
+    CheckRow { tone, mark, label: check.label.to_string(), detail: check.detail.clone() }
+}
+
 fn sample(report: &Report<'_>, readiness: &Readiness) -> Facts {
-    let (meta, it, window, mut facts) =
-        (&report.meta, &readiness.figures, &readiness.window, Facts::default());
+    let meta = &report.meta;
+    let it = &readiness.figures;
+    let window = &readiness.window;
+    let mut facts = Facts::default();
     facts.add("window", report.scope());
     if let (Some(start), Some(end), Some(hours)) =
         (window.span_start_ts, window.span_end_ts, window.span_hours)
     {
-        let pace = readiness.auctions_per_hour.map(|pace| format!(", {pace} auctions an hour"));
-        let (start, end, pace) = (utc(start), utc(end), pace.unwrap_or_default());
+        let pace = readiness
+            .auctions_per_hour
+            .map_or(String::new(), |pace| format!(", {pace} auctions an hour"));
+        let [start, end] = [start, end].map(utc);
         facts.add("span", format!("{start} to {end} by {} ({hours} h{pace})", window.ts_basis));
     }
     let counts = format!(
@@ -54,7 +67,8 @@ fn sample(report: &Report<'_>, readiness: &Readiness) -> Facts {
 }
 
 pub(super) fn section(report: &Report<'_>, readiness: &Readiness) -> Section {
-    let (it, mut results) = (&readiness.figures, Facts::default());
+    let it = &readiness.figures;
+    let mut results = Facts::default();
     let official = it.official.as_ref().filter(|_| it.answered > 0);
     official.inspect(|official| solver::official_facts(report, official, &mut results));
     let answers = format!(
@@ -70,10 +84,10 @@ pub(super) fn section(report: &Report<'_>, readiness: &Readiness) -> Section {
     let unofficial =
         "These rows have no official scores, so the verdict rests on claimed prices alone.";
     let notes = it.official.as_ref().map(|official| solver::official_notes(&official.rulings));
-    let notes = notes.unwrap_or_else(|| vec![Block::Note(Tone::Doubt, unofficial.to_owned())]);
+    let notes = notes.unwrap_or_else(|| vec![Block::warning(unofficial)]);
     let blocks = [
         Block::Facts(sample(report, readiness)),
-        Block::Checks(readiness.checks.clone()),
+        Block::Checks(readiness.checks.iter().map(row).collect()),
         Block::Facts(results),
     ];
     let (tone, word) = match readiness.verdict {
@@ -86,14 +100,11 @@ pub(super) fn section(report: &Report<'_>, readiness: &Readiness) -> Section {
 }
 
 pub(super) fn repeat(report: &Report<'_>) -> Section {
-    let (meta, [liquidity, ..]) = (&report.meta, caveats(&report.meta.options));
+    let meta = &report.meta;
+    let [liquidity, ..] = caveats(&meta.options);
     let blocks = meta.options.reproduce.iter().flat_map(|command| {
         let builds = format!("# cowitness {}; your solver's build: ________", meta.v);
-        [
-            Block::Command(command.clone()),
-            Block::Note(Tone::Plain, builds),
-            Block::Note(Tone::Plain, liquidity.to_owned()),
-        ]
+        [Block::Code(command.clone()), Block::note(builds), Block::note(liquidity)]
     });
     Section::new("Reproduce this run", blocks)
 }

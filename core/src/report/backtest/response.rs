@@ -1,28 +1,17 @@
 //! The check of one response.
 
-use super::Coin;
-use super::layout::{self, Block, Facts, Section, Tone};
 use crate::backtest::ResponseCheck;
 use crate::backtest::official::report::{Fate, FeeSource, SolutionResult};
-use crate::report::page::document;
+use crate::report::document::{Block, Document, Facts, Section, Tone};
+use crate::text::amount::Coin;
 use crate::text::short;
 
 fn solution(coin: Coin, result: &SolutionResult) -> Section {
     let mut facts = Facts::default();
-    facts.add(
-        "score",
-        result
-            .score_wei
-            .map(|it| format!("{} ({} wei)", coin.amount(it.0), it.0))
-            .unwrap_or_default(),
-    );
-    facts
-        .add("prices", result.proof.map(|proof| proof.key().replace('_', " ")).unwrap_or_default());
+    facts.add("score", result.score_wei.map(|it| format!("{} ({} wei)", coin.fixed(it.0), it.0)));
+    facts.add("prices", result.proof.map(|proof| proof.key().replace('_', " ")));
     let reason = result.reason.as_ref().zip(result.detail.as_ref());
-    facts.add(
-        "reason",
-        reason.map(|(reason, detail)| format!("{detail} ({reason})")).unwrap_or_default(),
-    );
+    facts.add("reason", reason.map(|(reason, detail)| format!("{detail} ({reason})")));
     let is_unknown = result.trades.iter().any(|trade| trade.fee_policies == FeeSource::Unknown);
     facts.add_if(
         is_unknown,
@@ -30,7 +19,7 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
         "not in the body, so it is scored without them".to_owned(),
     );
     let trades = result.trades.iter().map(|trade| {
-        let score = trade.score_wei.map_or("liquidity".to_owned(), |score| Coin::bare(score.0));
+        let score = trade.score_wei.map_or("liquidity".to_owned(), |score| Coin::cell(score.0));
         vec![
             short(trade.order.uid),
             trade.order.pair.clone(),
@@ -40,13 +29,13 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
         ]
     });
     let trades = Block::table(
-        ["order", "pair", "atoms sold", "atoms bought", &format!("score, {}", coin.0)],
+        ["order", "pair", "atoms sold", "atoms bought", &format!("score, {}", coin.symbol)],
         2,
         trades,
     );
     let tone = match result.outcome {
         Fate::Proposed => Tone::Good,
-        Fate::NotProposed => Tone::Plain,
+        Fate::NotProposed => Tone::Info,
         Fate::Dropped => Tone::Bad,
         _ => Tone::Doubt,
     };
@@ -57,12 +46,17 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
 impl ResponseCheck {
     /// The result as one self-contained page.
     pub fn html(&self) -> String {
-        document("Solver response", &maud::PreEscaped(self.html_fragment()))
+        self.document().to_html()
     }
 
     /// The result as HTML for a page that has the reports' stylesheet. It has no inline styles.
     pub fn html_fragment(&self) -> String {
-        let (it, coin) = (&self.official, Coin::of(Some(self.network)));
+        self.document().to_html_fragment()
+    }
+
+    fn document(&self) -> Document {
+        let it = &self.official;
+        let coin = Coin::of(self.network);
         let kept = format!("The driver keeps {} of {} solutions", it.n_valid, it.n_solutions);
         let (tone, sentence) = match (&it.rejection, it.outcome) {
             (Some(why), _) => {
@@ -80,19 +74,15 @@ impl ResponseCheck {
             }
             (_, Fate::Proposed) => (
                 Tone::Good,
-                format!("{kept}, and would bid a score of {}.", coin.amount(it.score_wei.0)),
+                format!("{kept}, and would bid a score of {}.", coin.fixed(it.score_wei.0)),
             ),
             (_, Fate::Dropped) => (Tone::Bad, format!("{kept}.")),
             _ => (Tone::Doubt, format!("{kept}, but none is both fair and proven.")),
         };
         let limits = "Nothing was run on a chain: a solution is checked against the inputs and outputs that it declares.";
-        let head = Section::new(
-            "",
-            [Block::Note(tone, sentence), Block::Note(Tone::Plain, limits.to_owned())],
-        );
-        let sections: Vec<_> =
-            [head].into_iter().chain(it.solutions.iter().map(|it| solution(coin, it))).collect();
-        let auction = self.auction_id.map(|id| format!(" to auction {id}")).unwrap_or_default();
-        maud::html! { h1 { "Response" (auction) " on " (self.network.title()) } (layout::markup(&sections)) }.into_string()
+        let auction = self.auction_id.map_or(String::new(), |id| format!(" to auction {id}"));
+        Document::new(format!("Response{auction} on {}", self.network.title()), "")
+            .with(Section::untitled([Block::Banner(tone, sentence), Block::note(limits)]))
+            .with_all(it.solutions.iter().map(|it| solution(coin, it)))
     }
 }

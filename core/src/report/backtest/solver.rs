@@ -1,12 +1,12 @@
 //! The sections on one solver.
 
-use super::layout::{Block, Facts, Section, Tone};
-use super::{Coin, percentage};
 use crate::backtest::Report;
 use crate::backtest::checks::listed;
 use crate::backtest::figures::{ConsistencyShare, Figures, OfficialFigures};
 use crate::backtest::official::report::Fate;
 use crate::backtest::tally::{Rulings, Tally};
+use crate::report::document::{Block, Facts, Section};
+use crate::text::amount::{Coin, percentage};
 use crate::text::{count, excerpt, short};
 
 pub(super) fn errors(figures: &Figures) -> String {
@@ -33,25 +33,27 @@ fn outcomes(rulings: &Rulings) -> String {
 }
 
 fn reward(coin: Coin, rulings: &Rulings) -> String {
-    let (wins, uncapped) = (rulings.auctions(Fate::Won), coin.signed(rulings.uncapped_reward_wei));
+    let wins = rulings.auctions(Fate::Won);
+    let uncapped = coin.fixed(rulings.uncapped_reward_wei);
     match rulings.wins_without_cap {
         _ if wins == 0 => String::new(),
-        0 => format!("about {} ({uncapped} before the cap)", coin.signed(rulings.reward_wei)),
+        0 => format!("about {} ({uncapped} before the cap)", coin.fixed(rulings.reward_wei)),
         all if all == wins => format!("at most {uncapped}; the fees that cap it are unknown"),
         some => format!(
             "between {} and {uncapped}; the fees that cap {some} of {wins} wins are unknown",
-            coin.signed(rulings.reward_wei)
+            coin.fixed(rulings.reward_wei)
         ),
     }
 }
 
 fn consistency(share: &ConsistencyShare) -> String {
-    let pool = share.challenger_share_pct.map_or("n/a".to_owned(), |share| format!("{share:.2}%"));
+    let pool = percentage(share.challenger_share_pct);
     let mut text = format!("{pool} of the pool (metric {:.4}", share.challenger_metric);
     text += &format!(" over {}, ", count(share.challenger_orders_bid as usize, "order"));
-    text += &match share.success_rate_assumed {
-        true => "if every win settles)".to_owned(),
-        false => format!("at your real success rate of {:.0}%)", 100.0 * share.success_rate),
+    text += &if share.success_rate_assumed {
+        "if every win settles)".to_owned()
+    } else {
+        format!("at your real success rate of {:.0}%)", 100.0 * share.success_rate)
     };
     if let Some((cow, budget)) = share.consistency_cow_estimate.zip(share.budget_cow) {
         text += &format!(", about {cow:.2} of {budget} COW");
@@ -64,19 +66,19 @@ fn consistency(share: &ConsistencyShare) -> String {
 
 /// What the protocol's own rules make of a solver, as facts.
 pub(super) fn official_facts(report: &Report<'_>, official: &OfficialFigures, facts: &mut Facts) {
-    let (coin, rulings) = (report.coin(), &official.rulings);
-    let (ours, winners) =
-        (Coin::bare(official.score_wei.0), coin.amount(official.winner_score_wei.0));
+    let coin = report.coin();
+    let rulings = &official.rulings;
+    let ours = Coin::cell(official.score_wei.0);
+    let winners = coin.fixed(official.winner_score_wei.0);
     facts.add("auctions", outcomes(rulings));
     facts.add(
         "score captured",
         format!("{} of the winners' ({ours} of {winners})", percentage(official.capture_pct)),
     );
     facts.add("reward", reward(coin, rulings));
-    let at_stake =
-        format!("{} if no win were settled", coin.amount(rulings.penalty_at_stake_wei.0));
+    let at_stake = format!("{} if no win were settled", coin.fixed(rulings.penalty_at_stake_wei.0));
     facts.add_if(rulings.auctions(Fate::Won) > 0, "penalty at stake", at_stake);
-    facts.add("consistency", official.consistency.as_ref().map(consistency).unwrap_or_default());
+    facts.add("consistency", official.consistency.as_ref().map(consistency));
     facts.add("prices", listed(&rulings.proofs, 3).replace('_', " "));
     facts.add("dropped", listed(&rulings.dropped, usize::MAX));
     let held_back = count(rulings.orders_not_proposed as usize, "executed order");
@@ -100,10 +102,7 @@ pub(super) fn official_facts(report: &Report<'_>, official: &OfficialFigures, fa
 pub(super) fn official_notes(rulings: &Rulings) -> Vec<Block> {
     let notices = rulings.not_simulated.iter().take(5).map(|(reason, auctions)| {
         let auctions = count(*auctions as usize, "auction");
-        Block::Note(
-            Tone::Doubt,
-            format!("Not simulated in {auctions}, so checked as declared: {reason}."),
-        )
+        Block::warning(format!("Not simulated in {auctions}, so checked as declared: {reason}."))
     });
     let mut examples = Facts::default();
     for (reason, (auction, detail)) in &rulings.examples {
@@ -133,7 +132,7 @@ pub(super) fn official(report: &Report<'_>, figures: &Figures) -> Section {
                 .lost_to
                 .filter(|it| !it.is_zero())
                 .map_or("your own".to_owned(), |it| report.name(it)),
-            Coin::bare(result.behind_wei.unwrap_or_default().0),
+            Coin::cell(result.behind_wei),
         ]
     });
     let head = [
@@ -141,7 +140,7 @@ pub(super) fn official(report: &Report<'_>, figures: &Figures) -> Section {
         "order",
         "outcome",
         "better bid",
-        &format!("ahead by, {}", report.coin().0),
+        &format!("ahead by, {}", report.coin().symbol),
     ];
     let blocks = [Block::Facts(facts)].into_iter().chain(official_notes(&official.rulings));
     // The readiness section has said all but the losses.
@@ -150,8 +149,8 @@ pub(super) fn official(report: &Report<'_>, figures: &Figures) -> Section {
 }
 
 pub(super) fn captures(figures: &Figures, facts: &mut Facts) {
-    let (all, answered) =
-        (percentage(figures.capture_pct), percentage(figures.capture_conditional_pct));
+    let all = percentage(figures.capture_pct);
+    let answered = percentage(figures.capture_conditional_pct);
     facts.add("surplus claimed", format!("{all} of the winners', {answered} where it answered"));
     let ids: Vec<_> = figures
         .artefact_auctions
@@ -165,18 +164,22 @@ pub(super) fn captures(figures: &Figures, facts: &mut Facts) {
     let median = figures.per_bid_median_ratio.map(|ratio| {
         format!("{ratio:.3}x the winners' surplus, over {}", count(figures.per_bid_ratio_n, "bid"))
     });
-    facts.add("per-bid median", median.unwrap_or_default());
+    facts.add("per-bid median", median);
 }
 
 pub(super) fn claimed(report: &Report<'_>, figures: &Figures, tally: &Tally) -> Section {
-    let (coin, claims, mut facts) = (report.coin(), &tally.claims, Facts::default());
+    let coin = report.coin();
+    let claims = &tally.claims;
+    let mut facts = Facts::default();
     facts.add("answered", format!("{} of {}", claims.answered, figures.auctions_attempted));
     if claims.answered > 0 {
-        let (bids, valid, positive, beat) =
-            (claims.bids, claims.valid, claims.positive, claims.beat);
+        let bids = claims.bids;
+        let valid = claims.valid;
+        let positive = claims.positive;
+        let beat = claims.beat;
         facts.add("of those", format!("{bids} with a solution, {valid} valid, {positive} with surplus, {beat} above the winners"));
-        let (ours, winners) =
-            (coin.amount(figures.surplus_wei.0), coin.amount(figures.winner_surplus_wei.0));
+        let ours = coin.fixed(figures.surplus_wei.0);
+        let winners = coin.fixed(figures.winner_surplus_wei.0);
         facts.add("surplus", format!("{ours} against the winners' {winners}"));
         captures(figures, &mut facts);
         facts.add_if(
@@ -184,7 +187,7 @@ pub(super) fn claimed(report: &Report<'_>, figures: &Figures, tally: &Tally) -> 
             "on exact baselines",
             percentage(figures.capture_exact_basis_pct),
         );
-        let lost = coin.amount(figures.lost_to_errors_wei.0);
+        let lost = coin.fixed(figures.lost_to_errors_wei.0);
         facts.add_if(claims.answered < figures.auctions_attempted, "lost to errors", lost);
         ranks(report, figures, &mut facts);
         facts.add("latency", latency(figures));
@@ -204,8 +207,7 @@ pub(super) fn claimed(report: &Report<'_>, figures: &Figures, tally: &Tally) -> 
 
 fn ranks(report: &Report<'_>, figures: &Figures, facts: &mut Facts) {
     let Some(ranks) = &figures.field_rank else { return };
-    let gap =
-        |bps: Option<f64>| bps.map(|bps| format!(", median gap {bps} bps")).unwrap_or_default();
+    let gap = |bps: Option<f64>| bps.map_or(String::new(), |bps| format!(", median gap {bps} bps"));
     let text = format!(
         "first in {}%, top 3 in {}% of {} ranked ({} more without a valid bid), median rank {}{}",
         ranks.rank1_pct,

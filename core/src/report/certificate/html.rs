@@ -9,20 +9,8 @@ use crate::certify::finding::{Basis, Check, Finding};
 use crate::certify::ledger::Entry;
 use crate::certify::money::Money;
 use crate::certify::{Certificate, Verdict};
-use crate::report::page::document;
-use crate::text::{count, short};
-
-impl Verdict {
-    /// The class that colours it.
-    pub(crate) fn tone(self) -> &'static str {
-        match self {
-            Self::Pass => "good",
-            Self::Violation => "bad",
-            Self::Uncertain => "doubt",
-            Self::Info => "info",
-        }
-    }
-}
+use crate::report::page::{self, explorer_link};
+use crate::text::{count, readable_time, short};
 
 /// Where the markup is shown, which decides where its links lead.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +23,7 @@ impl Certificate {
     /// The certificate as one HTML file, with no scripts and nothing to load.
     pub fn to_html(&self) -> String {
         let title = format!("{}: settlement {}", self.overall, short(self.subject.tx_hash));
-        document(&title, &self.markup(Medium::File))
+        page::file(&title, &self.markup(Medium::File))
     }
 
     /// The same without a document around it, for a page. Other fills link to `?net=&tx=&order=`.
@@ -45,10 +33,6 @@ impl Certificate {
 
     fn page_link(&self, tx: B256, order: OrderUid) -> String {
         format!("?net={}&tx={tx}&order={order}", self.network())
-    }
-
-    fn explorer_link(&self, tx: B256) -> String {
-        format!("https://{}/tx/{tx}", self.network().chain().explorers.first().unwrap_or(&""))
     }
 
     fn markup(&self, medium: Medium) -> Markup {
@@ -87,8 +71,8 @@ impl Certificate {
     fn verdict_markup(&self, gravest: Option<&Finding>) -> Markup {
         let endpoints: Vec<_> = self.custom_endpoints.iter().map(String::as_str).collect();
         html! {
-            section.verdict.(self.overall.tone()) data-verdict=(self.overall) {
-                span.mark aria-hidden="true" { (self.overall.glyph()) }
+            section.verdict.(self.overall.tone().class()) data-verdict=(self.overall) {
+                span.mark aria-hidden="true" { (self.overall.tone().glyph()) }
                 div {
                     strong { (self.overall) }
                     p.lead { (self.summary) }
@@ -107,10 +91,11 @@ impl Certificate {
     }
 
     fn fills_markup(&self, medium: Medium) -> Markup {
-        let (fills, this) = (&self.subject.order_fills, self.subject.tx_hash);
+        let fills = &self.subject.order_fills;
+        let this = self.subject.tx_hash;
         let link_to_fill = |tx| match (medium, self.subject.order_uid) {
             (Medium::Page, Some(order)) => self.page_link(tx, order),
-            _ => self.explorer_link(tx),
+            _ => explorer_link(self.network(), tx),
         };
         html! { @if fills.iter().any(|fill| fill.tx_hash != this) {
             h2 { "Fills of this order" }
@@ -153,13 +138,14 @@ impl Certificate {
     }
 
     fn money(&self, money: &Money) -> Markup {
-        let (shares, rivals) = (money.shares(self.network()), money.rivals());
+        let shares = money.shares(self.network());
+        let rivals = money.rivals();
         html! {
             h4 { "Where your money went" }
             p.soft { "How the value beyond the limit price was divided." }
             (bar(&shares))
             table.shares { tbody { @for share in &shares { tr {
-                th scope="row" { span.swatch.{ "series-" (share.series) } {} (share.label) }
+                th scope="row" { span.swatch.(share.color.class()) {} (share.label) }
                 @match &share.amount {
                     Ok(amount) => {
                         td.number { (amount) @if let Some(native) = &share.native { " " span.soft { "≈ " (native) } } }
@@ -184,7 +170,7 @@ impl Certificate {
             dl.facts.card {
                 dt { "Transaction" }
                 dd data-copy=(subject.tx_hash) {
-                    a href=(self.explorer_link(subject.tx_hash)) rel="noreferrer" { code { (subject.tx_hash) } }
+                    a href=(explorer_link(self.network(), subject.tx_hash)) rel="noreferrer" { code { (subject.tx_hash) } }
                 }
                 @if let Some(solver) = subject.solver.map(|solver| format!("{solver:#x}")) {
                     dt { "Solver" } dd data-copy=(solver) { code { (solver) } }
@@ -194,7 +180,7 @@ impl Certificate {
             details.card {
                 summary { (count(self.evidence.len(), "response"))
                     @if let Some(last) = self.evidence.iter().map(|cited| &cited.fetched_at).max() {
-                        ", fetched " (last.replace('T', " ").replace('Z', " UTC"))
+                        ", fetched " (readable_time(last))
                     } }
                 ul.rows { @for cited in &self.evidence { li {
                     b { (cited.kind) } " " span.soft { (cited.bytes) " bytes" }
@@ -226,7 +212,7 @@ fn bar(shares: &[Share]) -> Markup {
     html! { @if shares.iter().any(|share| share.permille > 0) {
         svg.bar viewBox="0 0 1000 10" preserveAspectRatio="none" aria-hidden="true" {
             @for (share, start) in shares.iter().zip(starts) {
-                rect.{ "series-" (share.series) } x=(start) width=(share.permille) height="10" {}
+                rect.(share.color.class()) x=(start) width=(share.permille) height="10" {}
             }
         }
     } }
@@ -244,7 +230,7 @@ fn check(finding: &Finding) -> Markup {
             details open[finding.verdict > Verdict::Info] {
                 summary {
                     b { (title) } " "
-                    span.badge.(finding.verdict.tone()) { span aria-hidden="true" { (finding.verdict.glyph()) " " } (finding.verdict) }
+                    span.badge.(finding.verdict.tone().class()) { span aria-hidden="true" { (finding.verdict.tone().glyph()) " " } (finding.verdict) }
                     " " span.detail { (finding.detail) }
                 }
                 dl.facts {

@@ -8,17 +8,7 @@ use crate::certify::finding::Check;
 use crate::certify::ledger::Entry;
 use crate::certify::{Certificate, Verdict};
 use crate::protocol::network::Env;
-
-impl Verdict {
-    pub(crate) fn glyph(self) -> &'static str {
-        match self {
-            Self::Pass => "✓",
-            Self::Violation => "✗",
-            Self::Uncertain => "?",
-            Self::Info => "·",
-        }
-    }
-}
+use crate::text::readable_time;
 
 impl Certificate {
     /// The order that was asked about comes first, and the solver's own liquidity last.
@@ -50,9 +40,7 @@ impl Certificate {
         let mut pieces = vec![format!("{}{staging}", subject.network.title())];
         pieces.extend(subject.auction_id.flatten().map(|id| format!("auction {id}")));
         pieces.extend(subject.block_number.map(|number| format!("block {number}")));
-        pieces.extend(
-            subject.block_time.as_ref().map(|time| time.replace('T', " ").replace('Z', " UTC")),
-        );
+        pieces.extend(subject.block_time.as_deref().map(readable_time));
         pieces.join(", ")
     }
 }

@@ -9,15 +9,17 @@ use crate::fetch::tokens::Token;
 use crate::protocol::math::wide_mul_div_up;
 use crate::protocol::network::Network;
 use crate::protocol::score::total;
-use crate::text::{readable_units, short, significant};
+use crate::report::document::Color;
+use crate::text::amount::{Coin, UNKNOWN};
+use crate::text::{short, significant};
 
+/// A label and its value.
 pub(super) type Row = (&'static str, String);
 
 /// One destination of a trade's value.
 pub(super) struct Share {
     pub(super) label: &'static str,
-    /// Which colour it has.
-    pub(super) series: u8,
+    pub(super) color: Color,
     /// The amount, or why there is none.
     pub(super) amount: Result<String, String>,
     pub(super) native: Option<String>,
@@ -70,10 +72,7 @@ impl Entry {
                     .limit_atoms
                     .map(|limit| ("Limit", format!("{bound} {}", token.amount(limit.0)))),
             );
-            rows.extend(signed.surplus_atoms.map(|surplus| {
-                let sign = if surplus.0.is_negative() { "-" } else { "" };
-                ("Surplus", format!("{sign}{}", token.amount(surplus.0.unsigned_abs())))
-            }));
+            rows.extend(signed.surplus_atoms.map(|surplus| ("Surplus", token.amount(surplus))));
         } else {
             rows.push(("Limit", "unknown".to_owned()));
         }
@@ -106,10 +105,8 @@ impl Entry {
         let mut rows: Vec<Row> =
             self.executed_price.iter().map(|price| ("Price", per(price))).collect();
         if let Some(signed) = &self.signed {
-            let (sell, buy) = (
-                self.sell_token.amount(signed.signed_sell.0),
-                self.buy_token.amount(signed.signed_buy.0),
-            );
+            let sell = self.sell_token.amount(signed.signed_sell.0);
+            let buy = self.buy_token.amount(signed.signed_buy.0);
             let fills =
                 if signed.partially_fillable { "partial fills allowed" } else { "fill or kill" };
             rows.extend(signed.limit_price.iter().map(|price| ("Limit price", per(price))));
@@ -134,33 +131,31 @@ impl Entry {
 
 impl Money {
     pub(super) fn shares(&self, network: Network) -> Vec<Share> {
-        let mut figures = vec![("Surplus kept", 1, &self.surplus)];
+        let mut figures = vec![("Surplus kept", Color::Green, &self.surplus)];
         match self.partner_fee.atoms {
             Some(_) => figures.extend([
-                ("Protocol fee", 2, &self.protocol_fee),
-                ("Partner fee", 3, &self.partner_fee),
+                ("Protocol fee", Color::Blue, &self.protocol_fee),
+                ("Partner fee", Color::Orange, &self.partner_fee),
             ]),
-            None => figures.push(("Protocol and partner fees", 2, &self.policy_fees)),
+            None => figures.push(("Protocol and partner fees", Color::Blue, &self.policy_fees)),
         }
-        figures.push(("Network fee", 4, &self.network_fee));
+        figures.push(("Network fee", Color::Grey, &self.network_fee));
         let whole = total(figures.iter().filter_map(|(.., figure)| Some(figure.atoms?.0)));
-        let share = |(label, series, figure): (_, _, &Figure)| {
+        let share = |(label, color, figure): (_, _, &Figure)| {
             let atoms = figure.atoms.map(|atoms| atoms.0);
             let permille =
                 atoms.and_then(|atoms| wide_mul_div_up(atoms, U256::from(1000), whole).ok());
             Share {
                 label,
-                series,
+                color,
                 amount: atoms
                     .map(|atoms| self.token.amount(atoms))
-                    .ok_or_else(|| figure.not_computable.clone().unwrap_or_default()),
+                    .ok_or_else(|| figure.not_computable.as_deref().unwrap_or(UNKNOWN).to_owned()),
                 native: figure
                     .native
                     .filter(|wei| !wei.0.is_zero())
-                    .map(|wei| rough_native(wei.0, network)),
-                permille: permille
-                    .and_then(|permille| permille.try_into().ok())
-                    .unwrap_or_default(),
+                    .map(|wei| Coin::of(network).rough(wei)),
+                permille: permille.map_or(0, |permille| permille.saturating_to()),
             }
         };
         figures.into_iter().map(share).collect()
@@ -219,14 +214,8 @@ impl Comparison {
             return "the same as".to_owned();
         }
         let percent =
-            self.advantage_bps.map(|bps| format!(" ({})", bps.percent())).unwrap_or_default();
+            self.advantage_bps.map_or(String::new(), |bps| format!(" ({})", bps.percent()));
         let words = if advantage.is_positive() { if_better } else { if_worse };
         format!("{}{percent} {words}", token.amount(advantage.unsigned_abs()))
     }
-}
-
-/// Reference prices are estimates, so four digits say all that there is to say.
-fn rough_native(wei: U256, network: Network) -> String {
-    let dropped = U256::from(10).pow(U256::from(wei.to_string().len().saturating_sub(4)));
-    format!("{} {}", readable_units(wei - wei % dropped, 18), network.chain().native_symbol)
 }

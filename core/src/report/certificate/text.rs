@@ -8,32 +8,23 @@ use crate::certify::ledger::Entry;
 use crate::certify::money::Money;
 use crate::certify::{Certificate, Verdict};
 use crate::report::Terminal;
-use crate::report::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, Screen};
+use crate::report::terminal::{BOLD, DIM, PLAIN, Screen};
+use crate::report::tone::Tone;
 use crate::text::{count, short};
 
 /// Without `-v`, an order's other fills are cut off here.
 const FILLS_SHOWN: usize = 5;
-
-impl Verdict {
-    pub(crate) fn style(self) -> Style {
-        match self {
-            Self::Pass => GOOD,
-            Self::Violation => BAD,
-            Self::Uncertain => DOUBTFUL,
-            Self::Info => DIM,
-        }
-    }
-}
 
 fn row(screen: &mut Screen, label: &str, style: Style, text: &str) {
     screen.entry(&[(DIM, &format!("  {label:<13}"))], style, text);
 }
 
 fn finding(screen: &mut Screen, finding: &Finding) {
-    let (verdict, id) = (finding.verdict, format!(" {:<25}", finding.check.id()));
+    let verdict = finding.verdict;
+    let id = format!(" {:<25}", finding.check.id());
     let style = if verdict == Verdict::Info { DIM } else { PLAIN };
     screen.entry(
-        &[(PLAIN, "  "), (verdict.style(), verdict.glyph()), (style, &id)],
+        &[(PLAIN, "  "), (verdict.tone().style(), verdict.tone().glyph()), (style, &id)],
         style,
         &finding.detail,
     );
@@ -44,7 +35,7 @@ impl Certificate {
     pub fn to_text(&self, terminal: Terminal, verbose: bool) -> String {
         let mut screen = Screen::new(terminal);
         screen.entry(
-            &[(self.overall.style(), &format!("{} {}  ", self.overall.glyph(), self.overall))],
+            &[(self.overall.tone().style(), &format!("{}  ", self.overall.marked()))],
             BOLD,
             &self.summary,
         );
@@ -57,9 +48,9 @@ impl Certificate {
             screen.entry(&[(PLAIN, "  ")], PLAIN, &cause.detail);
         }
         for warning in &self.warnings {
-            screen.entry(&[(DOUBTFUL, "! ")], PLAIN, &warning.sentence);
+            screen.entry(&[(Tone::Doubt.style(), "! ")], PLAIN, &warning.sentence);
         }
-        screen.blank();
+        screen.gap();
         row(&mut screen, "Transaction", PLAIN, &self.tx_hash());
         row(&mut screen, "On", PLAIN, &self.place());
         if let Some(solver) = self.subject.solver {
@@ -67,19 +58,19 @@ impl Certificate {
         }
         self.other_fills_text(&mut screen, verbose);
         for entry in self.receipts() {
-            screen.blank();
+            screen.gap();
             self.receipt_text(&mut screen, entry, verbose);
         }
 
-        screen.blank();
+        screen.gap();
         screen.entry(&[(BOLD, "Checks  ")], PLAIN, &self.tally());
         self.checks.iter().for_each(|check| finding(&mut screen, check));
         if !self.not_verifiable.is_empty() {
-            screen.blank();
+            screen.gap();
             screen.line(BOLD, "Not verified");
             self.not_verifiable.iter().for_each(|note| screen.entry(&[(DIM, "  - ")], DIM, note));
         }
-        screen.blank();
+        screen.gap();
         let own: Vec<&str> = self.custom_endpoints.iter().map(String::as_str).collect();
         let own =
             if own.is_empty() { String::new() } else { format!(", using {}", own.join(", ")) };
@@ -87,9 +78,10 @@ impl Certificate {
             DIM,
             &format!("From {}{own}. To repeat it:", count(self.evidence.len(), "response")),
         );
-        screen.unbroken(PLAIN, &format!("  {}", self.reproduce));
-        let (version, schema, chain) =
-            (self.tool_version, self.schema_version, self.subject.chain_id);
+        screen.unbroken(&[(PLAIN, "  "), (PLAIN, &self.reproduce)]);
+        let version = self.tool_version;
+        let schema = self.schema_version;
+        let chain = self.subject.chain_id;
         screen.line(
             DIM,
             &format!(
@@ -111,7 +103,7 @@ impl Certificate {
         let shown = if verbose { others.len() } else { FILLS_SHOWN };
         for (index, fill) in others.iter().take(shown).enumerate() {
             let block =
-                fill.block_number.map(|number| format!(" (block {number})")).unwrap_or_default();
+                fill.block_number.map_or(String::new(), |number| format!(" (block {number})"));
             row(
                 screen,
                 if index == 0 { "Other fills" } else { "" },
@@ -157,8 +149,7 @@ impl Certificate {
         }
         screen.line(PLAIN, "  Where your money went");
         let shares = money.shares(self.network());
-        let widest =
-            |width: &dyn Fn(&Share) -> usize| shares.iter().map(width).max().unwrap_or_default();
+        let widest = |width: &dyn Fn(&Share) -> usize| shares.iter().map(width).fold(0, usize::max);
         let labels = widest(&|share| share.label.len());
         let amounts =
             widest(&|share| share.amount.as_ref().map_or(0, |amount| amount.chars().count()));
@@ -168,8 +159,7 @@ impl Certificate {
                     let native = share
                         .native
                         .as_ref()
-                        .map(|native| format!("  about {native}"))
-                        .unwrap_or_default();
+                        .map_or(String::new(), |native| format!("  about {native}"));
                     format!("{amount:<amounts$}  {:>4}{native}", share.percent())
                 }
                 Err(reason) => format!("not computable: {reason}"),
