@@ -74,6 +74,8 @@ impl<T: Display> Serialize for Decimal<T> {
 
 /// A relative change, held in hundredths of a basis point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(inline, with = "f64"))]
 pub(crate) struct BasisPoints(i64);
 
 impl BasisPoints {

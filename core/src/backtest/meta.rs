@@ -17,6 +17,7 @@ pub(crate) const MIN_EVIDENCE: u64 = 500;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Meta {
     pub(crate) v: String,
     pub(crate) chain: String,
@@ -68,6 +69,7 @@ pub struct Meta {
 
 /// A transaction whose auction could not be replayed yet.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Deferred {
     /// The transaction.
     pub place: Sighting,
@@ -81,6 +83,7 @@ pub struct Deferred {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Options {
     /// Whether a verdict was asked for.
     pub readiness: bool,

@@ -42,6 +42,8 @@ pub(crate) fn by_frequency(counts: &Counts) -> Vec<(String, u64)> {
 /// An amount that JSON holds as a bare integer, as cow-backtester's keys have it. Every newer key
 /// is a [`Decimal`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(with = "u128"))]
 pub(crate) struct Wei(pub(crate) U256);
 
 impl Serialize for Wei {

@@ -14,6 +14,7 @@ use super::tally::{Claims, Tally};
 use crate::protocol::network::Env;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Readiness {
     #[serde(flatten)]
     pub(crate) figures: Figures,
@@ -52,6 +53,7 @@ pub(crate) struct Readiness {
 
 /// The time that the real driver had at most.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct BudgetBound {
     pub(crate) p5_s: f64,
     pub(crate) p50_s: f64,
@@ -64,6 +66,7 @@ pub(crate) struct BudgetBound {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Window {
     from_block: u64,
     to_block: u64,

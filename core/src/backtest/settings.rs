@@ -48,6 +48,7 @@ pub struct Budget {
 /// Where a [`Budget`] comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum BudgetSource {
     /// The user.
     Override,

@@ -35,6 +35,7 @@ pub(crate) struct Point {
 
 /// The surplus before fees and the official score on some trades.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Sums {
     pub(crate) surplus_wei: Decimal,
     pub(crate) score_wei: Decimal,
@@ -42,6 +43,7 @@ pub(crate) struct Sums {
 
 /// The trades of one pair or one size.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Group {
     pub(crate) trades: u64,
     pub(crate) winners: Sums,

@@ -14,6 +14,7 @@ use crate::protocol::network::Network;
 
 /// What each service of one chain supports.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Diagnosis {
     doctor_version: u32,
     tool_version: &'static str,
@@ -23,6 +24,7 @@ pub struct Diagnosis {
 
 /// What one service supports.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Service {
     pub(crate) name: String,
     pub(crate) probes: Vec<Probe>,
@@ -33,6 +35,7 @@ pub struct Service {
 
 /// One feature that was tried, and what was seen.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Probe {
     pub(crate) feature: &'static str,
     pub(crate) status: Status,
@@ -42,6 +45,7 @@ pub(crate) struct Probe {
 /// Whether a feature works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Status {
     Works,
     /// Certifying works without it.

@@ -13,6 +13,7 @@ use crate::wire::orderbook::{ApiOrder, ApiTrade};
 /// Where an order's fee policies come from, from the most to the least reliable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum PolicySource {
     /// The API's trades endpoint gives them for this very auction.
     Published,

@@ -84,6 +84,8 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "&str")]
 #[non_exhaustive]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(!into, rename_all = "SCREAMING_SNAKE_CASE"))]
 pub enum Verdict {
     /// They are equal to the wei.
     Match,
@@ -158,6 +160,8 @@ impl Error {
 ///
 /// It serializes to cow-certify's schema, in which amounts are bare numbers of up to 78 digits.
 /// Write it with `serde_json`. A reader limited to doubles takes each amount's `_str` twin.
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(with = "json::ReportJson<'static>"))]
 pub struct Report {
     pub(crate) env: Env,
     /// As the body has it.

@@ -13,6 +13,8 @@ use crate::wire::cap_body::{CapOrder, Integer, Tokens};
 /// Which rule set a cap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "&str")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(!into, rename_all = "snake_case"))]
 pub(crate) enum Regime {
     VolumeFactor,
     AbsoluteBound,
@@ -34,6 +36,7 @@ impl From<Regime> for &str {
 /// A reason to doubt a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Flag {
     ImplausibleCorrelation,
     InconsistentPair,

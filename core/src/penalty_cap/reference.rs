@@ -21,6 +21,7 @@ pub(crate) struct Retained {
 
 /// An earlier body that may exist but could not be read.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Skipped {
     pub(crate) auction_id: u64,
     pub(crate) reason: String,

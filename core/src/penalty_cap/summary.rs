@@ -11,6 +11,7 @@ use crate::wire::cap_body::Tokens;
 
 /// How many orders had each verdict, regime and flag.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Summary {
     pub(crate) orders: usize,
     distinct_orders: usize,

@@ -23,6 +23,7 @@ use crate::{Env, Network};
 const SCHEMA: &str = "cow-certify/penalty-cap-vectors/2";
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(super) struct Vector<'a> {
     id: String,
     network: Network,
@@ -40,6 +41,7 @@ pub(super) struct Vector<'a> {
 
 /// The part of a vector that its cap follows from.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Case {
     order: CaseOrder,
     prices: BTreeMap<Address, Decimal>,
@@ -50,6 +52,7 @@ struct Case {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct CaseOrder {
     kind: Kind,
     sell_token: Address,
@@ -66,6 +69,7 @@ fn if_readable<'de, D: Deserializer<'de>>(amount: D) -> Result<Option<Decimal>, 
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct CaseConfig {
     default_factor_ppm: u32,
     overrides: Vec<CaseOverride>,
@@ -76,6 +80,7 @@ struct CaseConfig {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct CaseOverride {
     tokens: BTreeSet<Address>,
     factor_ppm: u32,
