@@ -1,20 +1,23 @@
-//! Outside test vectors, read in place.
+//! Outside test vectors, read in place from the reference folder that `build.rs` found.
+//!
+//! A test that uses them carries
+//! `#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]`.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde_json::Value;
 
-/// The bytes of `vectors/<name>`, or `None`, with a notice, where the reference folder is absent.
-pub(crate) fn bytes(name: &str) -> Option<Vec<u8>> {
-    let default = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared");
-    let folder = std::env::var_os("COWITNESS_REFERENCE").map_or_else(default, PathBuf::from);
-    if !folder.is_dir() {
-        eprintln!("skipped: {name} needs the reference folder (COWITNESS_REFERENCE)");
-        return None;
-    }
-    Some(std::fs::read(folder.join("vectors").join(name)).unwrap())
+/// The bytes of `vectors/<name>`.
+pub(crate) fn file(name: &str) -> Vec<u8> {
+    let path = Path::new(env!("REFERENCE_FOLDER")).join("vectors").join(name);
+    std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// The JSON of `vectors/<name>`.
+pub(crate) fn vectors(name: &str) -> Value {
+    serde_json::from_slice(&file(name)).unwrap()
 }
 
 pub(crate) fn json(name: &str) -> Option<Value> {
-    Some(serde_json::from_slice(&bytes(name)?).unwrap())
+    Some(vectors(name))
 }

@@ -1,7 +1,7 @@
 //! The honest and the cheating solvers of the reference folder's world.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -9,12 +9,9 @@ use serde_json::Value;
 use crate::lab::*;
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn only_the_honest_solver_is_ready_and_each_other_has_its_reason() {
-    let default = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared");
-    let reference = std::env::var_os("COWITNESS_REFERENCE").map_or_else(default, PathBuf::from);
-    if !reference.is_dir() {
-        return eprintln!("skipped: this needs the reference folder (COWITNESS_REFERENCE)");
-    }
+    let reference = Path::new(env!("REFERENCE_FOLDER"));
     let mut world = Command::new("python3");
     world
         .arg(reference.join("tools/backtest_world.py"))

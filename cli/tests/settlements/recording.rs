@@ -1,7 +1,7 @@
 //! A real settlement on Base, recorded by cow-certify, against the figures that tool gives.
 
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -10,32 +10,28 @@ use crate::{Desk, Running};
 
 const HASH: &str = "0x859d015d472ab27905ef704ec48b7c3e11b0e0cc5c86e09bfd885acb04ca1aee";
 
-fn serve() -> Option<(Running, String)> {
-    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
-    let folder = std::env::var_os("COWITNESS_REFERENCE").map_or_else(default, PathBuf::from);
-    if !folder.is_dir() {
-        eprintln!("skipped: the Base recording needs the reference folder (COWITNESS_REFERENCE)");
-        return None;
-    }
+fn serve() -> (Running, String) {
+    let folder = Path::new(env!("REFERENCE_FOLDER"));
     let arguments =
         ["tools/recording_server.py", "vectors/base_0x859d015d.json"].map(|path| folder.join(path));
     let mut server =
         Running(Command::new("python3").args(arguments).stdout(Stdio::piped()).spawn().unwrap());
     let urls = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let urls: Value = serde_json::from_str(&urls).unwrap();
-    Some((
+    (
         server,
         format!(
             "--rpc-url {} --api-url {}",
             urls["rpc"].as_str().unwrap(),
             urls["api"].as_str().unwrap()
         ),
-    ))
+    )
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn the_base_recording_gives_the_reference_result() {
-    let Some((_server, endpoints)) = serve() else { return };
+    let (_server, endpoints) = serve();
     let desk = Desk::new();
     let ran = desk.run(&format!("cow-certify --network base {HASH} --out c.json {endpoints}"));
     assert!(

@@ -411,10 +411,14 @@ mod tests {
             {"surplus": {"maxVolumeFactor": 1.00, "factor": 5e-1}}]}], "id": "1" }"#;
         let digest = sha256(text(body).unwrap().as_bytes());
         assert_eq!(digest, "fc23398eede54a456650d41d4c617d9a140677da05b27a463cb03e6f0c42f62a");
-        if let Some(body) = crate::reference::bytes("arbitrum_8339027/body_8339027_trimmed.json") {
-            let digest = sha256(&canonical(&body, |_| ()).unwrap().to_vec());
-            assert_eq!(digest, "892af3d51707d2598d30edf5a671b6f4b5408aa9129e44741e71ccbcb9d0fe17");
-        }
+    }
+
+    #[test]
+    #[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
+    fn a_recorded_body_has_the_digest_of_its_archive() {
+        let body = crate::reference::file("arbitrum_8339027/body_8339027_trimmed.json");
+        let digest = sha256(&canonical(&body, |_| ()).unwrap().to_vec());
+        assert_eq!(digest, "892af3d51707d2598d30edf5a671b6f4b5408aa9129e44741e71ccbcb9d0fe17");
     }
 
     #[test]

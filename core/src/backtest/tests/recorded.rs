@@ -6,8 +6,8 @@ use super::scene::*;
 use crate::backtest::Settings;
 use crate::{Env, Network, reference};
 
-fn scene() -> Option<Scene> {
-    let body = reference::json("arbitrum_8339027/body_8339027_trimmed.json")?;
+fn scene() -> Scene {
+    let body = reference::vectors("arbitrum_8339027/body_8339027_trimmed.json");
     let mut scene = Scene::won_with(&[]);
     let order = &body["orders"][0];
     scene.bids = vec![json!({
@@ -17,10 +17,10 @@ fn scene() -> Option<Scene> {
             "sellAmount": "2385464", "buyAmount": "2385773",
         }],
     })];
-    scene.mined = vec![reference::json("arbitrum_8339027/settlement_8339027.json")?];
+    scene.mined = vec![reference::vectors("arbitrum_8339027/settlement_8339027.json")];
     let arbitrum = Settings::new(Network::Arbitrum, Env::Prod);
     let settings = Settings { records: true, solvers: scene.settings.solvers.clone(), ..arbitrum };
-    Some(Scene { id: 8_339_027, settings, body, ..scene })
+    Scene { id: 8_339_027, settings, body, ..scene }
 }
 
 fn answer(scene: &Scene, [sell, buy]: [u64; 2], fee: u64) -> Value {
@@ -36,8 +36,9 @@ fn answer(scene: &Scene, [sell, buy]: [u64; 2], fee: u64) -> Value {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn the_winners_own_prices_give_its_surplus_and_its_official_score() {
-    let Some(scene) = scene() else { return };
+    let scene = scene();
     let row = scene.json(&answer(&scene, [2_386_576, 2_385_463], 0));
     let entry = &row["solvers"]["ours"];
     assert_eq!([&row["winner_surplus_wei"], &entry["best_surplus_wei"]], [767_957_704_005_u64; 2]);
@@ -48,8 +49,9 @@ fn the_winners_own_prices_give_its_surplus_and_its_official_score() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn surplus_that_is_kept_as_a_fee_or_cannot_pay_the_volume_fee_is_no_score() {
-    let Some(scene) = scene() else { return };
+    let scene = scene();
     let padded = scene.official(&answer(&scene, [2_386_578, 2_385_464], 1470));
     assert_eq!(
         [&padded["score_wei"], &padded["solutions"][0]["score_wei"]],

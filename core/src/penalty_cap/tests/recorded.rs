@@ -6,11 +6,12 @@ use crate::protocol::penalty::Defaults;
 use crate::{Network, reference};
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn recorded_bodies_give_their_verdicts() {
-    let Some(expected) = reference::json("penalty/expected.json") else { return };
+    let expected = reference::vectors("penalty/expected.json");
     assert_eq!(expected.as_object().unwrap().len(), 8);
     for (name, expected) in expected.as_object().unwrap() {
-        let body = reference::bytes(&format!("penalty/{name}")).unwrap();
+        let body = reference::file(&format!("penalty/{name}"));
         let options = Options::new(expected["network"].as_str().unwrap().parse().unwrap());
         let id = expected["auction_id"].as_str().unwrap().parse().ok();
         let report = checked(&replay_body(body, id, &options, 0).unwrap());
@@ -32,8 +33,9 @@ fn recorded_bodies_give_their_verdicts() {
 
 /// The draft rule valued the other side of an order, so its cases apply with the kind flipped.
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn published_and_draft_cases_give_their_caps() {
-    let Some(vectors) = reference::json("penalty_cap.json") else { return };
+    let vectors = reference::vectors("penalty_cap.json");
     let cases =
         ["published", "draft"].map(|list| vectors[list].as_array().unwrap()).into_iter().flatten();
     assert_eq!(cases.clone().count(), 15);

@@ -77,8 +77,9 @@ impl<'a> Settlement<'a> {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn settlements_give_upstreams_figures() {
-    let Some(vectors) = reference::json("settlement_scores.json") else { return };
+    let vectors = reference::vectors("settlement_scores.json");
     let mut checked = 0;
     for case in cases(&vectors["cases"]) {
         let (settlement, expected) = (Settlement::of(case), &case["expected"]);
@@ -107,8 +108,9 @@ fn settlements_give_upstreams_figures() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn the_official_scores_of_base_and_arbitrum_come_out_exactly() {
-    let Some(vectors) = reference::json("recordings.json") else { return };
+    let vectors = reference::vectors("recordings.json");
     let official = [(38_539_326_719_360_u64, 0), (769_523_899_186, 1)];
     assert_eq!(cases(&vectors["cases"]).len(), official.len());
     for (case, (score, candidate)) in cases(&vectors["cases"]).iter().zip(official) {
@@ -127,8 +129,9 @@ fn the_official_scores_of_base_and_arbitrum_come_out_exactly() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn the_base_trade_splits_into_its_fees() {
-    let Some(vectors) = reference::json("recordings.json") else { return };
+    let vectors = reference::vectors("recordings.json");
     let case = &vectors["cases"][0];
     let settlement = Settlement::of(case);
     let trade = &settlement.call.trades[0];
@@ -145,8 +148,9 @@ fn the_base_trade_splits_into_its_fees() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn the_base_competition_replays() {
-    let Some(vectors) = reference::json("recordings.json") else { return };
+    let vectors = reference::vectors("recordings.json");
     let record: Record = read(&vectors["cases"][0]["competition"]);
     let replay = replay(&record, Network::Base).unwrap();
     assert_eq!(replay.discrepancies, []);

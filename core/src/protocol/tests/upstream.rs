@@ -22,8 +22,9 @@ fn prices(case: &Value) -> Prices {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn factors_and_quotes() {
-    let Some(vectors) = reference::json("arithmetic.json") else { return };
+    let vectors = reference::vectors("arithmetic.json");
     for case in cases(&vectors["mulFactor"]) {
         let expected = (!case["expected"].is_null()).then(|| int(&case["expected"]));
         assert_eq!(
@@ -41,8 +42,9 @@ fn factors_and_quotes() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn partner_fees_are_capped_together() {
-    let Some(vectors) = reference::json("arithmetic.json") else { return };
+    let vectors = reference::vectors("arithmetic.json");
     let unused = Quote { sell: U256::ONE, buy: U256::ONE, fee: U256::ZERO };
     for case in cases(&vectors["partnerFees"]) {
         let fees: Vec<_> = read::<Vec<u64>>(&case["volumeBps"])
@@ -59,8 +61,9 @@ fn partner_fees_are_capped_together() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn buy_orders_and_huge_prices() {
-    let Some(vectors) = reference::json("arithmetic.json") else { return };
+    let vectors = reference::vectors("arithmetic.json");
     for case in cases(&vectors["buyOrderScore"]) {
         let (executed, fee, haircut) = (int(&case["executed"]), U256::ZERO, U256::ZERO);
         let proposal = Proposal {
@@ -82,8 +85,9 @@ fn buy_orders_and_huge_prices() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn fees_are_charged_and_scored_as_the_driver_does() {
-    let Some(vectors) = reference::json("protocol_fees.json") else { return };
+    let vectors = reference::vectors("protocol_fees.json");
     let tolerance: f64 = read(&vectors["relativeTolerance"]);
     for case in cases(&vectors["cases"]) {
         let (kind, policies): (Kind, Vec<Policy>) =
@@ -118,8 +122,9 @@ fn fees_are_charged_and_scored_as_the_driver_does() {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn surplus_is_the_watchdogs() {
-    let Some(vectors) = reference::json("watchdog.json") else { return };
+    let vectors = reference::vectors("watchdog.json");
     for case in cases(&vectors["surplus"]) {
         let executed = amounts(case, "executedSell", "executedBuy");
         let fill = Fill { kind: read(&case["kind"]), limits: limits(case), executed };
@@ -149,8 +154,9 @@ fn bid(case: &Value, solution: &Value) -> Option<Bid> {
 }
 
 #[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn winners_are_selected_as_the_autopilot_does() {
-    let Some(vectors) = reference::json("winner_selection.json") else { return };
+    let vectors = reference::vectors("winner_selection.json");
     for case in cases(&vectors["cases"]).iter().chain(cases(&vectors["derivedCases"])) {
         let named =
             |solution: &Value| Some((read::<String>(&solution["id"]), bid(case, solution)?));
