@@ -13,6 +13,9 @@ use crate::{input, output};
 Example:
   cowitness verify evidence.json --html receipt.html
 
+A bundle from another version of cowitness is judged by this version's checks, and the differences
+are listed.
+
 Exit codes: those of certify, or 3 if the bundle was altered.")]
 pub(crate) struct Args {
     /// A file written by `certify --bundle`, or downloaded from the page
@@ -25,7 +28,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let bundle = certify::verify(&input::text(&args.file, (MAX_BUNDLE_BYTES >> 20) as u64)?)?;
     let code = exit_code(bundle.certificate());
+    let version_notes = bundle.version_notes().join("\n  ");
     let saved = args.output.deliver(&[bundle], false, None)?;
+    if !version_notes.is_empty() {
+        output::note(&version_notes);
+    }
     output::note(
         "verified offline: this certificate follows from the bundle's responses. \
          That does not prove the responses authentic; to test them, certify again.",

@@ -17,7 +17,3 @@ pub(crate) fn file(name: &str) -> Vec<u8> {
 pub(crate) fn vectors(name: &str) -> Value {
     serde_json::from_slice(&file(name)).unwrap()
 }
-
-pub(crate) fn json(name: &str) -> Option<Value> {
-    Some(vectors(name))
-}

@@ -22,6 +22,7 @@ export type ErrorCode =
   | "bad_calldata"
   | "bad_options"
   | "bad_record"
+  | "bundle_of_other_version"
   | "bad_subject"
   | "internal"
   | "load_failed"

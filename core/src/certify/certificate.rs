@@ -119,11 +119,7 @@ impl Certificate {
         let scores = checks::scores(case);
         let ledger = ledger::entries(case, &scores);
         let (checks, not_verifiable) = checks::run(case, &ledger, &scores);
-        let judged = checks
-            .iter()
-            .map(|finding| finding.verdict)
-            .filter(|verdict| *verdict != Verdict::Info);
-        let overall = judged.max().unwrap_or(Verdict::Uncertain);
+        let overall = Verdict::overall(checks.iter().map(|finding| finding.verdict));
         let replies = evidence.used().into_iter().flat_map(|(_, answer)| &answer.replies);
         Self {
             schema_version: SCHEMA_VERSION,

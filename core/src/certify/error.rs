@@ -42,6 +42,10 @@ pub enum Error {
     NewerBundle(u64),
     #[error("the bundle was altered or damaged: {0}; get a fresh copy, or certify again")]
     AlteredBundle(String),
+    #[error(
+        "cowitness {version} wrote the bundle, and this version can derive no certificate from its responses ({cause}); verify it with {version}, or certify again"
+    )]
+    BundleOfOtherVersion { version: String, cause: &'static str },
 }
 
 impl Error {
@@ -63,6 +67,7 @@ impl Error {
             Self::BadBundle(_) => "bad_bundle",
             Self::NewerBundle(_) => "newer_bundle",
             Self::AlteredBundle(_) => "altered_bundle",
+            Self::BundleOfOtherVersion { .. } => "bundle_of_other_version",
         }
     }
 }

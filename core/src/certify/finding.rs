@@ -22,6 +22,13 @@ pub enum Verdict {
     Violation,
 }
 
+impl Verdict {
+    /// A certificate's verdict: the gravest among its checks, of which INFO ones do not count.
+    pub(crate) fn overall(checks: impl Iterator<Item = Self>) -> Self {
+        checks.filter(|verdict| *verdict != Self::Info).max().unwrap_or(Self::Uncertain)
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -237,8 +237,9 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
     fn every_difference_that_the_watchdog_sees_is_seen() {
-        let Some(vectors) = crate::reference::json("watchdog.json") else { return };
+        let vectors = crate::reference::vectors("watchdog.json");
         for case in vectors["orders"].as_array().unwrap() {
             let is_exact = compare(&read(&case["proposed"]), &read(&case["executed"]))
                 == Comparison::default();

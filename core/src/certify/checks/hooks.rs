@@ -231,8 +231,9 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
     fn hooks_count_as_included_exactly_when_the_watchdog_says_so() {
-        let Some(vectors) = crate::reference::json("watchdog.json") else { return };
+        let vectors = crate::reference::vectors("watchdog.json");
         for case in vectors["hooks"].as_array().unwrap() {
             let observed = Hooks::deserialize(&case["observedCalls"]).unwrap();
             let are_included = |due: &[Hook], made: &[Hook]| {
