@@ -115,6 +115,8 @@ export interface Certified {
   html: string;
   /** The certificate with every response: the file that {@link verifyBundle} reads. */
   bundle: string;
+  /** If another version wrote a verified bundle: that, and how its stored certificate differs. */
+  versionNotes: string[];
 }
 
 export interface Reported<Report> {

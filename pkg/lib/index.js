@@ -65,11 +65,11 @@ export async function checkSolverResponse(files, options) {
   return reported(await run(() => wasm.checkSolverResponse(body, response, optionsJson(options))));
 }
 
-/** @typedef {[json: string, html: string, bundle: string]} Texts */
+/** @typedef {[json: string, html: string, bundle: string, ...versionNotes: string[]]} Texts */
 
 /** @param {Texts} texts */
-function certified([json, html, bundle]) {
-  return { certificate: JSON.parse(json), html, bundle };
+function certified([json, html, bundle, ...versionNotes]) {
+  return { certificate: JSON.parse(json), html, bundle, versionNotes };
 }
 
 /** @param {Texts} texts */

@@ -23,7 +23,8 @@ fn texts(texts: &[String]) -> Texts {
 }
 
 fn certified(bundle: &Bundle) -> Texts {
-    texts(&[json(bundle.certificate())?, bundle.certificate().to_html(), json(bundle)?])
+    let forms = [json(bundle.certificate())?, bundle.certificate().to_html(), json(bundle)?];
+    texts(&[&forms[..], bundle.version_notes()].concat())
 }
 
 /// Certifies a transaction, an order or a fill.

@@ -128,7 +128,9 @@ fn explained(code: &str, route: Route) -> (&'static str, &'static str) {
             "This file cannot be read",
             "On this page, the Bundle button above a certificate saves one.",
         ),
-        "bad_file" | "bad_body" | "bad_record" | "newer_bundle" => ("This file cannot be read", ""),
+        "bad_file" | "bad_body" | "bad_record" | "newer_bundle" | "bundle_of_other_version" => {
+            ("This file cannot be read", "")
+        }
         _ => ("This could not be checked", ""),
     }
 }

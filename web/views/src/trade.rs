@@ -47,8 +47,10 @@ pub fn verify(file: &[u8]) -> Result<Shown, Failure> {
     let again = Route::Trade(transaction(bundle.certificate())?);
     let notice = "Verified offline: this certificate follows from the bundle's responses. That \
                   does not prove the responses authentic; to test them, check the trade again.";
+    let notes = bundle.version_notes().iter();
+    let notice = notes.fold(notice.to_owned(), |notice, note| notice + " " + note);
     Ok(Shown {
-        notice: Some(notice.to_owned()),
+        notice: Some(notice),
         related: vec![Link::to(again, "Check it again")],
         ..shown(bundle)
     })
