@@ -38,40 +38,64 @@ pub(crate) fn read<const N: usize>(
     path: &Path,
     columns: &[Column; N],
 ) -> anyhow::Result<Vec<Row<N>>> {
-    let (rows, titles) = read_quietly(path, columns)?;
-    note_titles(path, &titles);
-    Ok(rows)
+    let file = ListFile::open(path)?;
+    let table = file.table(columns)?;
+    file.note_titles(&table.titles);
+    Ok(table.rows)
 }
 
-pub(crate) fn note_titles(path: &Path, titles: &[usize]) {
-    for line in titles {
-        output::note(&format!("note: line {line} of {} is taken as a title", path.display()));
+/// A list as it was read for some columns.
+pub(crate) struct Table<const N: usize> {
+    pub(crate) rows: Vec<Row<N>>,
+    /// The lines that were taken as titles.
+    pub(crate) titles: Vec<usize>,
+    has_header: bool,
+}
+
+/// The text of a list. It is read once, since it may come from a pipe.
+pub(crate) struct ListFile<'a> {
+    path: &'a Path,
+    text: String,
+}
+
+impl<'a> ListFile<'a> {
+    pub(crate) fn open(path: &'a Path) -> anyhow::Result<Self> {
+        Ok(Self { path, text: input::text(path, MAX_MIB)? })
+    }
+
+    /// A file without rows is an error.
+    pub(crate) fn table<const N: usize>(&self, columns: &[Column; N]) -> anyhow::Result<Table<N>> {
+        let table = self.parse(columns)?;
+        let names: Vec<_> =
+            columns.iter().filter_map(|column| column.names.first().copied()).collect();
+        ensure!(
+            !table.rows.is_empty(),
+            "{} has no rows of the form {}",
+            self.path.display(),
+            names.join(",")
+        );
+        Ok(table)
+    }
+
+    /// The cells of a column that counts only if a header names it.
+    pub(crate) fn named_column(&self, column: Column) -> anyhow::Result<Vec<Row<1>>> {
+        let table = self.parse(&[column])?;
+        Ok(if table.has_header { table.rows } else { Vec::new() })
+    }
+
+    fn parse<const N: usize>(&self, columns: &[Column; N]) -> anyhow::Result<Table<N>> {
+        parse(&self.text, columns).with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    pub(crate) fn note_titles(&self, titles: &[usize]) {
+        let path = self.path.display();
+        for line in titles {
+            output::note(&format!("note: line {line} of {path} is taken as a title"));
+        }
     }
 }
 
-/// The same, with the lines that were taken as titles.
-pub(crate) fn read_quietly<const N: usize>(
-    path: &Path,
-    columns: &[Column; N],
-) -> anyhow::Result<(Vec<Row<N>>, Vec<usize>)> {
-    let text = input::text(path, MAX_MIB)?;
-    let (rows, titles) =
-        parse(&text, columns).with_context(|| format!("cannot read {}", path.display()))?;
-    let names = columns.iter().filter_map(|column| column.names.first().copied());
-    ensure!(
-        !rows.is_empty(),
-        "{} has no rows of the form {}",
-        path.display(),
-        names.collect::<Vec<_>>().join(",")
-    );
-    Ok((rows, titles))
-}
-
-/// The rows, and the lines that were taken as titles.
-fn parse<const N: usize>(
-    text: &str,
-    columns: &[Column; N],
-) -> csv::Result<(Vec<Row<N>>, Vec<usize>)> {
+fn parse<const N: usize>(text: &str, columns: &[Column; N]) -> csv::Result<Table<N>> {
     let values = |record: &Record| {
         columns.iter().filter(|column| record.cells.iter().any(|cell| (column.fits)(cell))).count()
     };
@@ -102,7 +126,7 @@ fn parse<const N: usize>(
             position.and_then(|position| cells.get(position).cloned()).unwrap_or_default()
         }),
     };
-    Ok((records.into_iter().map(row).collect(), titles))
+    Ok(Table { rows: records.into_iter().map(row).collect(), titles, has_header: header.is_some() })
 }
 
 /// Where each column stands, if this record is a header: one that names over half of them.
@@ -126,7 +150,9 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<Record
     builder.delimiter(delimiter).has_headers(false).flexible(true).comment(Some(b'#'));
     let mut reader = builder.from_reader(text.as_bytes());
     let line_end = if text.contains('\n') { '\n' } else { '\r' };
-    let (mut record, mut line, mut counted) = (csv::StringRecord::new(), 1, 0);
+    let mut record = csv::StringRecord::new();
+    let mut line = 1;
+    let mut counted = 0;
     let next = move || match reader.read_record(&mut record) {
         Ok(false) => None,
         Err(error) => Some(Err(error)),
@@ -134,7 +160,8 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<Record
             // The reader's own line numbers are those of the blank lines before a record.
             let end = usize::try_from(reader.position().byte()).unwrap_or(text.len());
             let passed = text.get(counted..end).unwrap_or_default().trim_end_matches(['\r', '\n']);
-            (line, counted) = (line + passed.matches(line_end).count(), counted + passed.len());
+            line += passed.matches(line_end).count();
+            counted += passed.len();
             let cells = record.iter().map(tidy).take_while(|cell| !cell.starts_with('#'));
             let cells = cells.filter(|cell| delimiter != b' ' || !cell.is_empty());
             Some(Ok(Record { line, cells: cells.map(str::to_owned).collect() }))
@@ -164,7 +191,7 @@ mod tests {
     ];
 
     fn rows(text: &str) -> Vec<[String; 2]> {
-        parse(text, &COLUMNS).unwrap().0.into_iter().map(|row| row.fields).collect()
+        parse(text, &COLUMNS).unwrap().rows.into_iter().map(|row| row.fields).collect()
     }
 
     #[test]
@@ -187,7 +214,7 @@ mod tests {
 
     #[test]
     fn a_faulty_row_is_kept_with_its_line() {
-        let (rows, titles) =
+        let Table { rows, titles, .. } =
             parse("Title\r\n\r\nbsae,1\r\n# note\r\n\r\nbnb\r\nx,y", &COLUMNS).unwrap();
         let row = |line, fields: [&str; 2]| Row { line, fields: fields.map(str::to_owned) };
         assert_eq!(rows, [row(3, ["bsae", "1"]), row(6, ["bnb", ""]), row(7, ["x", "y"])]);

@@ -1,9 +1,9 @@
-//! Running many certificates at once, no faster than the endpoints allow.
+//! The flags that set a run's pace, and the bar that shows its progress.
 
 use std::time::Duration;
 
-use cowitness_core::fetch::Endpoints;
-use futures_util::{Stream, StreamExt, stream};
+use cowitness_core::fetch::{Endpoints, Millis};
+use cowitness_core::runs::{Pace, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 
 #[derive(clap::Args)]
@@ -15,61 +15,24 @@ pub(crate) struct PaceArgs {
     /// Wait this long between starting two settlements [default: 2 with CoW's public API, 0.3 with
     /// public nodes, else 0]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    sleep: Option<Duration>,
+    sleep: Option<Millis>,
 }
 
-pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
+/// Reads a number of seconds, which may have a fraction.
+pub(crate) fn seconds(text: &str) -> Result<Millis, &'static str> {
     let seconds = text.trim().parse().ok().filter(|seconds| (0.0..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("give seconds from 0 to 86400, such as 0.5")
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Pace {
-    pub(crate) at_once: usize,
-    gap: Duration,
+    seconds
+        .and_then(|seconds| Duration::from_secs_f64(seconds).as_millis().try_into().ok())
+        .ok_or("give seconds from 0 to 86400, such as 0.5")
 }
 
 impl PaceArgs {
     pub(crate) fn pace(&self, endpoints: &Endpoints) -> Pace {
-        let has_own_nodes =
-            !endpoints.rpc_urls.is_empty() || !endpoints.network_rpc_urls.is_empty();
-        // A certificate takes three requests of the public API's 100 a minute.
-        let default = match (endpoints.public, &endpoints.api_url, has_own_nodes) {
-            (true, None, _) => 2_000,
-            (true, Some(_), false) => 300,
-            _ => 0,
-        };
-        Pace {
-            at_once: self.concurrency.into(),
-            gap: self.sleep.unwrap_or(Duration::from_millis(default)),
+        let at_once = self.concurrency.into();
+        match self.sleep {
+            Some(gap) => Pace::new(at_once, gap),
+            None => Pace::suited_to(endpoints, at_once),
         }
-    }
-}
-
-impl Pace {
-    fn starts<T>(self, items: impl IntoIterator<Item = T>) -> impl Stream<Item = T> {
-        stream::iter(items).enumerate().then(move |(index, item)| async move {
-            if index > 0 && !self.gap.is_zero() {
-                tokio::time::sleep(self.gap).await;
-            }
-            item
-        })
-    }
-
-    /// The results in the order of the items.
-    pub(crate) fn in_order<F: Future>(
-        self,
-        work: impl IntoIterator<Item = F>,
-    ) -> impl Stream<Item = F::Output> {
-        self.starts(work).buffered(self.at_once)
-    }
-
-    /// The results as they come, so that a slow item holds up no other.
-    pub(crate) fn as_ready<F: Future>(
-        self,
-        work: impl IntoIterator<Item = F>,
-    ) -> impl Stream<Item = F::Output> {
-        self.starts(work).buffer_unordered(self.at_once)
     }
 }
 
@@ -81,4 +44,25 @@ pub(crate) fn progress(total: u64, unit: &'static str) -> ProgressBar {
         .with_style(style)
         .with_message(unit)
         .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// The bar of whichever part of its work a run is at. Dropping it clears it.
+#[derive(Default)]
+pub(crate) struct Bar(Option<ProgressBar>);
+
+impl Bar {
+    pub(crate) fn show(&mut self, Progress { unit, done, total, .. }: Progress) {
+        if done == 0 {
+            self.0 = None;
+        }
+        self.0.get_or_insert_with(|| progress(total, unit)).set_position(done);
+    }
+
+    /// Hides the bar while `print` writes to the terminal.
+    pub(crate) fn around<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.0 {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
 }

@@ -4,14 +4,6 @@ use std::io;
 
 const INTERRUPTED: u8 = 130;
 
-/// Ends at the first signal, or never where none can be caught.
-pub(crate) async fn interrupt() {
-    match Signals::listen() {
-        Ok(mut signals) => drop(signals.next().await),
-        Err(_) => std::future::pending().await,
-    }
-}
-
 #[cfg(unix)]
 pub(crate) struct Signals([tokio::signal::unix::Signal; 2]);
 

@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use cowitness_core::Network;
 use cowitness_core::certify::served_network;
 use cowitness_core::fetch::{Millis, Poll, Request, Response, Session, Sources, TransportError};
-use cowitness_core::scan::{Scan, Scanned};
+use cowitness_core::runs::{Access, Pace};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
 use tokio::task::{JoinError, JoinSet};
 
@@ -65,6 +65,11 @@ impl Transport {
         Millis::try_from((since_1970 + self.started.1.elapsed()).as_millis()).unwrap_or(Millis::MAX)
     }
 
+    /// These endpoints, for an audit or a batch.
+    pub(crate) fn access(&self, pace: Pace) -> Access {
+        Access::new(&self.sources, self.time_limit, pace)
+    }
+
     /// The chain that was named, or else the one that `--rpc-url` serves.
     pub(crate) async fn network(
         &self,
@@ -80,34 +85,7 @@ impl Transport {
         }
     }
 
-    /// The same endpoints and connections, for sessions that may queue behind a rate limit.
-    pub(crate) fn patient(&self) -> Self {
-        Self { time_limit: self.time_limit.saturating_mul(3), ..self.clone() }
-    }
-
-    /// Runs a scan with up to `workers` calls at once, telling `progress` the blocks done.
-    pub(crate) async fn scan(
-        &self,
-        mut scan: Scan,
-        workers: usize,
-        mut progress: impl FnMut(u64),
-    ) -> Scanned {
-        let mut running = JoinSet::new();
-        loop {
-            while running.len() < workers
-                && let Some(session) = scan.next_session()
-            {
-                let transport = self.clone();
-                running.spawn(async move { transport.run(session).await });
-            }
-            match running.join_next().await {
-                Some(piece) => scan.absorb(joined(piece)),
-                None => return scan.finish(),
-            }
-            progress(scan.blocks_done());
-        }
-    }
-
+    /// Runs one job to its end.
     pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
         let mut session = session.with_time_limit(self.time_limit);
         let mut in_flight = JoinSet::new();

@@ -1,132 +1,68 @@
 //! A batch's folder: a certificate for each row, a journal to resume from, and the summary.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::Context;
-use cowitness_core::audit::{Row, Tally};
-use cowitness_core::certify::{Bundle, Subject};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, bail};
+use bytes::Bytes;
+use cowitness_core::runs::Key;
+use cowitness_core::runs::batch::{List, News, Summary};
 
-use super::list::Item;
+use crate::driver::Host;
 use crate::journal::Journal;
-use crate::store;
+use crate::pacing::Bar;
+use crate::{output, store};
 
-const FORMAT_VERSION: u32 = 1;
+const SUMMARY_JSON: &str = "summary.json";
+const SUMMARY_CSV: &str = "summary.csv";
 
-/// A row that is done with.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Done {
-    /// Its certificate, within the folder.
-    pub(super) file: Option<String>,
-    #[serde(flatten)]
-    pub(super) row: Row,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Entry<D> {
-    batch_version: u32,
-    subject: Subject,
-    done: D,
-}
-
-pub(super) struct Folder {
-    path: PathBuf,
+pub(super) struct Folder<'a> {
+    path: &'a Path,
     journal: Journal,
+    pub(super) bar: Bar,
 }
 
-impl Folder {
-    /// With `resume`, it also gives the rows that an earlier run certified in full.
-    pub(super) fn open(
-        path: &Path,
-        resume: bool,
-    ) -> anyhow::Result<(Self, BTreeMap<Subject, Done>)> {
-        std::fs::create_dir_all(path)
-            .with_context(|| format!("cannot create the folder {}", path.display()))?;
-        let (journal_path, mut earlier) = (path.join("progress.jsonl"), BTreeMap::new());
-        let remember = |line: &[u8]| {
-            // Whatever cannot be read back is simply certified again.
-            if let Ok(Entry::<Done> { batch_version: FORMAT_VERSION, subject, done }) =
-                serde_json::from_slice(line)
-                && done.row.error().is_none()
-                && done.file.as_ref().is_some_and(|file| path.join(file).is_file())
-            {
-                earlier.insert(subject, done);
-            }
-        };
+impl<'a> Folder<'a> {
+    /// With `resume`, it tells `list` the rows that an earlier run finished.
+    pub(super) fn open(path: &'a Path, resume: bool, list: &mut List) -> anyhow::Result<Self> {
+        store::create_folder(path)?;
+        let journal_path = path.join("progress.jsonl");
         let journal = if resume {
-            Journal::reopen(&journal_path, remember)?
+            let has_file = |file: &str| path.join(file).is_file();
+            Journal::reopen(&journal_path, |line| list.resume(line, has_file))?
         } else {
             Journal::create(&journal_path)?
         };
         // A summary must never describe another run than the files beside it.
-        for stale in ["summary.json", "summary.csv"] {
+        for stale in [SUMMARY_JSON, SUMMARY_CSV] {
             let _ = std::fs::remove_file(path.join(stale));
         }
-        Ok((Self { path: path.to_owned(), journal }, earlier))
+        Ok(Self { path, journal, bar: Bar::default() })
     }
 
-    /// Writes the certificate, and gives its name.
-    pub(super) fn save(&self, bundle: &Bundle, with_bundle: bool) -> anyhow::Result<String> {
-        let certificate = bundle.certificate();
-        let name = format!("{}-{:.14}.json", certificate.network(), certificate.tx_hash());
-        if with_bundle {
-            let folder = self.path.join("bundles");
-            std::fs::create_dir_all(&folder)
-                .with_context(|| format!("cannot create the folder {}", folder.display()))?;
-            store::write_json(&folder.join(&name), bundle, b" ")?;
+    pub(super) fn summarize(&self, summary: &Summary) -> anyhow::Result<()> {
+        store::write_json(&self.path.join(SUMMARY_JSON), summary, b" ")?;
+        store::write_csv(&self.path.join(SUMMARY_CSV), summary.table())
+    }
+}
+
+impl Host<News> for Folder<'_> {
+    fn emit(&mut self, news: News) -> anyhow::Result<()> {
+        match news {
+            News::Progress(progress) => self.bar.show(progress),
+            News::Text(line) => self.bar.around(|| output::print(&(line + "\n")))?,
+            News::Journal(line) => self.journal.append_text(&line).context(
+                "the run stopped; its finished rows are safe, so make room and add --resume",
+            )?,
+            _ => {}
         }
-        store::write_json(&self.path.join(&name), certificate, b" ")?;
-        Ok(name)
+        Ok(())
     }
 
-    pub(super) fn record(&mut self, subject: Subject, done: &Done) -> anyhow::Result<()> {
-        self.journal.append(&Entry { batch_version: FORMAT_VERSION, subject, done })
+    fn load(&mut self, key: &Key) -> anyhow::Result<Option<Bytes>> {
+        bail!("a batch does not read {} back", key.path)
     }
 
-    pub(super) fn summarize(
-        &self,
-        rows: &[(&Item, Done)],
-        tally: &Tally,
-        is_whole: bool,
-    ) -> anyhow::Result<()> {
-        #[derive(Serialize)]
-        struct Summary<'a> {
-            batch_version: u32,
-            tool_version: &'static str,
-            complete: bool,
-            #[serde(flatten)]
-            tally: &'a Tally,
-            rows: Vec<Listed<'a>>,
-        }
-        #[derive(Serialize)]
-        struct Listed<'a> {
-            lines: &'a [usize],
-            #[serde(flatten)]
-            done: &'a Done,
-        }
-        let listed = rows.iter().map(|(item, done)| Listed { lines: &item.lines, done }).collect();
-        let summary = Summary {
-            batch_version: FORMAT_VERSION,
-            tool_version: cowitness_core::VERSION,
-            complete: is_whole,
-            tally,
-            rows: listed,
-        };
-        store::write_json(&self.path.join("summary.json"), &summary, b" ")?;
-
-        let header: Vec<_> =
-            ["line"].into_iter().chain(Row::COLUMNS).chain(["file"]).map(str::to_owned).collect();
-        let lines = rows.iter().flat_map(|(item, done)| {
-            let cells = |line: &usize| {
-                [line.to_string()]
-                    .into_iter()
-                    .chain(done.row.cells())
-                    .chain([done.file.clone().unwrap_or_default()])
-                    .collect()
-            };
-            item.lines.iter().map(cells)
-        });
-        store::write_csv(&self.path.join("summary.csv"), [header].into_iter().chain(lines))
+    fn store(&mut self, key: &Key, bytes: Bytes) -> anyhow::Result<()> {
+        store::write_with_folder(&self.path.join(&key.path), &bytes)
     }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cowitness_core::Network;
+use cowitness_core::audit::Scope;
 use cowitness_core::certify::Subject;
+use cowitness_core::runs::batch::List;
 
-use crate::list_file::{self, Column, Row};
+use crate::list_file::{Column, ListFile, Row};
 
 const NETWORK: Column = Column {
     names: &["network", "chain", "chainid", "net", "blockchain"],
@@ -30,45 +32,64 @@ const SUBJECT: Column = Column {
     ],
     fits: |cell| cell.parse::<Subject>().is_ok(),
 };
-
-/// One subject, however often the file repeats it.
-pub(super) struct Item {
-    pub(super) lines: Vec<usize>,
-    pub(super) subject: Result<Subject, String>,
-}
+/// The column in which `audit --owner --csv` names its wallet. A subject fits too, so that the
+/// header is looked for above the same rows.
+const WALLET: Column = Column {
+    names: &["auditedwallet"],
+    fits: |cell| Scope::owner(cell).is_ok() || (SUBJECT.fits)(cell),
+};
 
 /// `default` is for rows that name no network.
-pub(super) fn read(path: &Path, default: Option<Network>) -> anyhow::Result<Vec<Item>> {
-    let names_network = |cell: &str| cell.starts_with(char::is_alphabetic) || (NETWORK.fits)(cell);
-    let (mut rows, mut titles) = list_file::read_quietly(path, &[NETWORK, SUBJECT])?;
+pub(super) fn read(path: &Path, default: Option<Network>) -> anyhow::Result<List> {
+    let file = ListFile::open(path)?;
+    let mut table = file.table(&[NETWORK, SUBJECT])?;
     // Without a column of networks, the subjects may stand anywhere that a header says.
-    if !rows.iter().any(|Row { fields: [network, subject], .. }| {
-        names_network(network) && (SUBJECT.fits)(subject) && !(SUBJECT.fits)(network)
-    }) && !rows.iter().any(|Row { fields: [network, _], .. }| (NETWORK.fits)(network))
-    {
-        let (alone, above) = list_file::read_quietly(path, &[SUBJECT])?;
+    if !table.rows.iter().any(names_network) {
+        let alone = file.table(&[SUBJECT])?;
         let widen =
             |Row { line, fields: [subject] }| Row { line, fields: [String::new(), subject] };
-        (rows, titles) = (alone.into_iter().map(widen).collect(), above);
+        table.rows = alone.rows.into_iter().map(widen).collect();
+        table.titles = alone.titles;
     }
-    list_file::note_titles(path, &titles);
+    file.note_titles(&table.titles);
+    let wallets: BTreeMap<_, _> = file
+        .named_column(WALLET)?
+        .into_iter()
+        .map(|Row { line, fields: [cell] }| (line, cell))
+        .collect();
 
-    let (mut items, mut positions) = (Vec::<Item>::new(), BTreeMap::new());
-    for Row { line, fields: [network, subject] } in rows {
-        let subject = match (SUBJECT.fits)(&network) && !(SUBJECT.fits)(&subject) {
-            true if (NETWORK.fits)(&subject) => parse(&subject, &network, default),
-            true => parse("", &network, default),
-            false => parse(&network, &subject, default),
-        };
-        let position = subject
-            .as_ref()
-            .map_or(items.len(), |subject| *positions.entry(*subject).or_insert(items.len()));
-        match items.get_mut(position) {
-            Some(item) => item.lines.push(line),
-            None => items.push(Item { lines: vec![line], subject }),
+    let mut list = List::default();
+    for Row { line, fields: [first, second] } in table.rows {
+        match (subject(&first, &second, default), scope(wallets.get(&line))) {
+            (Ok(subject), Ok(scope)) => list.add(line, subject, scope),
+            (Err(error), _) | (_, Err(error)) => list.add_unusable(line, error),
         }
     }
-    Ok(items)
+    Ok(list)
+}
+
+/// Whether a row has a network, even a misspelt one, before its subject.
+fn names_network(Row { fields: [network, subject], .. }: &Row<2>) -> bool {
+    let is_word = network.starts_with(char::is_alphabetic) && !(SUBJECT.fits)(network);
+    (NETWORK.fits)(network) || (is_word && (SUBJECT.fits)(subject))
+}
+
+/// The subject of a row, whose network may come first, second or not at all.
+fn subject(first: &str, second: &str, default: Option<Network>) -> Result<Subject, String> {
+    if !(SUBJECT.fits)(first) || (SUBJECT.fits)(second) {
+        parse(first, second, default)
+    } else if (NETWORK.fits)(second) {
+        parse(second, first, default)
+    } else {
+        parse("", first, default)
+    }
+}
+
+fn scope(wallet: Option<&String>) -> Result<Scope, String> {
+    match wallet.filter(|cell| !cell.is_empty()) {
+        Some(cell) => Scope::owner(cell).map_err(|error| format!("in audited_wallet, {error}")),
+        None => Ok(Scope::Everything),
+    }
 }
 
 fn parse(network: &str, subject: &str, default: Option<Network>) -> Result<Subject, String> {

@@ -142,3 +142,20 @@ fn a_killed_run_keeps_others_out_and_then_resumes_without_asking_again() {
         (json!(4), 4)
     );
 }
+
+#[test]
+fn the_csv_of_a_wallets_audit_gives_that_audits_totals_however_it_was_saved() {
+    let desk = Desk::new();
+    let shared = DEVNET.scenario("extra-order");
+    desk.on_devnet(&format!(
+        "cowitness audit --owner {} --from-block {1} --to-block {1} --csv a.csv --json-out a.jsonl",
+        shared.trades[1].trader, shared.block
+    ));
+    let audit = desk.lines("a.jsonl").pop().unwrap();
+    desk.write("b.csv", format!("My trades\r\n{}", desk.text("a.csv").replace(',', ";")));
+    for list in ["a.csv", "b.csv", "certs/summary.csv"] {
+        desk.on_devnet(&format!("cowitness batch {list}"));
+        let batch = desk.json("certs/summary.json");
+        assert_eq!((&batch["trades"], &batch["totals"]), (&json!(1), &audit["totals"]), "{list}");
+    }
+}

@@ -1,8 +1,10 @@
 //! Certifying many settlements: a wallet's, a solver's, or all in a range of blocks.
 //!
-//! A host finds the transactions with [`crate::scan`] and [`wallet_trades`], runs [`examine`] on
-//! each, and adds the results to an [`Audit`]. To follow the chain, it keeps a [`Watch`].
+//! [`crate::runs::audit`] does all of it as one run. Its parts are here: find the transactions with
+//! [`crate::scan`] and [`wallet_trades`], run [`examine`] on each, and add the results to an
+//! [`Audit`]. A [`Watch`] remembers what has been seen while following the chain.
 
+mod event;
 mod examine;
 pub(crate) mod row;
 pub(crate) mod tally;
@@ -14,20 +16,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::Address;
 use serde::{Deserialize, Serialize};
 
+pub use self::event::Event;
+pub(crate) use self::event::EventKind;
+use self::event::FORMAT_VERSION;
 pub(crate) use self::examine::Win;
 pub use self::examine::{Examined, examine};
 pub use self::row::Row;
 pub use self::tally::Tally;
 pub use self::wallet::{WalletTrades, wallet_trades};
-pub(crate) use self::watch::Kind as EventKind;
-pub use self::watch::{Event, Sweep, Watch};
+pub use self::watch::Watch;
 use crate::facts::win::is_overdue;
 use crate::protocol::network::{Env, Network};
+pub use crate::scan::Sweep;
 use crate::scan::{Blocks, Filter, Scanned};
 use crate::text::{count, is_deceptive};
-
-/// That of rows and summaries.
-const FORMAT_VERSION: u32 = 1;
 
 /// Whose settlements to look at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +64,14 @@ impl Scope {
     /// A solver, from its address in any letter case.
     pub fn solver(text: &str) -> Result<Self, AddressError> {
         address(text).map(Self::Solver)
+    }
+
+    /// The wallet, if it is one.
+    pub(crate) fn wallet(self) -> Option<Address> {
+        match self {
+            Self::Owner(wallet) => Some(wallet),
+            _ => None,
+        }
     }
 
     /// The logs to scan for. A solver behind a wrapper is named in none, so its scan takes all.
@@ -123,7 +133,7 @@ impl Audit {
         if !scanned.gaps.is_empty() {
             let ranges: Vec<_> =
                 scanned.gaps.iter().map(|gap| format!("{} to {}", gap.0, gap.1)).collect();
-            let cause = scanned.cause.as_deref().unwrap_or("the scan was stopped");
+            let cause = scanned.gap_cause();
             self.add_gap(format!("Blocks {} could not be scanned ({cause}).", ranges.join(", ")));
         }
     }
@@ -141,6 +151,15 @@ impl Audit {
     /// Each settlement, oldest first.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = &Row> {
         self.rows.values()
+    }
+
+    /// The cells of its CSV: a header, and a row for each settlement.
+    pub fn table(&self) -> impl Iterator<Item = Vec<String>> {
+        let header = Row::COLUMNS.into_iter().chain(Row::MORE_COLUMNS).map(str::to_owned).collect();
+        let cells = |row: &Row| {
+            row.cells().into_iter().chain(row.more_cells(self.scope.wallet())).collect()
+        };
+        [header].into_iter().chain(self.rows().map(cells))
     }
 
     /// The counts and totals.

@@ -1,5 +1,7 @@
 //! One settlement in a list: its certificate in brief, or why there is none.
 
+use std::collections::BTreeSet;
+
 use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,9 @@ pub struct Row {
     pub(crate) error: Option<String>,
     pub(crate) summary: Option<String>,
     pub(crate) flagged: Vec<Flag>,
+    /// Those on the whole settlement and on the trades that the row counts.
+    #[serde(default)]
+    pub(crate) warnings: Vec<RowWarning>,
     pub(crate) late_by_blocks: Option<u64>,
     pub(crate) trades: Vec<TradeRow>,
 }
@@ -39,6 +44,16 @@ pub(crate) struct Flag {
     pub(crate) check: String,
     pub(crate) verdict: Verdict,
     pub(crate) detail: String,
+}
+
+/// What a trader should know although it changes no verdict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RowWarning {
+    /// Such as `poor_price`. It is text, so that a row with a kind from a later release still opens.
+    pub(crate) kind: String,
+    /// `None` if it concerns the whole settlement.
+    order_uid: Option<OrderUid>,
+    pub(crate) sentence: String,
 }
 
 /// A trader's order. A solver's own liquidity is left out.
@@ -138,6 +153,9 @@ impl Row {
         "network_fee_native",
     ];
 
+    /// The names of [`Row::more_cells`], which end each line of a CSV.
+    pub(crate) const MORE_COLUMNS: [&'static str; 2] = ["warnings", "audited_wallet"];
+
     /// A certificate's row, with the trades that `scope` takes in.
     pub fn new(certificate: &Certificate, scope: Scope) -> Self {
         let subject = &certificate.subject;
@@ -145,6 +163,12 @@ impl Row {
             Scope::Owner(wallet) => entry.owner == wallet || entry.trader == Some(wallet),
             _ => !entry.liquidity,
         };
+        let trades: Vec<_> =
+            certificate.ledger.iter().filter(is_counted).map(TradeRow::new).collect();
+        let is_on_counted_trade = |uid| trades.iter().any(|trade| trade.uid == uid);
+        let warnings = certificate.warnings.iter().filter(|warning| {
+            scope.wallet().is_none() || warning.order_uid.is_none_or(is_on_counted_trade)
+        });
         let flagged =
             certificate.checks.iter().filter(|finding| finding.verdict >= Verdict::Uncertain);
         Self {
@@ -168,7 +192,14 @@ impl Row {
                 })
                 .collect(),
             late_by_blocks: certificate.late_by_blocks(),
-            trades: certificate.ledger.iter().filter(is_counted).map(TradeRow::new).collect(),
+            warnings: warnings
+                .map(|warning| RowWarning {
+                    kind: warning.kind.id().to_owned(),
+                    order_uid: warning.order_uid,
+                    sentence: warning.sentence.clone(),
+                })
+                .collect(),
+            trades,
         }
     }
 
@@ -178,8 +209,8 @@ impl Row {
             Target::Transaction { tx } | Target::Fill { tx, .. } => Some(tx),
             Target::Order { .. } => None,
         });
-        let (network, order_uid) =
-            (subject.and_then(|s| s.network), subject.and_then(|s| s.target.order()));
+        let network = subject.and_then(|subject| subject.network);
+        let order_uid = subject.and_then(|subject| subject.target.order());
         Self { network, tx_hash, order_uid, error: Some(error), ..Self::default() }
     }
 
@@ -196,6 +227,23 @@ impl Row {
     /// The transaction's hash, in lower case with `0x`.
     pub fn tx_hash(&self) -> Option<String> {
         self.tx_hash.map(|hash| hash.to_string())
+    }
+
+    /// Whether it is anything but a PASS without warnings.
+    pub(crate) fn needs_attention(&self) -> bool {
+        self.verdict != Some(Verdict::Pass) || !self.warnings.is_empty()
+    }
+
+    /// Each kind of warning that it has, once.
+    pub(crate) fn warning_kinds(&self) -> BTreeSet<&str> {
+        self.warnings.iter().map(|warning| warning.kind.as_str()).collect()
+    }
+
+    /// Its kinds of warning in words, such as `poor price`. Unlike their sentences, they hold no
+    /// outside text.
+    pub(crate) fn warnings_in_brief(&self) -> Option<String> {
+        let kinds = Vec::from_iter(self.warning_kinds());
+        (!kinds.is_empty()).then(|| kinds.join(", ").replace('_', " "))
     }
 
     /// The sums over its trades in wei. A sum that lacks a trade is `None`.
@@ -235,6 +283,17 @@ impl Row {
             network,
         ];
         cells.map(|cell| inert(&cell))
+    }
+
+    /// Its warnings, and the wallet whose trades alone it counts, for a spreadsheet. A batch reads
+    /// the wallet back, and so comes to the same totals.
+    pub(crate) fn more_cells(&self, wallet: Option<Address>) -> [String; 2] {
+        let sentences: Vec<_> =
+            self.warnings.iter().map(|warning| warning.sentence.as_str()).collect();
+        [
+            inert(&sentences.join(" ")),
+            wallet.map_or_else(String::new, |wallet| format!("{wallet:#x}")),
+        ]
     }
 }
 

@@ -9,6 +9,7 @@ use super::row::{Row, Split};
 use crate::certify::Verdict;
 use crate::fetch::tokens::Token;
 use crate::protocol::network::Network;
+use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
 
 /// Counts and totals over rows.
@@ -19,14 +20,17 @@ pub struct Tally {
     pub(crate) verdicts: Verdicts,
     /// By `<check id>:<verdict>`.
     pub(crate) flagged: BTreeMap<String, usize>,
+    /// The rows that have a warning, by its kind.
+    pub(crate) warnings: BTreeMap<String, usize>,
     pub(crate) trades: usize,
     /// Trades of which some figure is unknown, and so is missing from the totals.
     pub(crate) incomplete_trades: usize,
     pub(crate) estimated_trades: usize,
     pub(crate) totals: BTreeMap<Network, Totals>,
-    /// Two orders of one settlement are two rows, but its money counts once.
+    /// Each trade in the totals: its transaction, its order, and which fill of that order in the
+    /// transaction it is. Several rows may hold one trade, but its money counts once.
     #[serde(skip)]
-    counted: BTreeSet<B256>,
+    counted: BTreeSet<(B256, OrderUid, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -90,7 +94,16 @@ impl Tally {
         for flag in &row.flagged {
             *self.flagged.entry(format!("{}:{}", flag.check, flag.verdict)).or_default() += 1;
         }
-        for trade in self.counted.insert(hash).then_some(&row.trades).into_iter().flatten() {
+        for kind in row.warning_kinds() {
+            *self.warnings.entry(kind.to_owned()).or_default() += 1;
+        }
+        let mut fills = BTreeMap::<OrderUid, usize>::new();
+        for trade in &row.trades {
+            let fill = fills.entry(trade.uid).or_default();
+            *fill += 1;
+            if !self.counted.insert((hash, trade.uid, *fill)) {
+                continue;
+            }
             self.trades += 1;
             self.incomplete_trades += usize::from(trade.native.parts().contains(&None));
             self.estimated_trades += usize::from(trade.fees_estimated);

@@ -1,17 +1,18 @@
-//! Following a chain: what has been seen, what is still to be told, and what a reorganisation undid.
+//! A watch's memory: which settlements it has seen, which are still to be told, and which of them
+//! a reorganisation undid.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::B256;
 use serde::{Deserialize, Serialize};
 
-use super::{Examined, FORMAT_VERSION, Row, Scope};
+use super::event::{Event, EventKind};
+use super::{Examined, Row, Scope};
 use crate::certify::Verdict;
 use crate::certify::finding::Check;
 use crate::fetch::{Millis, Session, Sources};
 use crate::protocol::network::{Env, Network};
-pub use crate::scan::Sweep;
-use crate::scan::{Blocks, NodeError, Position, Sighting};
+use crate::scan::{Blocks, NodeError, Position, Sighting, Sweep};
 
 const STATE_VERSION: u32 = 1;
 const FIRST_RETRY: Millis = 1_000;
@@ -39,7 +40,8 @@ fn known_version<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u3
     (version == STATE_VERSION).then_some(version).ok_or_else(newer)
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What a watch remembers of one transaction.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Seen {
     block: u64,
     /// Found in the node's logs, and not only in the API's list.
@@ -49,58 +51,11 @@ struct Seen {
     /// Since when it has waited for a verdict that will last, and when to look next.
     waiting: Option<(Millis, Millis)>,
     is_reported: bool,
+    /// The verdict that was last told. Once that has been taken back it is PASS.
     verdict: Option<Verdict>,
-}
-
-/// One line of an audit's or a watch's JSON Lines.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Event {
-    pub(crate) kind: Kind,
-    audit_version: u32,
-    /// In a watch it counts from 1, and so tells a repeated delivery from a new event.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    sequence: Option<u64>,
-    alert: bool,
-    #[serde(flatten)]
-    pub(crate) row: Row,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
-    Settlement,
-    /// A reorganisation took a reported settlement off the chain.
-    Dropped,
-    /// A reorganisation put a reported settlement into another block.
-    Moved,
-}
-
-impl Event {
-    /// A settlement as an audit reports it.
-    pub fn settlement(row: Row) -> Self {
-        let alert = row.verdict != Some(Verdict::Pass);
-        Self { kind: Kind::Settlement, audit_version: FORMAT_VERSION, sequence: None, alert, row }
-    }
-
-    /// One sentence for a chat, with no outside text in it.
-    pub fn headline(&self) -> String {
-        let Row { network, verdict, summary, .. } = &self.row;
-        let news = match (self.kind, verdict) {
-            (Kind::Dropped, _) => "A reorganisation took this settlement off the chain.".to_owned(),
-            (_, Some(verdict)) => format!("{verdict}. {}", summary.as_deref().unwrap_or_default()),
-            (_, None) => "This settlement could not be certified.".to_owned(),
-        };
-        format!(
-            "{news} {} {}",
-            network.map_or("", Network::title),
-            self.row.tx_hash().unwrap_or_default()
-        )
-    }
-
-    /// Whether it is news of a violation or a lasting uncertainty, or takes such news back.
-    pub fn is_alert(&self) -> bool {
-        self.alert
-    }
+    /// Whether what was last told had a warning.
+    #[serde(default)]
+    has_warning: bool,
 }
 
 impl Watch {
@@ -149,48 +104,55 @@ impl Watch {
         let mut blocks: BTreeMap<B256, u64> =
             found.iter().map(|seen| (seen.tx, seen.block)).collect();
         // The API lags behind a reorganisation, so it only adds what no log has shown.
-        let is_unlogged = |tx: &B256| {
-            !found.iter().any(|seen| seen.tx == *tx)
-                && self.seen.get(tx).is_none_or(|seen| !seen.is_logged)
-        };
-        blocks.extend(
-            listed.iter().filter(|seen| is_unlogged(&seen.tx)).map(|seen| (seen.tx, seen.block)),
-        );
+        for Sighting { block, tx } in listed {
+            if self.seen.get(tx).is_none_or(|seen| !seen.is_logged) {
+                blocks.entry(*tx).or_insert(*block);
+            }
+        }
+        let dropped =
+            sweep.first_undone().map_or_else(Vec::new, |first| self.drop_missing(first, &blocks));
+        for (tx, block) in blocks {
+            let is_new =
+                self.seen.get(&tx).is_none_or(|seen| seen.is_dropped || seen.block != block);
+            if is_new {
+                let seen = self.seen.entry(tx).or_default();
+                seen.block = block;
+                seen.is_logged = found.contains(&Sighting { block, tx });
+                seen.is_dropped = false;
+                seen.waiting = Some((now, now));
+            }
+        }
+        self.position.advance(sweep);
+        let horizon = self.position.horizon();
+        self.seen.retain(|_, seen| seen.block >= horizon || seen.waiting.is_some());
+        dropped
+    }
 
-        let mut dropped = Vec::new();
-        for (tx, seen) in self.seen.iter_mut() {
-            let is_undone = sweep.first_undone().is_some_and(|first| seen.block >= first);
-            if !seen.is_dropped && is_undone && !blocks.contains_key(tx) {
-                (seen.is_dropped, seen.waiting) = (true, None);
+    /// Marks as dropped what was seen from `first_undone` on and is not among `found`. Gives an
+    /// event for each that had been reported, which is an alert if it takes one back.
+    fn drop_missing(&mut self, first_undone: u64, found: &BTreeMap<B256, u64>) -> Vec<Event> {
+        let mut events = Vec::new();
+        for (tx, seen) in &mut self.seen {
+            if seen.is_dropped || seen.block < first_undone || found.contains_key(tx) {
+                continue;
+            }
+            let was_alert = seen.verdict != Some(Verdict::Pass) || seen.has_warning;
+            seen.is_dropped = true;
+            seen.waiting = None;
+            seen.verdict = Some(Verdict::Pass);
+            seen.has_warning = false;
+            if seen.is_reported {
                 let row = Row {
                     network: Some(self.network),
                     tx_hash: Some(*tx),
                     block_number: Some(seen.block),
                     ..Row::default()
                 };
-                let was_alarming = seen.verdict.replace(Verdict::Pass) != Some(Verdict::Pass);
-                dropped.extend(seen.is_reported.then_some((was_alarming, row)));
+                self.events = self.events.saturating_add(1);
+                events.push(Event::numbered(self.events, EventKind::Dropped, was_alert, row));
             }
         }
-        for (tx, block) in blocks {
-            let is_logged = found.contains(&Sighting { block, tx });
-            let fresh = Seen {
-                block,
-                is_logged,
-                is_dropped: false,
-                waiting: Some((now, now)),
-                is_reported: false,
-                verdict: None,
-            };
-            let seen = self.seen.entry(tx).or_insert(fresh.clone());
-            if seen.is_dropped || seen.block != block {
-                *seen = Seen { is_reported: seen.is_reported, verdict: seen.verdict, ..fresh };
-            }
-        }
-        self.position.advance(sweep);
-        let horizon = self.position.horizon();
-        self.seen.retain(|_, seen| seen.block >= horizon || seen.waiting.is_some());
-        dropped.into_iter().map(|(alert, row)| self.event(Kind::Dropped, alert, row)).collect()
+        events
     }
 
     /// The transactions to examine now, oldest first.
@@ -201,6 +163,12 @@ impl Watch {
             .filter(is_due)
             .map(|(tx, seen)| Sighting { block: seen.block, tx: *tx })
             .collect()
+    }
+
+    /// Whether an earlier look at this transaction left a doubt.
+    pub(crate) fn is_doubted(&self, sighting: Sighting) -> bool {
+        let waiting = self.seen.get(&sighting.tx).and_then(|seen| seen.waiting);
+        waiting.is_some_and(|(since, next)| since < next)
     }
 
     /// Takes in a result. A doubt is held back, and looked at again, until it is `patience` old.
@@ -216,25 +184,25 @@ impl Watch {
         let row = examined.row?;
         let age = now.saturating_sub(since);
         if may_change(&row) && age < patience {
-            seen.waiting =
-                Some((since, now.saturating_add(age.max(FIRST_RETRY).min(patience - age))));
+            let pause = age.max(FIRST_RETRY).min(patience - age);
+            seen.waiting = Some((since, now.saturating_add(pause)));
             return None;
         }
-        let is_known = std::mem::replace(&mut seen.is_reported, true);
-        let earlier = std::mem::replace(&mut seen.verdict, row.verdict);
-        Some(match is_known {
-            true => self.event(Kind::Moved, row.verdict != earlier, row),
-            false => self.event(Kind::Settlement, row.verdict != Some(Verdict::Pass), row),
-        })
-    }
-
-    fn event(&mut self, kind: Kind, alert: bool, row: Row) -> Event {
+        let has_warning = !row.warnings.is_empty();
+        let (kind, alert) = if seen.is_reported {
+            (EventKind::Moved, row.verdict != seen.verdict || has_warning != seen.has_warning)
+        } else {
+            (EventKind::Settlement, row.needs_attention())
+        };
+        seen.is_reported = true;
+        seen.verdict = row.verdict;
+        seen.has_warning = has_warning;
         self.events = self.events.saturating_add(1);
-        Event { kind, alert, sequence: Some(self.events), ..Event::settlement(row) }
+        Some(Event::numbered(self.events, kind, alert, row))
     }
 }
 
-/// Lateness is the one doubt that no later look can lift.
+/// Whether a later look could give another verdict. Lateness is the one doubt that none can lift.
 fn may_change(row: &Row) -> bool {
     match row.verdict {
         Some(Verdict::Uncertain) => {

@@ -70,6 +70,43 @@ pub(crate) struct Want {
     pub(super) as_served: bool,
     /// Worth waiting out a rate limit that counts by the minute.
     pub(super) patient: bool,
+    /// How long an answer stays true. Without it, no answer is kept for other jobs.
+    pub(super) lifetime: Option<fn(&Fact) -> Lifetime>,
+}
+
+/// How long an answer stays true, which decides whether a run keeps it for its other jobs.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Lifetime {
+    /// It may be different at the next asking.
+    Passing,
+    /// It will not change.
+    Final,
+    /// It will not change once this block is finalized.
+    WithBlock(u64),
+    /// It is passing, but shows that this block is finalized.
+    NamesFinalized(u64),
+}
+
+/// The lifetime of a fact that is a `T`, by `rule`. Where that gives none, it is passing.
+fn lifetime<T: 'static>(fact: &Fact, rule: fn(&T) -> Option<Lifetime>) -> Lifetime {
+    fact.downcast_ref().and_then(rule).unwrap_or(Lifetime::Passing)
+}
+
+/// A record is final once each winner is linked to its transaction.
+fn record_lifetime(fact: &Fact) -> Lifetime {
+    lifetime(fact, |record: &Record| {
+        let is_linked = record.winners().all(|bid| bid.tx_hash.is_some());
+        (is_linked && record.winners().next().is_some()).then_some(Lifetime::Final)
+    })
+}
+
+/// An order is final once it is closed and has its app data, which may be uploaded late.
+fn order_lifetime(fact: &Fact) -> Lifetime {
+    lifetime(fact, |order: &ApiOrder| {
+        let is_closed = matches!(order.status.0.as_deref()?, "fulfilled" | "cancelled" | "expired");
+        let is_whole = order.full_app_data.0.is_some() || order.app_data.0?.is_zero();
+        (is_closed && is_whole).then_some(Lifetime::Final)
+    })
 }
 
 /// A query whose answer is a `T`.
@@ -83,14 +120,27 @@ pub(crate) trait FromServed: Sized + Send + Sync + 'static {
 
 impl<T> Need<T> {
     fn with_parser(query: Query, parse: fn(&Bytes) -> Result<Fact, String>) -> Self {
-        let (optional, from_all, as_served, patient) = (false, false, false, false);
-        Self(Want { query, parse, optional, from_all, as_served, patient }, PhantomData)
+        let want = Want {
+            query,
+            parse,
+            optional: false,
+            from_all: false,
+            as_served: false,
+            patient: false,
+            lifetime: None,
+        };
+        Self(want, PhantomData)
+    }
+
+    fn lasting(mut self, lifetime: fn(&Fact) -> Lifetime) -> Self {
+        self.0.lifetime = Some(lifetime);
+        self
     }
 
     /// The same query, for a host that stores the bytes. `T` reads them as they were served.
     pub(crate) fn served<S: FromServed>(self) -> Need<S> {
         let parse = |served: &Bytes| S::from_served(served).map(|fact| Box::new(fact) as Fact);
-        Need(Want { parse, as_served: true, patient: true, ..self.0 }, PhantomData)
+        Need(Want { parse, as_served: true, patient: true, lifetime: None, ..self.0 }, PhantomData)
     }
 
     /// Marks evidence that a job can do without, so that a slow endpoint does not hold it up.
@@ -127,15 +177,19 @@ impl Nodes {
     }
 
     pub(crate) fn chain_id(self) -> Need<Number> {
-        self.rpc("eth_chainId", json!([]))
+        self.rpc("eth_chainId", json!([])).lasting(|_| Lifetime::Final)
     }
 
     pub(crate) fn transaction(self, hash: B256) -> Need<Transaction> {
-        self.rpc("eth_getTransactionByHash", json!([hash]))
+        self.rpc("eth_getTransactionByHash", json!([hash])).lasting(|fact| {
+            lifetime(fact, |tx: &Transaction| tx.block_number.map(Lifetime::WithBlock))
+        })
     }
 
     pub(crate) fn receipt(self, hash: B256) -> Need<Receipt> {
-        self.rpc("eth_getTransactionReceipt", json!([hash]))
+        self.rpc("eth_getTransactionReceipt", json!([hash])).lasting(|fact| {
+            lifetime(fact, |receipt: &Receipt| receipt.block_number().map(Lifetime::WithBlock))
+        })
     }
 
     pub(crate) fn trace(self, hash: B256) -> Need<Frame> {
@@ -144,13 +198,36 @@ impl Nodes {
 
     /// `block` is a tag such as `finalized`, or a hex number.
     pub(crate) fn header(self, block: &str) -> Need<BlockHeader> {
-        self.rpc("eth_getBlockByNumber", json!([block, false]))
+        let need = self.rpc("eth_getBlockByNumber", json!([block, false]));
+        match block {
+            "finalized" => need.lasting(|fact| {
+                lifetime(fact, |header: &BlockHeader| {
+                    header.number.small().map(Lifetime::NamesFinalized)
+                })
+            }),
+            _ if block.starts_with("0x") => need.lasting(|fact| {
+                lifetime(fact, |header: &BlockHeader| {
+                    header.number.small().map(Lifetime::WithBlock)
+                })
+            }),
+            _ => need,
+        }
     }
 
     /// A view call at the end of `block`, or at the head.
     pub(crate) fn call(self, to: Address, data: &[u8], block: Option<u64>) -> Need<CallOutcome> {
         let block = block.map_or_else(|| "latest".to_owned(), |number| format!("{number:#x}"));
         self.rpc("eth_call", json!([{ "to": to, "data": hex::encode_prefixed(data) }, block]))
+    }
+
+    /// A view call whose answer is taken not to change, such as a token's symbol.
+    pub(crate) fn constant(self, to: Address, data: &[u8]) -> Need<CallOutcome> {
+        self.call(to, data, None).lasting(|fact| {
+            lifetime(fact, |outcome: &CallOutcome| {
+                // A node that is behind has no code there yet, and returns nothing.
+                (!outcome.returned()?.is_empty()).then_some(Lifetime::Final)
+            })
+        })
     }
 
     /// The same call as `tx`, made again at the end of `block`.
@@ -178,15 +255,15 @@ impl Orderbook {
     }
 
     pub(crate) fn record_by_tx(self, hash: B256) -> Need<Record> {
-        self.api(format!("v2/solver_competition/by_tx_hash/{hash}"), None)
+        self.api(format!("v2/solver_competition/by_tx_hash/{hash}"), None).lasting(record_lifetime)
     }
 
     pub(crate) fn record(self, auction_id: u64) -> Need<Record> {
-        self.api(format!("v2/solver_competition/{auction_id}"), None)
+        self.api(format!("v2/solver_competition/{auction_id}"), None).lasting(record_lifetime)
     }
 
     pub(crate) fn order(self, uid: OrderUid) -> Need<ApiOrder> {
-        self.order_as(uid)
+        self.order_as(uid).lasting(order_lifetime)
     }
 
     pub(crate) fn order_as<T: DeserializeOwned + Send + Sync + 'static>(

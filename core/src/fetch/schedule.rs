@@ -9,6 +9,7 @@ use super::classify::{Failure, Remedy, Verdict, classify};
 use super::evidence::{Answer, Reply};
 use super::gzip::{MAX_RESPONSE_BYTES, inflate};
 use super::http::{Request, RequestId, Response, TransportError};
+use super::kept::{Kept, KeptAnswer};
 use super::need::{Query, Want};
 use super::sources::{Endpoint, Sources};
 use crate::text::{excerpt, utc};
@@ -32,6 +33,7 @@ enum State {
     Finished,
 }
 
+/// How one query stands with one endpoint.
 struct Attempts {
     endpoint: Arc<Endpoint>,
     state: State,
@@ -45,6 +47,16 @@ impl Attempts {
             State::Waiting { until } => Some(until.max(self.endpoint.health().ready_at())),
             _ => None,
         }
+    }
+
+    fn awaits(&self, id: RequestId) -> bool {
+        matches!(self.state, State::InFlight { id: sent, .. } if sent == id)
+    }
+
+    /// Notes that the endpoint has replied.
+    fn finish(&mut self) {
+        self.state = State::Finished;
+        self.failure = None;
     }
 
     fn in_flight_since(&self) -> Option<Millis> {
@@ -63,6 +75,7 @@ pub(super) enum Next {
     GiveUp,
 }
 
+/// One query on its way to an answer.
 pub(super) struct Fetch {
     want: Want,
     attempts: Vec<Attempts>,
@@ -125,17 +138,48 @@ impl Fetch {
         attempts.state = State::InFlight { id, since: now };
         attempts.tries += 1;
         attempts.endpoint.health().note_request(now);
-        let url = match &self.want.query {
-            Query::Rpc { .. } => attempts.endpoint.url.clone(),
-            query => format!("{}{}", attempts.endpoint.url.trim_end_matches('/'), query.url_path()),
-        };
         Some(Request {
             id,
-            url,
+            url: attempts.endpoint.url_of(&self.want.query),
             body: self.want.query.post_body(),
             timeout,
             max_bytes: MAX_RESPONSE_BYTES,
         })
+    }
+
+    /// A reply that another job of the run had from an endpoint that this one has yet to ask.
+    pub(super) fn take_kept(&mut self, kept: &Kept) -> Option<Reply> {
+        self.want.lifetime?;
+        self.attempts.iter_mut().filter(|it| matches!(it.state, State::Waiting { .. })).find_map(
+            |attempts| {
+                let KeptAnswer { body, fetched_at } =
+                    kept.get(&attempts.endpoint, &self.want.query)?;
+                let reply =
+                    read(&self.want, &attempts.endpoint, Ok(Response::new(200, body)), fetched_at)
+                        .ok()?;
+                attempts.finish();
+                Some(reply)
+            },
+        )
+    }
+
+    /// Offers a fresh reply to the run's other jobs.
+    pub(super) fn offer(&self, reply: &Reply, kept: &Kept) {
+        if let (Some(lifetime), Some(fact), 200) = (self.want.lifetime, &reply.fact, reply.status)
+            && let Some(attempts) =
+                self.attempts.iter().find(|it| it.endpoint.index == reply.endpoint)
+        {
+            let answer =
+                KeptAnswer { body: reply.body.clone(), fetched_at: reply.fetched_at.clone() };
+            kept.offer(&attempts.endpoint, &self.want.query, lifetime(fact), answer);
+        }
+    }
+
+    /// Leaves the request that was just made out of its endpoint's count.
+    pub(super) fn withdraw(&self, id: RequestId) {
+        if let Some(attempts) = self.attempts.iter().find(|attempts| attempts.awaits(id)) {
+            attempts.endpoint.health().withdraw_request();
+        }
     }
 
     pub(super) fn handle(
@@ -144,13 +188,13 @@ impl Fetch {
         outcome: Result<Response, TransportError>,
         now: Millis,
     ) -> Option<Reply> {
-        let sent = |attempts: &&mut Attempts| matches!(attempts.state, State::InFlight { id: sent, .. } if sent == id);
-        let attempts = self.attempts.iter_mut().find(sent)?;
+        let attempts = self.attempts.iter_mut().find(|attempts| attempts.awaits(id))?;
         let endpoint = attempts.endpoint.clone();
-        let Failure { remedy, cause } = match read(&self.want, &endpoint, outcome, now) {
+        let Failure { remedy, cause } = match read(&self.want, &endpoint, outcome, utc(now / 1000))
+        {
             Ok(reply) => {
                 endpoint.health().failing = false;
-                (attempts.state, attempts.failure) = (State::Finished, None);
+                attempts.finish();
                 return Some(reply);
             }
             Err(failure) => failure,
@@ -192,9 +236,10 @@ impl Fetch {
             Some(format!("{}: {cause}", attempts.endpoint.name))
         };
         let causes: Vec<String> = self.attempts.iter().filter_map(cause).collect();
-        answer.failure = match self.attempts.is_empty() {
-            true => Some(self.if_no_endpoint.to_owned()),
-            false => (!causes.is_empty()).then(|| causes.join("; ")),
+        answer.failure = if self.attempts.is_empty() {
+            Some(self.if_no_endpoint.to_owned())
+        } else {
+            (!causes.is_empty()).then(|| causes.join("; "))
         };
         answer.exhausted = true;
         self.attempts.clear();
@@ -205,7 +250,7 @@ fn read(
     want: &Want,
     endpoint: &Endpoint,
     outcome: Result<Response, TransportError>,
-    now: Millis,
+    fetched_at: String,
 ) -> Result<Reply, Failure> {
     let mut response = outcome?;
     if !want.as_served {
@@ -230,7 +275,7 @@ fn read(
         } else {
             response.body
         },
-        fetched_at: utc(now / 1000),
+        fetched_at,
         fact,
     })
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Millis;
 use super::evidence::{Answers, Evidence, Pending};
 use super::http::{Request, RequestId, Response, TransportError};
+use super::kept::Kept;
 use super::need::Query;
 use super::schedule::{Fetch, Next};
 use super::sources::Sources;
@@ -37,6 +38,8 @@ pub struct Session<T> {
     in_flight: BTreeMap<RequestId, Query>,
     sent: u64,
     has_news: bool,
+    /// The answers that it shares with the other jobs of a run.
+    kept: Option<Kept>,
 }
 
 impl<T> Session<T> {
@@ -56,6 +59,7 @@ impl<T> Session<T> {
             in_flight: BTreeMap::new(),
             sent: 0,
             has_news: true,
+            kept: None,
         }
     }
 
@@ -63,6 +67,20 @@ impl<T> Session<T> {
     pub fn with_time_limit(mut self, limit: Millis) -> Self {
         self.time_limit = limit;
         self
+    }
+
+    /// Lets the job use the answers in `kept`, and add its own.
+    pub(crate) fn sharing(mut self, kept: &Kept) -> Self {
+        self.kept = Some(kept.clone());
+        self
+    }
+
+    /// Says that the request just given was not sent, since another job had the same one in flight.
+    /// It then does not count against the endpoint's rate limit.
+    pub(crate) fn was_not_sent(&self, id: RequestId) {
+        if let Some(fetch) = self.in_flight.get(&id).and_then(|query| self.fetches.get(query)) {
+            fetch.withdraw(id);
+        }
     }
 
     /// The number of requests that have come back and the number sent, for a progress display.
@@ -78,6 +96,9 @@ impl<T> Session<T> {
                 && let Some(output) = self.run_job(now, deadline)
             {
                 return Poll::Done(output);
+            }
+            if self.take_kept() {
+                continue;
             }
             let mut wake = deadline;
             for query in &self.wanted {
@@ -102,6 +123,19 @@ impl<T> Session<T> {
                 return Poll::Wait(wake);
             }
         }
+    }
+
+    /// Answers what it can from the run's kept answers, and tells whether there were any.
+    fn take_kept(&mut self) -> bool {
+        let Some(kept) = &self.kept else { return false };
+        for query in &self.wanted {
+            if let Some(reply) = self.fetches.get_mut(query).and_then(|fetch| fetch.take_kept(kept))
+            {
+                self.answers.entry(query.clone()).or_default().replies.push(reply);
+                self.has_news = true;
+            }
+        }
+        self.has_news
     }
 
     fn run_job(&mut self, now: Millis, deadline: Millis) -> Option<T> {
@@ -130,11 +164,12 @@ impl<T> Session<T> {
         now: Millis,
     ) {
         let Some(query) = self.in_flight.remove(&id) else { return };
-        if let Some(reply) =
-            self.fetches.get_mut(&query).and_then(|fetch| fetch.handle(id, outcome, now))
-        {
-            self.answers.entry(query).or_default().replies.push(reply);
-            self.has_news = true;
+        let Some(fetch) = self.fetches.get_mut(&query) else { return };
+        let Some(reply) = fetch.handle(id, outcome, now) else { return };
+        if let Some(kept) = &self.kept {
+            fetch.offer(&reply, kept);
         }
+        self.answers.entry(query).or_default().replies.push(reply);
+        self.has_news = true;
     }
 }

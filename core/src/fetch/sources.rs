@@ -64,18 +64,23 @@ pub(super) struct Health {
 impl Health {
     /// The earliest time for another request.
     pub(super) fn ready_at(&self) -> Millis {
-        let oldest = self
-            .sent
-            .as_ref()
-            .filter(|sent| sent.len() >= API_REQUESTS_PER_MINUTE)
-            .and_then(VecDeque::front);
+        let oldest =
+            self.sent.as_ref().and_then(|sent| sent.iter().nth_back(API_REQUESTS_PER_MINUTE - 1));
         self.blocked_until.max(oldest.map_or(0, |oldest| oldest.saturating_add(60_000)))
+    }
+
+    /// Takes back the last [`Self::note_request`].
+    pub(super) fn withdraw_request(&mut self) {
+        if let Some(sent) = &mut self.sent {
+            sent.pop_back();
+        }
     }
 
     pub(super) fn note_request(&mut self, now: Millis) {
         if let Some(sent) = &mut self.sent {
             sent.push_back(now);
-            if sent.len() > API_REQUESTS_PER_MINUTE {
+            // One more than the limit is remembered, in case this one is withdrawn.
+            if sent.len() > API_REQUESTS_PER_MINUTE + 1 {
                 sent.pop_front();
             }
         }
@@ -83,6 +88,14 @@ impl Health {
 }
 
 impl Endpoint {
+    /// Where to send `query`.
+    pub(super) fn url_of(&self, query: &Query) -> String {
+        match query {
+            Query::Rpc { .. } => self.url.clone(),
+            _ => format!("{}{}", self.url.trim_end_matches('/'), query.url_path()),
+        }
+    }
+
     pub(super) fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -111,7 +124,8 @@ struct Registry(BTreeMap<String, Arc<Endpoint>>);
 
 impl Registry {
     fn add(&mut self, url: &str, hidden: Option<(String, Secrets)>) -> Arc<Endpoint> {
-        let (index, identity) = (self.0.len(), url.trim_end_matches('/'));
+        let index = self.0.len();
+        let identity = url.trim_end_matches('/');
         let endpoint = self.0.entry(identity.to_owned()).or_insert_with(|| {
             let health = Health {
                 sent: [API, STAGING_API].contains(&identity).then(VecDeque::new),
@@ -162,12 +176,13 @@ impl Sources {
         let given = registry.custom("an RPC URL", &endpoints.rpc_urls)?;
         let mut nodes = BTreeMap::new();
         for &network in Network::ALL {
-            let own = match given.is_empty() {
-                true => registry.custom(
+            let own = if given.is_empty() {
+                registry.custom(
                     "an RPC URL",
                     endpoints.network_rpc_urls.get(&network).into_iter().flatten(),
-                )?,
-                false => given.clone(),
+                )?
+            } else {
+                given.clone()
             };
             let hosts = network.chain().rpcs.iter().filter(|_| endpoints.public);
             let mut public: Pool =

@@ -67,7 +67,7 @@ impl Tokens {
         let token = |address| {
             let [symbol, decimals] =
                 [symbolCall::SELECTOR, decimalsCall::SELECTOR].map(|selector| {
-                    let outcome = evidence.ask(&nodes.call(address, &selector, None).optional())?;
+                    let outcome = evidence.ask(&nodes.constant(address, &selector).optional())?;
                     Ok(outcome.found().and_then(|outcome| outcome.returned()))
                 });
             Ok(Token {

@@ -35,10 +35,11 @@ impl Row {
         }
     }
 
-    /// Why it is no plain PASS.
-    fn concern(&self) -> Option<&str> {
+    /// Why it is no PASS, if it is none, and then each of its warnings.
+    fn remarks(&self) -> impl Iterator<Item = &str> {
         let gravest = self.flagged.iter().find(|flag| Some(flag.verdict) == self.verdict);
-        self.error.as_deref().or(gravest.map(|flag| flag.detail.as_str()))
+        let concern = self.error.as_deref().or(gravest.map(|flag| flag.detail.as_str()));
+        concern.into_iter().chain(self.warnings.iter().map(|warning| warning.sentence.as_str()))
     }
 
     fn badge(&self) -> (Tone, String) {
@@ -64,12 +65,12 @@ impl Row {
             self.tx_hash.map(short),
         ];
         let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        Item::new(heading, [Block::paragraph(self.concern()), Block::note(place)])
+        Item::new(heading, self.remarks().map(Block::paragraph).chain([Block::note(place)]))
     }
 }
 
 impl Event {
-    /// The event as one line, and a second with its cause if it has one.
+    /// The event as one line, and one more for its cause and for each warning.
     pub fn to_text(&self, terminal: Terminal) -> String {
         let mut screen = Screen::new(terminal);
         let row = &self.row;
@@ -85,9 +86,9 @@ impl Event {
             EventKind::Moved => "moved to this block by a reorganisation".to_owned(),
         };
         screen.entry(&[(tone.style(), &format!("{label:<12}")), (DIM, &place)], PLAIN, &what);
-        row.concern()
-            .into_iter()
-            .for_each(|concern| screen.entry(&[(PLAIN, "  ")], PLAIN, concern));
+        for remark in row.remarks() {
+            screen.entry(&[(PLAIN, "  ")], PLAIN, remark);
+        }
         screen.finish()
     }
 }
@@ -156,6 +157,17 @@ impl Tally {
         [self.counts()].into_iter().chain(flagged).map(Block::paragraph).collect()
     }
 
+    /// A line for each kind of warning.
+    fn warning_counts(&self) -> impl Iterator<Item = Block> {
+        self.warnings.iter().map(|(kind, rows)| {
+            Block::warning(format!(
+                "Warning: {} in {}.",
+                kind.replace('_', " "),
+                count(*rows, "settlement")
+            ))
+        })
+    }
+
     fn money(&self) -> impl Iterator<Item = Section> {
         self.totals.iter().map(|(network, totals)| totals.section(*network))
     }
@@ -166,7 +178,7 @@ impl Tally {
             format!("The totals lack a figure for {}.", count(self.incomplete_trades, "trade"))
         });
         Document::default()
-            .with(Section::untitled(self.overview()))
+            .with(Section::untitled(self.overview().into_iter().chain(self.warning_counts())))
             .with_all(self.money())
             .with(Section::untitled(lacking.map(Block::note)))
             .to_text(terminal)
@@ -248,7 +260,9 @@ impl Audit {
             None => self.tally.overview(),
         };
         Document::new("Audit", self.title())
-            .with(Section::untitled([self.verdict()].into_iter().chain(overview)))
+            .with(Section::untitled(
+                [self.verdict()].into_iter().chain(overview).chain(self.tally.warning_counts()),
+            ))
             .with_all(self.tally.money())
             .with_all(self.wins())
             .with(Section::new("Settlements, newest first", rows))

@@ -1,14 +1,28 @@
-//! Running jobs and scans inside a run.
+//! Running jobs and scans inside a run, where they share their evidence.
+//!
+//! Jobs that make the same request at the same moment get one response. An answer that cannot
+//! change is also kept for later jobs.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::pin::pin;
+use std::rc::Rc;
 
-use futures_util::future::{Either, select};
+use futures_util::future::{Either, LocalBoxFuture, Shared, WeakShared, select};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
 use super::context::Context;
-use crate::fetch::{Millis, Poll, Session, Sources};
+use crate::fetch::{Kept, Millis, Poll, Request, Response, Session, Sources, TransportError};
 use crate::scan::{Scan, Scanned};
+
+/// Finished requests are struck off the list of those in flight each time it has grown by this many.
+const TIDY_EVERY: usize = 64;
+
+type Exchange = LocalBoxFuture<'static, Result<Response, TransportError>>;
+
+/// The requests on their way, by URL and body. One lives as long as some job waits for it.
+type InFlight = BTreeMap<(String, Option<String>), WeakShared<Exchange>>;
 
 /// A run's endpoints, and its way to run a job against them.
 pub(crate) struct Fetcher<E> {
@@ -16,20 +30,44 @@ pub(crate) struct Fetcher<E> {
     pub(crate) sources: Sources,
     /// How long each job may take.
     time_limit: Millis,
+    kept: Kept,
+    in_flight: Rc<RefCell<InFlight>>,
 }
 
-impl<E> Fetcher<E> {
+impl<E: 'static> Fetcher<E> {
     pub(crate) fn new(context: &Context<E>, sources: &Sources, time_limit: Millis) -> Self {
-        Self { context: context.clone(), sources: sources.clone(), time_limit }
+        Self {
+            context: context.clone(),
+            sources: sources.clone(),
+            time_limit,
+            kept: Kept::default(),
+            in_flight: Rc::default(),
+        }
     }
 
-    /// The same endpoints, for jobs that may have to queue behind a rate limit.
+    /// The same endpoints and evidence, for jobs that may have to queue behind a rate limit.
     pub(crate) fn patient(&self) -> Self {
-        Self::new(&self.context, &self.sources, self.time_limit.saturating_mul(3))
+        Self {
+            context: self.context.clone(),
+            sources: self.sources.clone(),
+            time_limit: self.time_limit.saturating_mul(3),
+            kept: self.kept.clone(),
+            in_flight: Rc::clone(&self.in_flight),
+        }
+    }
+
+    /// Drops every kept answer, as after a reorganisation.
+    pub(crate) fn forget(&self) {
+        self.kept.clear();
     }
 
     /// Runs one job to its end.
     pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
+        self.run_afresh(session.sharing(&self.kept)).await
+    }
+
+    /// Runs a job that uses no kept answer, since its purpose is to see whether something changed.
+    pub(crate) async fn run_afresh<T>(&self, session: Session<T>) -> T {
         let mut session = session.with_time_limit(self.time_limit);
         let mut in_flight = FuturesUnordered::new();
         loop {
@@ -37,7 +75,11 @@ impl<E> Fetcher<E> {
                 Poll::Done(output) => return output,
                 Poll::Send(request) => {
                     let id = request.id;
-                    in_flight.push(self.context.send(request).map(move |outcome| (id, outcome)));
+                    let (exchange, was_in_flight) = self.send_once(request);
+                    if was_in_flight {
+                        session.was_not_sent(id);
+                    }
+                    in_flight.push(exchange.map(move |outcome| (id, outcome)));
                 }
                 Poll::Wait(until) if in_flight.is_empty() => self.context.sleep_until(until).await,
                 Poll::Wait(until) => {
@@ -54,6 +96,23 @@ impl<E> Fetcher<E> {
                 }
             }
         }
+    }
+
+    /// Sends a request unless the same one is on its way already, and tells whether it was.
+    fn send_once(&self, request: Request) -> (Shared<Exchange>, bool) {
+        let key = (request.url.clone(), request.body.clone());
+        let mut in_flight = self.in_flight.borrow_mut();
+        let unanswered =
+            |weak: &WeakShared<Exchange>| weak.upgrade().filter(|it| it.peek().is_none());
+        if let Some(exchange) = in_flight.get(&key).and_then(unanswered) {
+            return (exchange, true);
+        }
+        if in_flight.len().is_multiple_of(TIDY_EVERY) {
+            in_flight.retain(|_, weak| unanswered(weak).is_some());
+        }
+        let exchange = self.context.send(request).boxed_local().shared();
+        in_flight.extend(exchange.downgrade().map(|weak| (key, weak)));
+        (exchange, false)
     }
 
     /// Runs a scan with up to `workers` calls at once, telling `progress` the blocks done.

@@ -51,18 +51,22 @@ impl Look {
 impl Follower {
     /// Scans the confirmed blocks after `position`, and any that a reorganisation has replaced.
     /// It is `None` while there is nothing new.
-    pub(crate) async fn look<E>(
+    pub(crate) async fn look<E: 'static>(
         &self,
         fetcher: &Fetcher<E>,
         position: &Position,
     ) -> Result<Option<Look>, NodeError> {
         let sources = &fetcher.sources;
-        let head = fetcher.run(scan::head(sources, self.network)).await?;
+        let head = fetcher.run_afresh(scan::head(sources, self.network)).await?;
         let confirmed = head.saturating_sub(self.confirmations);
-        let Some(sweep) = fetcher.run(position.plan(sources, self.network, confirmed)).await?
+        let Some(sweep) =
+            fetcher.run_afresh(position.plan(sources, self.network, confirmed)).await?
         else {
             return Ok(None);
         };
+        if sweep.first_undone().is_some() {
+            fetcher.forget();
+        }
         let scan = Scan::new(sources, self.network, self.filter, &[sweep.blocks()]);
         let scanned = fetcher.scan(scan, self.workers, |_| ()).await;
         Ok(Some(Look { head, sweep, scanned, is_behind: sweep.blocks().1 < confirmed }))

@@ -7,14 +7,19 @@
 //! Inside, a run is an `async` function, only so that the compiler writes its states. It has no
 //! runtime: all that it can wait for is its host.
 
+pub mod audit;
 pub mod backtest;
+pub mod batch;
 mod context;
 mod fetching;
 mod follow;
+mod json;
 mod machine;
+mod pace;
 mod solving;
 #[cfg(test)]
 pub(crate) mod testing;
 
 pub use self::machine::{Key, Place, Run, Step};
+pub use self::pace::{Access, Pace, Progress};
 pub use self::solving::{Micros, SolveCall, Solved};

@@ -1,0 +1,76 @@
+//! Where an audit's news and a watch's position go.
+
+use std::path::Path;
+
+use anyhow::Context;
+use bytes::Bytes;
+use cowitness_core::audit::Event;
+use cowitness_core::runs::Key;
+use cowitness_core::runs::audit::News;
+
+use super::args::OutputArgs;
+use crate::driver::Host;
+use crate::journal::Journal;
+use crate::pacing::Bar;
+use crate::{input, output, store};
+
+const MAX_POSITION_MIB: u64 = 256;
+
+pub(super) struct AuditHost<'a> {
+    output: &'a OutputArgs,
+    /// The `--json-out` file. Unless a watch has reopened it, it is started afresh with the run.
+    journal: Option<Journal>,
+    /// A watch's position file.
+    position: Option<&'a Path>,
+    bar: Bar,
+}
+
+impl<'a> AuditHost<'a> {
+    pub(super) fn new(
+        output: &'a OutputArgs,
+        journal: Option<Journal>,
+        position: Option<&'a Path>,
+    ) -> Self {
+        Self { output, journal, position, bar: Bar::default() }
+    }
+
+    /// Clears the bar, and gives the `--json-out` file for a last line.
+    pub(super) fn finish(self) -> Option<Journal> {
+        self.journal
+    }
+
+    fn position(&self) -> anyhow::Result<&'a Path> {
+        self.position.context("only a watch keeps a position")
+    }
+}
+
+impl Host<News> for AuditHost<'_> {
+    fn emit(&mut self, news: News) -> anyhow::Result<()> {
+        match news {
+            News::Started if self.journal.is_none() => {
+                self.journal = self.output.json_out.as_deref().map(Journal::create).transpose()?;
+            }
+            News::Progress(progress) => self.bar.show(progress),
+            News::Event(event) => {
+                // The file comes last: a restarted watch takes its last line as told.
+                self.bar.around(|| self.output.print(&*event, Event::to_text))?;
+                if let Some(journal) = &mut self.journal {
+                    journal.append(&event)?;
+                }
+            }
+            News::Note(note) => output::note(&note),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, _: &Key) -> anyhow::Result<Option<Bytes>> {
+        let path = self.position()?;
+        let read = || input::text(path, MAX_POSITION_MIB).map(Bytes::from);
+        path.exists().then(read).transpose()
+    }
+
+    fn store(&mut self, _: &Key, bytes: Bytes) -> anyhow::Result<()> {
+        store::write(self.position()?, &bytes)
+    }
+}

@@ -1,0 +1,182 @@
+//! What every kind of audit shares: its plan, its news, its errors and its steps.
+
+use std::collections::BTreeSet;
+
+use crate::audit::{Event, Examined, Scope, WalletTrades, examine, wallet_trades};
+use crate::certify;
+use crate::fetch::Session;
+use crate::protocol::network::{Env, Network};
+use crate::runs::context::Context;
+use crate::runs::fetching::Fetcher;
+use crate::runs::pace::{Access, Pace, Progress};
+use crate::scan::{self, Blocks, NodeError, Period, Sighting};
+
+/// What to audit.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The chain.
+    pub network: Network,
+    /// The deployment.
+    pub env: Env,
+    /// Whose settlements.
+    pub scope: Scope,
+    /// Without it, an audit of a wallet takes its whole history, and a watch starts from now.
+    pub start: Option<Start>,
+    /// The last block, if not the newest. A watch has none.
+    pub last_block: Option<u64>,
+    /// Only the newest so many settlements. A watch has no limit.
+    pub limit: Option<usize>,
+}
+
+impl Plan {
+    /// A plan with no start, end or limit.
+    pub fn new(network: Network, env: Env, scope: Scope) -> Self {
+        Self { network, env, scope, start: None, last_block: None, limit: None }
+    }
+}
+
+/// Where an audit starts.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Start {
+    /// At this block.
+    Block(u64),
+    /// This long before its last block.
+    Ago(Period),
+}
+
+/// What an audit tells on its way.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum News {
+    /// Nothing can refuse the plan any more, so output files may now be changed.
+    Started,
+    /// How far it has got.
+    Progress(Progress),
+    /// One line of its result.
+    Event(Box<Event>),
+    /// A remark for whoever runs it, which is no part of the result.
+    Note(String),
+}
+
+/// Why an audit has no result, or a watch cannot go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The plan has no start and needs one.
+    #[error(
+        "say where to start, with --since 6h or --from-block N, or follow the chain with --watch"
+    )]
+    NoStart,
+    /// The last block does not exist yet.
+    #[error("--to-block {last} is past the node's newest block, {head}; lower it, or leave it out")]
+    PastHead {
+        /// The block that was asked for.
+        last: u64,
+        /// The node's newest.
+        head: u64,
+    },
+    /// The first block is after the last.
+    #[error("--from-block {} is after the last block, {}; lower it", .0.0, .0.1)]
+    Backwards(Blocks),
+    /// The nodes cannot be used.
+    #[error(transparent)]
+    Node(#[from] NodeError),
+    /// The API did not list a wallet's trades, and there are no blocks to scan instead.
+    #[error("{0}; or scan the chain instead, with --since")]
+    Unlisted(certify::Error),
+    /// The API knows no trade of the wallet in the place that is named.
+    #[error("CoW's API lists no trade of this address on {0}")]
+    NoTrades(String),
+    /// A watch's position cannot be read, used or saved. The text names the file and the cause.
+    #[error("{0}")]
+    Position(String),
+    /// The host stopped the run before it had anything to show.
+    #[error("the run was stopped before any settlement was looked at")]
+    Stopped,
+}
+
+/// A plan, and the means to carry it out.
+pub(super) struct Auditor {
+    pub(super) context: Context<News>,
+    pub(super) fetcher: Fetcher<News>,
+    pub(super) pace: Pace,
+    pub(super) plan: Plan,
+}
+
+impl Auditor {
+    pub(super) fn new(context: Context<News>, access: &Access, plan: Plan) -> Self {
+        let fetcher = Fetcher::new(&context, &access.sources, access.time_limit).patient();
+        Self { context, fetcher, pace: access.pace, plan }
+    }
+
+    /// The result of `work`, unless the host stops the run first.
+    pub(super) async fn unless_stopped<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Error> {
+        self.context.unless_stopped(work).await.ok_or(Error::Stopped)
+    }
+
+    pub(super) async fn head(&self) -> Result<u64, NodeError> {
+        self.fetcher.run(scan::head(&self.fetcher.sources, self.plan.network)).await
+    }
+
+    /// The block that `start` means, for an audit that ends at `last`.
+    pub(super) async fn first_block(&self, start: Start, last: u64) -> Result<u64, NodeError> {
+        match start {
+            Start::Block(block) => Ok(block),
+            Start::Ago(period) => {
+                let sources = &self.fetcher.sources;
+                let search = scan::first_block_since(sources, self.plan.network, last, period);
+                self.fetcher.run(search).await
+            }
+        }
+    }
+
+    /// What the API lists for a wallet, which alone shows its EthFlow trades. Other scopes have none.
+    pub(super) async fn listed(
+        &self,
+        blocks: Option<Blocks>,
+        limit: usize,
+    ) -> Result<WalletTrades, certify::Error> {
+        let Plan { network, env, scope, .. } = self.plan;
+        let listing = wallet_trades(&self.fetcher.sources, network, env, scope, blocks, limit);
+        self.fetcher.run(listing).await
+    }
+
+    pub(super) fn examination(&self, seen: Sighting) -> Session<Examined> {
+        let Plan { network, env, scope, .. } = self.plan;
+        examine(&self.fetcher.sources, network, env, scope, seen)
+    }
+}
+
+/// The settlements that an audit will examine.
+pub(super) struct Selection {
+    /// Oldest first.
+    pub(super) sightings: Vec<Sighting>,
+    /// The limit, if it left older ones out.
+    pub(super) limited_to: Option<usize>,
+    /// A sentence for each reason why the API's list is incomplete.
+    pub(super) gaps: Vec<String>,
+}
+
+impl Selection {
+    /// The newest `limit` of what the node's logs and the API's list show together. Where they put
+    /// a transaction into different blocks, the node is believed.
+    pub(super) fn merge(
+        mut logged: BTreeSet<Sighting>,
+        listed: WalletTrades,
+        limit: usize,
+    ) -> Self {
+        let mut known: BTreeSet<_> = logged.iter().map(|seen| seen.tx).collect();
+        logged.extend(listed.found.into_iter().filter(|seen| known.insert(seen.tx)));
+        let older = logged.len().saturating_sub(limit);
+        Self {
+            sightings: logged.into_iter().skip(older).collect(),
+            limited_to: (listed.has_more || older > 0).then_some(limit),
+            gaps: listed.gaps,
+        }
+    }
+}

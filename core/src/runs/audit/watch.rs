@@ -1,0 +1,246 @@
+//! An audit that follows the chain.
+//!
+//! An event is saved with the position that made it before anyone is told, and is struck off
+//! afterwards. So a kill at any moment loses none.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::pin::pin;
+
+use futures_util::StreamExt;
+use serde::{Deserialize, Serialize};
+
+use super::auditor::{Auditor, Error, News, Plan};
+use super::webhook;
+use crate::audit::{Event, Watch};
+use crate::fetch::Millis;
+use crate::runs::follow::{Follower, Look, Outage};
+use crate::runs::json::store_json;
+use crate::runs::machine::{Key, Place, Run};
+use crate::runs::pace::Access;
+use crate::scan::Sighting;
+
+/// How a watch follows the chain and tells its events. It has no `Debug`, because the webhook's URL
+/// may hold a key.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct WatchPlan {
+    /// The time between two looks at the chain.
+    pub interval: Millis,
+    /// How many blocks to stay behind the newest.
+    pub confirmations: u64,
+    /// How long to keep looking again at an uncertain settlement before telling it.
+    pub patience: Millis,
+    /// The URL to POST each alert to.
+    pub webhook: Option<String>,
+    /// What messages call the file that the host keeps as [`Place::Position`].
+    pub position_name: String,
+    /// The last line of the host's own file of events. It is not told again.
+    pub last_line: Vec<u8>,
+}
+
+impl Default for WatchPlan {
+    fn default() -> Self {
+        Self {
+            interval: 12_000,
+            confirmations: 2,
+            patience: 600_000,
+            webhook: None,
+            position_name: "the position file".to_owned(),
+            last_line: Vec::new(),
+        }
+    }
+}
+
+/// Follows the chain until it is stopped, from the saved position or else from the plan's start.
+/// A node, an API or a webhook that fails is waited for.
+pub fn watch(access: &Access, plan: Plan, options: WatchPlan) -> Run<News, Result<(), Error>> {
+    Run::new(|context| {
+        let auditor = Auditor::new(context, access, plan);
+        async move {
+            match follow(&auditor, &options).await {
+                Err(Error::Stopped) => Ok(()),
+                Err(error) => Err(error),
+            }
+        }
+    })
+}
+
+async fn follow(auditor: &Auditor, options: &WatchPlan) -> Result<Infallible, Error> {
+    let Plan { network, env, scope, .. } = auditor.plan;
+    let state = auditor.unless_stopped(State::load(auditor, options)).await??;
+    let first = state.watch.next_block();
+    auditor.context.notify(News::Started);
+    auditor.context.notify(News::Note(format!(
+        "watching {} from block {first}; the position is kept in {}",
+        network.title(),
+        options.position_name
+    )));
+    let follower = Follower {
+        network,
+        filter: scope.filter(env),
+        confirmations: options.confirmations,
+        interval: options.interval,
+        workers: auditor.pace.scans_at_once(),
+    };
+    let mut watcher = Watcher { auditor, options, follower, state };
+    watcher.publish(Vec::new()).await?;
+    let mut outage = Outage::default();
+    loop {
+        let swept = watcher.sweep().await?;
+        watcher.examine_due().await?;
+        let posted = watcher.post_alerts().await?;
+        let is_behind = swept == Ok(true);
+        if let Some(note) = outage.update(swept.and(posted).err()) {
+            auditor.context.notify(News::Note(note));
+        }
+        auditor.unless_stopped(follower.rest(&auditor.context, is_behind)).await?;
+    }
+}
+
+/// The position file.
+#[derive(Serialize, Deserialize)]
+struct State {
+    #[serde(flatten)]
+    watch: Watch,
+    /// Events that the host has not been told.
+    unprinted: VecDeque<Event>,
+    /// Alerts that the webhook has not taken.
+    unposted: VecDeque<Event>,
+}
+
+impl State {
+    fn key() -> Key {
+        Place::Position.key("position.json")
+    }
+
+    async fn load(auditor: &Auditor, options: &WatchPlan) -> Result<Self, Error> {
+        let Plan { network, env, scope, start, .. } = auditor.plan;
+        if let Some(saved) = auditor.context.load(Self::key()).await.map_err(Error::Position)? {
+            return Self::resume(&saved, auditor.plan, options).map_err(Error::Position);
+        }
+        let head = auditor.head().await?;
+        let first = match start {
+            Some(start) => auditor.first_block(start, head).await?,
+            None => head.saturating_add(1),
+        };
+        let watch = Watch::new(network, env, scope, first);
+        Ok(Self { watch, unprinted: VecDeque::new(), unposted: VecDeque::new() })
+    }
+
+    fn resume(saved: &[u8], plan: Plan, options: &WatchPlan) -> Result<Self, String> {
+        let name = &options.position_name;
+        let mut state: Self = serde_json::from_slice(saved).map_err(|cause| {
+            format!(
+                "{name} is not a saved position; give another --state, or delete it to start afresh: {cause}"
+            )
+        })?;
+        if !state.watch.is_of(plan.network, plan.env, plan.scope) {
+            return Err(format!(
+                "{name} belongs to a watch of another chain, wallet or solver; give another --state"
+            ));
+        }
+        // The last run may have been killed between writing a line and striking it off.
+        if let Ok(written) = serde_json::from_slice::<Event>(&options.last_line)
+            && state.unprinted.front().is_some_and(|event| event.is_same_as(&written))
+        {
+            state.unprinted.pop_front();
+        }
+        Ok(state)
+    }
+}
+
+/// Why a step came to nothing this round. It is tried again in the next.
+type Trouble = String;
+
+struct Watcher<'a> {
+    auditor: &'a Auditor,
+    options: &'a WatchPlan,
+    follower: Follower,
+    state: State,
+}
+
+impl Watcher<'_> {
+    /// Takes in the new blocks, and tells whether more are waiting.
+    async fn sweep(&mut self) -> Result<Result<bool, Trouble>, Error> {
+        let (look, listed) = match self.auditor.unless_stopped(self.look()).await? {
+            Ok(Some(found)) => found,
+            Ok(None) => return Ok(Ok(false)),
+            Err(trouble) => return Ok(Err(trouble)),
+        };
+        let now = self.auditor.context.now();
+        let dropped = self.state.watch.advance(look.sweep, &look.scanned.found, &listed, now);
+        self.publish(dropped).await?;
+        Ok(Ok(look.is_behind))
+    }
+
+    /// The logs of the new blocks and the API's list for them, or nothing unless both are whole.
+    async fn look(&self) -> Result<Option<(Look, Vec<Sighting>)>, Trouble> {
+        let watch = &self.state.watch;
+        let look = self.follower.look(&self.auditor.fetcher, &watch.position).await;
+        let Some(look) = look.map_err(|error| error.to_string())? else { return Ok(None) };
+        if let Some(gap) = look.gap() {
+            return Err(gap);
+        }
+        let listed = self.auditor.listed(Some(watch.remembered(look.sweep)), usize::MAX).await;
+        Ok(Some((look, listed.map_err(|error| error.to_string())?.found)))
+    }
+
+    async fn examine_due(&mut self) -> Result<(), Error> {
+        let auditor = self.auditor;
+        let examine = |seen: Sighting| {
+            // A kept answer may be the very cause of the doubt.
+            let is_doubted = self.state.watch.is_doubted(seen);
+            async move {
+                let examination = auditor.examination(seen);
+                let examined = if is_doubted {
+                    auditor.fetcher.run_afresh(examination).await
+                } else {
+                    auditor.fetcher.run(examination).await
+                };
+                (seen, examined)
+            }
+        };
+        let work: Vec<_> =
+            self.state.watch.due(auditor.context.now()).into_iter().map(examine).collect();
+        let mut results = pin!(auditor.pace.in_order(&auditor.context, work));
+        while let Some((seen, examined)) = auditor.unless_stopped(results.next()).await? {
+            let now = auditor.context.now();
+            let event = self.state.watch.conclude(seen, examined, now, self.options.patience);
+            if let Some(event) = event {
+                self.publish(vec![event]).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Saves the position with `events`, and then tells the host all that it has not been told.
+    async fn publish(&mut self, events: Vec<Event>) -> Result<(), Error> {
+        if self.options.webhook.is_some() {
+            self.state.unposted.extend(events.iter().filter(|event| event.is_alert()).cloned());
+        }
+        self.state.unprinted.extend(events);
+        self.save().await?;
+        while let Some(event) = self.state.unprinted.pop_front() {
+            self.auditor.context.emit(News::Event(event.into())).await;
+            self.save().await?;
+        }
+        Ok(())
+    }
+
+    async fn post_alerts(&mut self) -> Result<Result<(), Trouble>, Error> {
+        while let (Some(url), Some(event)) = (&self.options.webhook, self.state.unposted.front()) {
+            let posted = webhook::post(&self.auditor.context, url, event);
+            if let Err(cause) = self.auditor.unless_stopped(posted).await? {
+                return Ok(Err(format!("the webhook did not take an alert ({cause})")));
+            }
+            self.state.unposted.pop_front();
+            self.save().await?;
+        }
+        Ok(Ok(()))
+    }
+
+    async fn save(&self) -> Result<(), Error> {
+        store_json(&self.auditor.context, State::key(), &self.state).await.map_err(Error::Position)
+    }
+}

@@ -1,0 +1,111 @@
+//! Working on many settlements at once, no faster than the endpoints allow.
+
+use futures_util::{Stream, StreamExt, stream};
+
+use super::context::Context;
+use crate::fetch::{Endpoints, Millis, Sources};
+
+/// A certificate takes three of the 100 requests a minute that CoW's public API allows.
+const GAP_WITH_PUBLIC_API: Millis = 2_000;
+const GAP_WITH_PUBLIC_NODES: Millis = 300;
+/// Log queries are the heaviest thing that a node is asked.
+const SCANS_AT_ONCE: usize = 4;
+
+/// Where an audit or a batch fetches from, and how fast.
+#[derive(Clone)]
+pub struct Access {
+    pub(super) sources: Sources,
+    pub(super) time_limit: Millis,
+    pub(super) pace: Pace,
+}
+
+impl Access {
+    /// `time_limit` is that of one certificate on its own. In a run each gets three times as long,
+    /// since it may have to queue behind a rate limit.
+    pub fn new(sources: &Sources, time_limit: Millis, pace: Pace) -> Self {
+        Self { sources: sources.clone(), time_limit, pace }
+    }
+}
+
+/// How many settlements are worked on at once, and the time between starting two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pace {
+    at_once: usize,
+    gap: Millis,
+}
+
+/// How far a run has got with one part of its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is counted: `blocks` or `settlements`.
+    pub unit: &'static str,
+    /// How many are done. Each part of the work starts with 0.
+    pub done: u64,
+    /// How many there are.
+    pub total: u64,
+}
+
+impl Progress {
+    pub(super) fn blocks(done: u64, total: u64) -> Self {
+        Self { unit: "blocks", done, total }
+    }
+
+    pub(super) fn settlements(done: usize, total: usize) -> Self {
+        Self { unit: "settlements", done: done as u64, total: total as u64 }
+    }
+}
+
+impl Pace {
+    /// At least one settlement is always worked on.
+    pub fn new(at_once: usize, gap: Millis) -> Self {
+        Self { at_once: at_once.max(1), gap }
+    }
+
+    /// The pace that public endpoints bear. With endpoints of the user's own there is no gap.
+    pub fn suited_to(endpoints: &Endpoints, at_once: usize) -> Self {
+        let has_own_nodes =
+            !endpoints.rpc_urls.is_empty() || !endpoints.network_rpc_urls.is_empty();
+        let gap = match (endpoints.public, &endpoints.api_url, has_own_nodes) {
+            (true, None, _) => GAP_WITH_PUBLIC_API,
+            (true, Some(_), false) => GAP_WITH_PUBLIC_NODES,
+            _ => 0,
+        };
+        Self::new(at_once, gap)
+    }
+
+    pub(super) fn scans_at_once(self) -> usize {
+        SCANS_AT_ONCE.min(self.at_once)
+    }
+
+    /// The results in the order of the work.
+    pub(super) fn in_order<E, F: Future>(
+        self,
+        context: &Context<E>,
+        work: impl IntoIterator<Item = F>,
+    ) -> impl Stream<Item = F::Output> {
+        self.starts(context, work).buffered(self.at_once)
+    }
+
+    /// The results as they come, so that a slow one holds up no other.
+    pub(super) fn as_ready<E, F: Future>(
+        self,
+        context: &Context<E>,
+        work: impl IntoIterator<Item = F>,
+    ) -> impl Stream<Item = F::Output> {
+        self.starts(context, work).buffer_unordered(self.at_once)
+    }
+
+    fn starts<E, T>(
+        self,
+        context: &Context<E>,
+        items: impl IntoIterator<Item = T>,
+    ) -> impl Stream<Item = T> {
+        stream::iter(items).enumerate().then(move |(index, item)| async move {
+            if index > 0 {
+                context.sleep(self.gap).await;
+            }
+            item
+        })
+    }
+}
