@@ -1,6 +1,6 @@
 //! Any job's error, in one shape.
 
-use cowitness_core::{UnknownName, auction, backtest, certify, decode, penalty_cap};
+use cowitness_core::{UnknownName, auction, backtest, certify, decode, penalty_cap, runs};
 use js_sys::Array;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
@@ -58,6 +58,16 @@ impl From<backtest::BodyError> for Failure {
 impl From<backtest::SavedRunError> for Failure {
     fn from(error: backtest::SavedRunError) -> Self {
         Self::new("bad_file", format!("this is no usable backtest: {error}"))
+    }
+}
+
+impl From<runs::audit::Error> for Failure {
+    fn from(error: runs::audit::Error) -> Self {
+        match error {
+            runs::audit::Error::Unlisted(cause) => cause.into(),
+            runs::audit::Error::NoTrades(_) => Self::new("not_found", error.to_string()),
+            _ => Self::new("unavailable", error.to_string()),
+        }
     }
 }
 
