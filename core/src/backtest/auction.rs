@@ -12,13 +12,13 @@ use bytes::Bytes;
 use super::baseline::{self, Won};
 use super::facts::{Competition, Fetched, Listings, Services};
 use super::market::{Market, TradesByOrder};
-use super::official::driver::{DESERIALIZE_ERROR, DTO_ERROR, HTTP_ERROR};
 use super::official::ledger::Precedent;
-use super::official::report::Rejection;
 use super::official::{self, OrderTrades, Review, Simulation};
-use super::row::{Entry, FORMAT, Outcome, RecordState, Row, Stamp};
+use super::row::{Entry, FORMAT, RecordState, Row, Stamp};
 use super::settings::Settings;
 use super::settled::{Settled, Skip};
+pub(crate) use super::solve_error::NoAnswer;
+use super::solve_error::SolveError;
 use super::timing::{self, Timing};
 use super::{claimed, rank};
 use crate::fetch::{Session, inflate};
@@ -74,19 +74,6 @@ pub(crate) struct Answer {
     pub(crate) latency_ms: u64,
     /// The body of a successful response.
     pub(crate) body: Result<Bytes, NoAnswer>,
-}
-
-/// Why there is no body.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum NoAnswer {
-    /// The wait ran out.
-    Timeout,
-    /// A status other than success.
-    Status(u16),
-    /// The response passed the size limit.
-    TooLarge,
-    /// The connection failed, in the host's words.
-    Unreachable(String),
 }
 
 /// One solver's answer while it is judged.
@@ -204,28 +191,21 @@ impl Auction {
         let market = self.market();
         let latency_ms = answer.latency_ms;
         let is_late = latency_ms as f64 > self.settings.budget.seconds * 1000.0;
-        let json = answer.body.as_ref().map_err(|failure| match failure {
-            NoAnswer::Timeout => "timeout".to_owned(),
-            NoAnswer::Status(status) => format!("http_{status}"),
-            NoAnswer::TooLarge => "response_too_large".to_owned(),
-            NoAnswer::Unreachable(cause) => format!("unreachable ({cause})"),
-        });
-        let solutions = json.clone().and_then(|json| match claimed::solutions(json)? {
-            _ if is_late => Err("late".to_owned()),
+        let json = answer.body.as_ref().map_err(SolveError::NoAnswer);
+        let solutions = json.and_then(|json| match claimed::solutions(json)? {
+            _ if is_late => Err(SolveError::Late),
             solutions => Ok(solutions),
         });
-        let mut entry = match solutions {
-            Ok(solutions) => self.claims(&market, claimed::judge(&market, &solutions)),
-            Err(error) => failed(error),
+        let mut entry = match &solutions {
+            Ok(solutions) => self.claims(&market, claimed::judge(&market, solutions)),
+            Err(error) => error.entry(),
         };
         entry.latency_ms = latency_ms;
-        let review = match (json, entry.driver_result.as_deref(), entry.error_key()) {
-            (Ok(json), ..) if entry.outcome != Outcome::DeadlineMiss => Review::read(&market, json),
-            (_, label, reason) => Review::rejected(Rejection::new(
-                label.unwrap_or_default(),
-                reason.unwrap_or_default(),
-                "",
-            )),
+        let review = match (json, solutions) {
+            (Err(error), _) | (_, Err(error @ SolveError::Late)) => {
+                Review::rejected(error.rejection())
+            }
+            (Ok(json), _) => Review::read(&market, json),
         };
         Trial { entry, review }
     }
@@ -301,28 +281,6 @@ impl Auction {
         }
         let row = Row { solvers, official: Some(winners), ..self.row };
         Ok(timing.added_to(row, &self.settings, &self.body))
-    }
-}
-
-fn failed(error: String) -> Entry {
-    let (outcome, label) = match error.as_str() {
-        "late" | "timeout" => (Outcome::DeadlineMiss, "DeadlineExceeded"),
-        "bad_json" => (Outcome::Transport, DESERIALIZE_ERROR),
-        "bad_schema" => (Outcome::Transport, DTO_ERROR),
-        _ => (Outcome::Transport, HTTP_ERROR),
-    };
-    Entry {
-        solve_error: Some(error),
-        driver_result: Some(label.to_owned()),
-        outcome,
-        ..Entry::default()
-    }
-}
-
-impl Entry {
-    /// The `solve_error` without the cause in brackets.
-    pub(super) fn error_key(&self) -> Option<&str> {
-        self.solve_error.as_deref()?.split(" (").next()
     }
 }
 

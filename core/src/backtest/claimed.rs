@@ -11,6 +11,7 @@ use super::baseline::surplus;
 use super::market::Market;
 use super::numbers::{Counts, Wei, tally};
 use super::row::{Entry, Fairness, TradeSurplus};
+use super::solve_error::SolveError;
 use crate::protocol::math::{wide_mul_div_down, wide_mul_div_up};
 use crate::protocol::order::{Kind, OrderUid, Pair};
 use crate::protocol::score::total;
@@ -39,9 +40,9 @@ fn number(value: &RawValue) -> Option<U256> {
 }
 
 /// The solutions of an answer, or the `solve_error` of one that has no list of them.
-pub(super) fn solutions(json: &[u8]) -> Result<Vec<&RawValue>, Reason> {
-    let answer: Object<'_> = serde_json::from_slice(json).map_err(|_| "bad_json")?;
-    read(answer.get("solutions")).ok_or("bad_schema")
+pub(super) fn solutions(json: &[u8]) -> Result<Vec<&RawValue>, SolveError<'static>> {
+    let answer: Object<'_> = serde_json::from_slice(json).map_err(|_| SolveError::BadJson)?;
+    read(answer.get("solutions")).ok_or(SolveError::BadSchema)
 }
 
 #[derive(Default)]

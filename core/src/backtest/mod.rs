@@ -27,6 +27,7 @@ pub(crate) mod saved;
 mod selection;
 mod settings;
 pub(crate) mod settled;
+mod solve_error;
 mod stats;
 pub(crate) mod summary;
 pub(crate) mod tally;

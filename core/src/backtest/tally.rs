@@ -130,8 +130,7 @@ impl Tally {
             is_answered,
             has_bid: entry.n_solutions > Some(0),
             is_flagged: !entry.flags.is_empty(),
-            latency_ms: (is_answered || entry.error_key() == Some("late"))
-                .then_some(entry.latency_ms),
+            latency_ms: (is_answered || entry.is_late()).then_some(entry.latency_ms),
         };
         self.attempts.insert(row.auction_id, attempt);
         self.claims.add(row, entry, attempt);
