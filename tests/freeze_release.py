@@ -194,7 +194,9 @@ def backtests(release, recorder, blocks, ids):
     recorder.stalls_on = None
     recorder.head = blocks[3]
     file = "backtest/watch.jsonl"
-    watch = f"{backtest} --watch 1 --blocks {blocks[3] - blocks[0] + 1} --no-cache --json-out {file}"
+    watch = (
+        f"{backtest} --watch 1 --blocks {blocks[3] - blocks[0] + 1} --no-cache --json-out {file}"
+    )
     release.stop(watch, file, lambda text: '"_meta"' in text)
     recorder.head = None
 

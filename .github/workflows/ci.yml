@@ -26,6 +26,8 @@ jobs:
             ~/.cache/cowitness
           key: test-${{ hashFiles('Cargo.lock', 'scripts/toolchain.sh') }}
       - run: rustup component add clippy rustfmt
+      - name: Install the oldest supported Rust, which the test script checks
+        run: rustup toolchain install --profile minimal --no-self-update "$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)"
       - run: scripts/test
 
   install:

@@ -35,10 +35,7 @@ pub(crate) fn record(devnet: &Devnet) -> Result<Vec<(String, String)>> {
             forms,
         );
 
-        let url = format!("{}/prod/base/auction/{id}.json", devnet.bucket_url);
-        let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-        let gzipped = agent.get(url).call()?.body_mut().read_to_vec()?;
-        let body = std::io::read_to_string(flate2::read::GzDecoder::new(&*gzipped))?;
+        let body = body(devnet, id)?;
         let report = penalty_cap::replay_body(
             body.clone(),
             None,
@@ -49,6 +46,14 @@ pub(crate) fn record(devnet: &Devnet) -> Result<Vec<(String, String)>> {
         keep("penalty-caps", body, forms);
     }
     Ok(files)
+}
+
+/// The `/solve` request of an auction, from the bucket.
+pub(crate) fn body(devnet: &Devnet, id: u64) -> Result<String> {
+    let url = format!("{}/prod/base/auction/{id}.json", devnet.bucket_url);
+    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+    let gzipped = agent.get(url).call()?.body_mut().read_to_vec()?;
+    Ok(std::io::read_to_string(flate2::read::GzDecoder::new(&*gzipped))?)
 }
 
 fn answer(exchange: &Exchange) -> Value {

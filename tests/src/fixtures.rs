@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use cowitness_core::certify::{Bundle, certify};
 use cowitness_devnet::Devnet;
 
-use crate::auctions;
 use crate::host::{self, NODE, SECOND_NODE, TRACELESS_NODE};
+use crate::{auctions, backtests};
 
 /// Scenarios that take another path through the code without a trace.
 const ALSO_TRACELESS: [&str; 7] = [
@@ -29,7 +29,10 @@ const RENDERED: [&str; 5] = ["direct", "buy-order", "eth-flow", "markup-token", 
 /// Each fixture's path and content, from a devnet that nothing has been added to.
 pub fn record(devnet: &Devnet) -> Result<Vec<(PathBuf, String)>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no workspace folder")?;
-    let files = certificates(devnet)?.into_iter().chain(auctions::record(devnet)?);
+    let files = certificates(devnet)?
+        .into_iter()
+        .chain(auctions::record(devnet)?)
+        .chain(backtests::record(devnet)?);
     Ok(files.map(|(path, text)| (root.join(path), text)).collect())
 }
 

@@ -3,5 +3,7 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod auctions;
+mod backtests;
 pub mod fixtures;
 pub mod host;
+mod replay;

@@ -1,9 +1,13 @@
 //! The drift guard. These tests run natively, in Node and in Chromium, and each target must give
 //! the very bytes that were recorded.
 
+#[path = "../src/replay.rs"]
+mod replay;
+
+use cowitness_core::backtest::{Limits, check_response};
 use cowitness_core::certify::verify;
 use cowitness_core::fetch::{Endpoints, Poll, Response, Sources};
-use cowitness_core::{Network, auction, penalty_cap};
+use cowitness_core::{Env, Network, auction, penalty_cap};
 use include_dir::{Dir, include_dir};
 use serde_json::Value;
 use wasm_bindgen_test::wasm_bindgen_test;
@@ -44,17 +48,22 @@ fn every_rendering_is_the_recorded_one() {
     }
 }
 
-/// Checks each input of a folder against its recorded JSON, text and HTML.
-fn assert_reports(folder: &str, render: fn(&'static str) -> [String; 3]) {
+/// Compares each form of a result, given with its file's extension, with the one recorded as `name`.
+fn assert_recorded(name: &str, forms: impl Iterator<Item = (&'static str, String)>) {
+    for (form, rendered) in forms {
+        let recorded =
+            FIXTURES.get_file(format!("{name}.{form}")).unwrap().contents_utf8().unwrap();
+        assert_eq!(rendered.trim_end(), recorded.trim_end(), "{name}.{form}");
+    }
+}
+
+/// Checks each input of a folder against its recorded JSON, HTML and, if it has one, text.
+fn assert_reports<const FORMS: usize>(folder: &str, render: fn(&'static str) -> [String; FORMS]) {
     let input = |(name, text): (&'static str, _)| Some((name.strip_suffix(".input.json")?, text));
     let inputs: Vec<_> = fixtures(folder).into_iter().filter_map(input).collect();
     assert!(!inputs.is_empty());
     for (name, input) in inputs {
-        for (form, rendered) in ["json", "txt", "html"].into_iter().zip(render(input)) {
-            let recorded =
-                FIXTURES.get_file(format!("{name}.{form}")).unwrap().contents_utf8().unwrap();
-            assert_eq!(rendered.trim_end(), recorded.trim_end(), "{name}.{form}");
-        }
+        assert_recorded(name, ["json", "html", "txt"].into_iter().zip(render(input)));
     }
 }
 
@@ -64,7 +73,7 @@ fn every_body_gives_its_penalty_cap_report() {
         let options = penalty_cap::Options::new(Network::Base);
         let report = penalty_cap::replay_body(body, None, &options, 0).unwrap();
         let json = serde_json::to_string_pretty(&report).unwrap();
-        [json, report.to_text(Default::default()), report.to_html_fragment()]
+        [json, report.to_html_fragment(), report.to_text(Default::default())]
     });
 }
 
@@ -73,8 +82,27 @@ fn every_auction_gives_its_audit() {
     assert_reports("auctions", |input| {
         let report = audit(&serde_json::from_str(input).unwrap());
         let json = serde_json::to_string_pretty(&report).unwrap();
-        [json, report.to_text(Default::default()), report.to_html_fragment()]
+        [json, report.to_html_fragment(), report.to_text(Default::default())]
     });
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn every_solver_response_gives_its_check() {
+    assert_reports("responses", |input| {
+        let input: Value = serde_json::from_str(input).unwrap();
+        let [body, response] =
+            ["body", "response"].map(|key| input[key].as_str().unwrap().as_bytes());
+        let check =
+            check_response(Network::Base, Env::Prod, Limits::OFFICIAL, body, response).unwrap();
+        [serde_json::to_string_pretty(&check).unwrap(), check.html_fragment()]
+    });
+}
+
+#[wasm_bindgen_test(unsupported = test)]
+fn a_whole_backtest_gives_its_rows_and_its_report() {
+    let forms = replay::forms();
+    assert_eq!(forms[0].lines().count(), 7, "six auctions and the window");
+    assert_recorded("backtests/ab", ["jsonl", "html", "txt"].into_iter().zip(forms));
 }
 
 /// Runs an audit on recorded answers, which it must ask for in the recorded order.
