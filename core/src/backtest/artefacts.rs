@@ -24,15 +24,25 @@ pub(crate) struct Artefact {
     pub(crate) rest_wei: Wei,
 }
 
-/// The rule as a report states it, for a window of this many auctions.
-pub(super) fn rule(auctions: usize) -> serde_json::Value {
-    serde_json::json!({
-        "ratio": RATIO,
-        "min_attempted": MIN_AUCTIONS,
-        "group_gap": GROUP_GAP,
-        "evaluated": auctions >= MIN_AUCTIONS,
-        "basis": "the winners' surplus against the rest of the window, or a trade's two sides",
-    })
+/// The rule that finds artefacts, as a report states it.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Rule {
+    ratio: u64,
+    min_attempted: usize,
+    group_gap: u64,
+    evaluated: bool,
+    basis: &'static str,
+}
+
+/// The rule for a window of this many auctions.
+pub(super) fn rule(auctions: usize) -> Rule {
+    Rule {
+        ratio: RATIO,
+        min_attempted: MIN_AUCTIONS,
+        group_gap: GROUP_GAP,
+        evaluated: auctions >= MIN_AUCTIONS,
+        basis: "the winners' surplus against the rest of the window, or a trade's two sides",
+    }
 }
 
 fn describe(flagged: &[(u64, U256)], rest: U256) -> Vec<Artefact> {

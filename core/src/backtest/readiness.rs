@@ -1,7 +1,6 @@
 //! One solver's readiness report, as `_meta` holds it.
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::artefacts;
 use super::checks::{Check, Checker, Thresholds, Verdict};
@@ -26,9 +25,9 @@ pub(crate) struct Readiness {
     reproduce: Option<String>,
     partial: bool,
     concurrency: usize,
-    counts: Value,
+    counts: Funnel,
     pub(crate) auctions_per_hour: Option<f64>,
-    artefact_rule: Value,
+    artefact_rule: artefacts::Rule,
     budget_s: f64,
     budget_source: Option<BudgetSource>,
     pub(crate) original_budget_upper_s: Option<BudgetBound>,
@@ -40,15 +39,38 @@ pub(crate) struct Readiness {
     valid_zero_surplus: u64,
     udcp_checked: u64,
     udcp_violations: u64,
-    excluded: Value,
+    excluded: Excluded,
     skipped: Counts,
     unscanned_blocks: u64,
     validto_clamped_auctions: u64,
     sample_capped: bool,
     min_evidence: u64,
     threshold_profile: &'static str,
-    threshold_sources: Value,
+    threshold_sources: ThresholdSources,
     pub(crate) thresholds: Thresholds,
+}
+
+/// How many are left at each step, from the settlements found to the auctions with a bid.
+#[derive(Clone, Debug, Serialize)]
+struct Funnel {
+    settlements_found: u64,
+    auctions_formed: u64,
+    attempted: u64,
+    replayed: u64,
+    returned: u64,
+}
+
+/// How many settlements were left out, with the three most frequent reasons.
+#[derive(Clone, Debug, Serialize)]
+struct Excluded {
+    n: u64,
+    top: Vec<(String, u64)>,
+}
+
+/// Whether each threshold that a flag can set is the `default` or an `override`.
+#[derive(Clone, Debug, Serialize)]
+struct ThresholdSources {
+    min_evidence: &'static str,
 }
 
 /// The time that the real driver had at most.
@@ -143,10 +165,13 @@ impl Readiness {
             reproduce: options.reproduce.clone(),
             partial: missing.is_some(),
             concurrency: options.concurrency.max(1),
-            counts: json!({
-                "settlements_found": meta.settlement_txs_found, "auctions_formed": meta.auctions_formed,
-                "attempted": attempted, "replayed": claims.answered, "returned": claims.bids,
-            }),
+            counts: Funnel {
+                settlements_found: meta.settlement_txs_found,
+                auctions_formed: meta.auctions_formed,
+                attempted,
+                replayed: claims.answered,
+                returned: claims.bids,
+            },
             auctions_per_hour: seconds
                 .filter(|s| *s > 0)
                 .map(|s| round(attempted as f64 * 3600.0 / s as f64, 2)),
@@ -162,14 +187,16 @@ impl Readiness {
             valid_zero_surplus: claims.valid_zero_surplus,
             udcp_checked: claims.udcp_checked,
             udcp_violations: claims.udcp_violations,
-            excluded: json!({ "n": sum(exclusions.values().copied()), "top": top }),
+            excluded: Excluded { n: sum(exclusions.values().copied()), top },
             skipped: meta.skipped.clone(),
             unscanned_blocks: meta.unscanned_blocks,
             validto_clamped_auctions: summary.clamped,
             sample_capped: meta.max_auctions > 0,
             min_evidence: thresholds.min_evidence,
             threshold_profile: "default",
-            threshold_sources: json!({ "min_evidence": options.min_evidence.map_or("default", |_| "override") }),
+            threshold_sources: ThresholdSources {
+                min_evidence: options.min_evidence.map_or("default", |_| "override"),
+            },
             thresholds,
             figures,
         }

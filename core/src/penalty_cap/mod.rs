@@ -19,6 +19,7 @@
 mod corpus;
 mod dollars;
 mod json;
+mod json_order;
 mod judge;
 pub(crate) mod order;
 mod reference;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, U256};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::dollars::DollarToken;
-use super::json::{KIND, Plain};
+use super::json::{KIND, OneOrMany, Plain};
 use super::order::{Finding, Regime, Replayed};
 use super::summary::tally;
 use super::{Error, Report};
@@ -266,18 +266,33 @@ impl Vectors {
     pub fn document(&self, now: Millis) -> impl Serialize {
         let each = |key| self.vectors.iter().map(move |vector| text(vector, key));
         let commits: Vec<&str> = tally(each("reference_commit")).into_keys().collect();
-
         let is_inferred = |vector: &&Value| vector.get("inferred") == Some(&Value::Bool(true));
-        json!({
-            "schema": SCHEMA,
-            "tool_version": crate::VERSION,
-            "reference_commit": if let [only] = commits[..] { json!(only) } else { json!(commits) },
-            "generated_at": utc(now / 1000),
-            "count": self.count(),
-            "regimes": tally(each("regime")),
-            "inferred": self.vectors.iter().filter(is_inferred).count(),
-            "reference_prices": tally(each("usd_reference_price_source")),
-            "vectors": self.vectors,
-        })
+        VectorFile {
+            schema: SCHEMA,
+            tool_version: crate::VERSION,
+            reference_commit: OneOrMany::new(commits),
+            generated_at: utc(now / 1000),
+            count: self.count(),
+            regimes: tally(each("regime")),
+            inferred: self.vectors.iter().filter(is_inferred).count(),
+            reference_prices: tally(each("usd_reference_price_source")),
+            vectors: &self.vectors,
+        }
     }
+}
+
+/// A file of test vectors for other implementations of the penalty cap.
+#[derive(Serialize)]
+pub(crate) struct VectorFile<'a> {
+    schema: &'static str,
+    tool_version: &'static str,
+    reference_commit: OneOrMany<&'a str>,
+    generated_at: String,
+    count: usize,
+    regimes: BTreeMap<&'a str, usize>,
+    inferred: usize,
+    reference_prices: BTreeMap<&'a str, usize>,
+    /// Each is kept as its report had it, so one from another tool may have other keys.
+    #[cfg_attr(feature = "schemas", schemars(with = "Vec<Vector<'static>>"))]
+    vectors: &'a [Value],
 }
