@@ -104,6 +104,23 @@ class Schemas(unittest.TestCase):
         for line in lines:
             check("backtest-line", json.loads(line))
 
+    def report(self, *arguments):
+        return json.loads(b"\n".join(self.lines(*arguments, "--network", "base", "--json")))
+
+    def test_an_auction_and_its_caps(self):
+        (self.folder / "caps").mkdir()
+        for name in ("rich-auction", "late", "reverted"):
+            auction = str(self.scenarios[name]["auction_id"])
+            check("auction-audit", self.report("auction", auction))
+            caps = self.report("penalty-cap", auction, "--out", f"caps/{name}.json")
+            check("penalty-cap-report", caps)
+        command = [BIN / "cowitness", "penalty-cap", "vectors", "caps", "--out", "vectors.json"]
+        subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+        check("penalty-cap-vectors", json.loads((self.folder / "vectors.json").read_text()))
+
+    def test_the_doctor(self):
+        check("doctor", self.report("doctor"))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1,16 +1,14 @@
-import type { AuctionAudit } from "./types/auction.js";
-import type { Certificate } from "./types/certificate.js";
-import type { Env, Network } from "./types/common.js";
-import type { PenaltyCapReport, PenaltyCapSettings } from "./types/penalty-cap.js";
-import type { ResponseCheck } from "./types/response.js";
-import type { DecodedSettlement } from "./types/settlement.js";
+import type { Env, Network } from "./parts.js";
+import type {
+  AuctionAudit,
+  Certificate,
+  DecodedSettlement,
+  PenaltyCapReport,
+  ResponseCheck,
+} from "./types/index.js";
 
-export type * from "./types/auction.js";
-export type * from "./types/certificate.js";
-export type * from "./types/common.js";
-export type * from "./types/penalty-cap.js";
-export type * from "./types/response.js";
-export type * from "./types/settlement.js";
+export type * from "./parts.js";
+export type * from "./types/index.js";
 
 /** A code keeps its meaning for ever. Later versions may add codes. */
 export type ErrorCode =
@@ -98,6 +96,15 @@ export interface Deployment {
   network: Network;
   /** The default is `"prod"`. */
   env?: Env;
+}
+
+/** What you know of the auctioneer's configuration, with the keys of the command's TOML file. */
+export interface PenaltyCapSettings {
+  default_bps?: number;
+  correlated_bps?: number;
+  absolute_cap_usd?: number;
+  usd_reference?: { token: string; decimals: number };
+  overrides?: { name: string; bps: number; tokens: string[] }[];
 }
 
 export interface PenaltyCapOptions extends Deployment, FetchOptions {
