@@ -36,6 +36,10 @@ mod protocol;
 
 mod text;
 
+#[cfg(feature = "schemas")]
+#[doc(hidden)]
+pub mod schemas;
+
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;

@@ -31,7 +31,9 @@ export type Verdict = Certificate["overall"];
 export type Finding = Certificate["checks"][number];
 /** The keys that each check adds where it has them. */
 export type CheckDetails = {
-  [One in Finding as One["check"]]: Required<Omit<One, "check" | "verdict" | "detail" | "rests_on">>;
+  [One in Finding as One["check"]]: Required<
+    Omit<One, "check" | "verdict" | "detail" | "rests_on">
+  >;
 };
 export type Interaction = CheckDetails["C13.interactions"]["interactions"][number];
 /** One trade. The signed terms are absent where the order could not be read. */

@@ -10,6 +10,7 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 
 /// One line of an audit's or a watch's JSON Lines.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Event {
     pub(crate) kind: EventKind,
     audit_version: u32,
@@ -24,6 +25,7 @@ pub struct Event {
 /// What happened to a settlement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum EventKind {
     /// It was found.
     Settlement,

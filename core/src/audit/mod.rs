@@ -35,6 +35,7 @@ use crate::text::{count, is_deceptive};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum Scope {
     /// Every settlement.
     Everything,
@@ -85,6 +86,8 @@ impl Scope {
 
 /// The findings on many settlements. It serializes as the summary, without the rows.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(with = "Summary<'static>"))]
 pub struct Audit {
     pub(crate) network: Network,
     pub(crate) scope: Scope,
@@ -243,7 +246,9 @@ impl Audit {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Summary<'a> {
+    #[cfg_attr(feature = "schemas", schemars(extend("const" = "summary")))]
     kind: &'static str,
     audit_version: u32,
     tool_version: &'static str,
@@ -259,6 +264,7 @@ struct Summary<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Wins<'a> {
     auctions_seen: usize,
     late_wins: Vec<Option<String>>,

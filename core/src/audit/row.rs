@@ -17,6 +17,7 @@ use crate::text::{Decimal, units};
 
 /// A certificate in brief.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Row {
     pub(crate) network: Option<Network>,
     pub(crate) tx_hash: Option<B256>,
@@ -40,6 +41,7 @@ pub struct Row {
 
 /// A check that is a violation or uncertain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Flag {
     pub(crate) check: String,
     pub(crate) verdict: Verdict,
@@ -48,6 +50,7 @@ pub(crate) struct Flag {
 
 /// What a trader should know although it changes no verdict.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct RowWarning {
     /// Such as `poor_price`. It is text, so that a row with a kind from a later release still opens.
     pub(crate) kind: String,
@@ -58,6 +61,7 @@ pub(crate) struct RowWarning {
 
 /// A trader's order. A solver's own liquidity is left out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct TradeRow {
     pub(crate) uid: OrderUid,
     trader: Option<Address>,
@@ -75,6 +79,7 @@ pub(crate) struct TradeRow {
 
 /// Where the value of trades went.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Split<T> {
     surplus: T,
     protocol_fee: T,

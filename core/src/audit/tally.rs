@@ -14,6 +14,7 @@ use crate::text::Decimal;
 
 /// Counts and totals over rows.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Tally {
     pub(crate) certified: usize,
     errors: usize,
@@ -35,6 +36,7 @@ pub struct Tally {
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Verdicts {
     pub(crate) pass: usize,
     pub(crate) uncertain: usize,
@@ -45,14 +47,17 @@ pub(crate) struct Verdicts {
 type Sums = Split<Option<Decimal<U256>>>;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Totals {
     /// In wei, each trade at its own auction's prices.
     pub(crate) native: Sums,
     #[serde(serialize_with = "values")]
+    #[cfg_attr(feature = "schemas", schemars(with = "Vec<TokenTotals>"))]
     pub(crate) by_token: BTreeMap<Address, TokenTotals>,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct TokenTotals {
     pub(crate) token: Token,
     pub(crate) atoms: Sums,

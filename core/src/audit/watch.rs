@@ -19,6 +19,7 @@ const FIRST_RETRY: Millis = 1_000;
 
 /// The state of a watch. Save it as JSON after every change, and it carries on where it was.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Watch {
     #[serde(deserialize_with = "known_version")]
     watch_version: u32,
@@ -42,6 +43,7 @@ fn known_version<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u3
 
 /// What a watch remembers of one transaction.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Seen {
     block: u64,
     /// Found in the node's logs, and not only in the API's list.

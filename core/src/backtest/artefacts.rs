@@ -26,6 +26,7 @@ pub(crate) struct Artefact {
 
 /// The rule that finds artefacts, as a report states it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(super) struct Rule {
     ratio: u64,
     min_attempted: usize,

@@ -39,6 +39,8 @@ pub use checks::Verdict;
 pub use compare::{CompareError, Comparison};
 pub use meta::Options;
 pub use mock::MockSolver;
+#[cfg(feature = "schemas")]
+pub(crate) use outcome::Line as ClosingLine;
 pub use outcome::Report;
 pub use response::{BodyError, ResponseCheck, check_response};
 pub use saved::SavedRunError;

@@ -56,7 +56,7 @@ impl Summary {
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-struct Line<'a> {
+pub(crate) struct Line<'a> {
     _meta: Closing<'a>,
 }
 

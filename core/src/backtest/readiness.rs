@@ -52,6 +52,7 @@ pub(crate) struct Readiness {
 
 /// How many are left at each step, from the settlements found to the auctions with a bid.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Funnel {
     settlements_found: u64,
     auctions_formed: u64,
@@ -62,6 +63,7 @@ struct Funnel {
 
 /// How many settlements were left out, with the three most frequent reasons.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Excluded {
     n: u64,
     top: Vec<(String, u64)>,
@@ -69,6 +71,7 @@ struct Excluded {
 
 /// Whether each threshold that a flag can set is the `default` or an `override`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct ThresholdSources {
     min_evidence: &'static str,
 }

@@ -23,6 +23,8 @@ pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
 /// A certificate and its evidence. It serializes as the file that [`verify`] reads.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(with = "BundleFile"))]
 pub struct Bundle {
     file: BundleFile,
     /// The file as another version wrote it. It is kept whole, since it may hold responses and

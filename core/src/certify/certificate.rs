@@ -22,9 +22,11 @@ const SCHEMA_VERSION: &str = "0.3.0";
 
 /// The findings on one transaction. It serializes as the certificate's JSON.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Certificate {
     pub(crate) schema_version: &'static str,
     pub(crate) subject: Facts,
+    #[cfg_attr(feature = "schemas", schemars(with = "crate::schemas::Overall"))]
     pub(crate) overall: Verdict,
     pub(crate) checks: Vec<Finding>,
     pub(crate) not_verifiable: Vec<String>,
@@ -36,6 +38,7 @@ pub struct Certificate {
     pub(crate) summary: String,
     /// What a trader should know although it changes no verdict.
     #[serde(serialize_with = "warning::sentences")]
+    #[cfg_attr(feature = "schemas", schemars(with = "Vec<String>"))]
     pub(crate) warnings: Vec<Warning>,
     /// Why the checks against the auction could not run.
     pub(crate) api_error: Option<String>,
@@ -50,6 +53,7 @@ pub struct Certificate {
 ///
 /// An outer `None` leaves the key out, as cow-certify does when it stops early.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Facts {
     pub(crate) network: Network,
     pub(crate) chain_id: u64,
@@ -69,6 +73,7 @@ pub(crate) struct Facts {
     block_hash: Option<B256>,
     pub(crate) block_time: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) order_uid: Option<OrderUid>,
     /// Every settlement of that order, newest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -77,6 +82,7 @@ pub(crate) struct Facts {
 
 /// One settlement of the order that was asked about.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct OrderFill {
     pub(crate) tx_hash: B256,
     pub(crate) block_number: Option<u64>,

@@ -11,6 +11,7 @@ use super::data::FindingData;
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize,
 )]
 #[serde(rename_all = "UPPERCASE")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum Verdict {
     /// It was checked and holds.
     Pass,
@@ -43,6 +44,7 @@ impl fmt::Display for Verdict {
 /// What a finding rests on, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Basis {
     /// Recomputed here, or checked against a hash or signature.
     Recomputed,
@@ -54,6 +56,8 @@ pub(crate) enum Basis {
 
 /// One question that a certificate answers. `docs/checks.md` describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema, serde::Deserialize))]
+#[cfg_attr(feature = "schemas", schemars(inline, with = "String"))]
 pub(crate) enum Check {
     Shape,
     Binding,
@@ -153,6 +157,8 @@ impl Serialize for Check {
 
 /// One check's verdict, with the reason in words and the figures behind it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(transform = crate::schemas::split_by_check))]
 pub(crate) struct Finding {
     pub(crate) check: Check,
     pub(crate) verdict: Verdict,

@@ -12,6 +12,7 @@ use crate::protocol::order::{Amounts, Kind, Order, OrderUid, Scheme};
 use crate::text::{BasisPoints, Decimal, significant, utc};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Entry {
     pub(crate) uid: OrderUid,
     pub(crate) owner: Address,
@@ -37,6 +38,7 @@ pub(crate) struct Entry {
 
 /// What only the signed order can tell.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Signed {
     pub(crate) kind: Kind,
     pub(crate) partially_fillable: bool,

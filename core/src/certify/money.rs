@@ -21,6 +21,7 @@ const RIVALS_SHOWN: usize = 3;
 
 /// Where one trade's value went. Every amount is in the order's surplus token.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Money {
     pub(crate) token: Token,
     pub(crate) surplus: Figure,
@@ -41,6 +42,7 @@ pub(crate) struct Money {
 
 /// An amount, or why there is none.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Figure {
     pub(crate) atoms: Option<Decimal<U256>>,
     /// In token units, exactly.
@@ -48,11 +50,13 @@ pub(crate) struct Figure {
     /// In wei, at the auction's price.
     pub(crate) native: Option<Decimal<U256>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) not_computable: Option<String>,
 }
 
 /// Another price, applied to this fill's size.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Comparison {
     /// What a sell order would have received, or a buy order paid.
     pub(crate) atoms: Decimal<U256>,
@@ -62,6 +66,7 @@ pub(crate) struct Comparison {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Rival {
     pub(crate) solver: Option<Address>,
     pub(crate) ranking: Option<u64>,

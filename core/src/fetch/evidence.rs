@@ -230,6 +230,7 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 
 /// One response that a report rests on.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Citation {
     pub(crate) kind: String,
     #[serde(rename = "ref")]

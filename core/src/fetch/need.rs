@@ -23,6 +23,7 @@ pub(crate) const TRADES_PER_PAGE: usize = 1000;
 /// Which nodes to ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Nodes {
     /// Those that the user gave without naming their chain.
     Given,
@@ -35,6 +36,7 @@ pub(crate) enum Nodes {
 /// A question, apart from the endpoint that will answer it. Bundles store these.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "service", rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Query {
     Rpc {
         nodes: Nodes,

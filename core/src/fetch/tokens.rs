@@ -25,6 +25,7 @@ alloy_sol_types::sol! {
 
 /// A token, with what it says its symbol and decimals are.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Token {
     pub(crate) address: Address,
     pub(crate) symbol: Option<String>,

@@ -41,6 +41,8 @@ use self::reference::Reference;
 use self::settings::Config;
 pub use self::settings::Settings;
 use self::summary::Summary;
+#[cfg(feature = "schemas")]
+pub(crate) use self::vector::VectorFile;
 pub use self::vector::Vectors;
 use crate::fetch::evidence::{Citation, Evidence, LazyCitation, Outcome, Pending};
 use crate::fetch::need::Orderbook;

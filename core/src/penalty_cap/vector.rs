@@ -283,6 +283,7 @@ impl Vectors {
 
 /// A file of test vectors for other implementations of the penalty cap.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct VectorFile<'a> {
     schema: &'static str,
     tool_version: &'static str,

@@ -18,6 +18,8 @@ const ORDER_TYPE_HASH: B256 =
 
 /// An order's id: its digest, its owner and its expiry, 56 bytes in all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(inline, with = "crate::schemas::Hex"))]
 pub struct OrderUid(pub(crate) FixedBytes<56>);
 
 impl OrderUid {
@@ -69,6 +71,7 @@ impl Domain {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Kind {
     Sell,
     Buy,
@@ -113,6 +116,7 @@ impl Balance {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum Scheme {
     Eip712,
     #[serde(alias = "ethSign")]

@@ -32,6 +32,7 @@ const FIRST_SPAN: u64 = 2000;
 
 /// A range of blocks with both ends included. In JSON it is `[first, last]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Blocks(pub u64, pub u64);
 
 impl Blocks {
@@ -121,6 +122,7 @@ impl Filter {
 
 /// A transaction with a matching log. They sort by block, then hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Sighting {
     /// Its block.
     pub block: u64,

@@ -29,7 +29,8 @@ pub(crate) fn split_by_check(finding: &mut Schema) {
             variant.get("description").and_then(Value::as_str).map(first_word) == Some(number)
         };
         let mut properties = Map::from_iter([("check".to_owned(), json!({ "const": check.id() }))]);
-        let keys = variants.clone().filter(is_own).filter_map(|it| it.get("properties")?.as_object());
+        let keys =
+            variants.clone().filter(is_own).filter_map(|it| it.get("properties")?.as_object());
         for (key, schema) in keys.flatten() {
             let either = match properties.get(key) {
                 Some(other) if other != schema => json!({ "anyOf": [other, schema] }),

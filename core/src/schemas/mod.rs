@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub(crate) use self::findings::{Overall, split_by_check};
 pub(crate) use self::values::Hex;
-use crate::{auction, audit, backtest, certify, decode, doctor, penalty_cap};
+use crate::{auction, audit, backtest, certify, decode, doctor, penalty_cap, runs};
 
 /// One kind of JSON that cowitness writes.
 pub struct Output {
@@ -47,7 +47,8 @@ impl Output {
 }
 
 /// Outcomes that need rivals, a simulation or CoW's API, none of which a response's check has.
-const ONLY_IN_BACKTESTS: &[&str] = &["won", "lost", "simulated", "published", "confirmed", "derived"];
+const ONLY_IN_BACKTESTS: &[&str] =
+    &["won", "lost", "simulated", "published", "confirmed", "derived"];
 
 /// Every kind of JSON that cowitness writes.
 pub fn outputs() -> Vec<Output> {
@@ -56,12 +57,17 @@ pub fn outputs() -> Vec<Output> {
         output::<AuditLine>("audit-line", "AuditLine"),
         output::<BacktestLine>("backtest-line", "BacktestLine"),
         output::<backtest::Comparison>("backtest-comparison", "BacktestComparison"),
+        output::<runs::batch::Summary>("batch-summary", "BatchSummary"),
         output::<certify::Bundle>("bundle", "Bundle"),
         output::<certify::Certificate>("certificate", "Certificate"),
         output::<decode::Settlement>("decoded-settlement", "DecodedSettlement"),
         output::<doctor::Diagnosis>("doctor", "Diagnosis"),
         output::<penalty_cap::Report>("penalty-cap-report", "PenaltyCapReport"),
-        output::<backtest::ResponseCheck>("response-check", "ResponseCheck").without(ONLY_IN_BACKTESTS),
+        output::<penalty_cap::VectorFile>("penalty-cap-vectors", "PenaltyCapVectors"),
+        output::<backtest::ResponseCheck>("response-check", "ResponseCheck")
+            .without(ONLY_IN_BACKTESTS),
+        output::<runs::audit::WatchPosition>("watch-position", "WatchPosition"),
+        output::<runs::audit::Alert>("webhook-alert", "WebhookAlert"),
     ]
 }
 

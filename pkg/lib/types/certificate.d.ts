@@ -1,193 +1,401 @@
-import type {
-  Amount,
-  Env,
-  Hex,
-  Network,
-  OrderKind,
-  PolicySource,
-  ReportBase,
-  SigningScheme,
-  Token,
-} from "./common.js";
+// Generated from the Rust types: see docs/formats.md.
+export type { Certificate };
 
-/** VIOLATION needs proof. Missing, malformed or conflicting data is UNCERTAIN. */
-export type Verdict = "PASS" | "UNCERTAIN" | "VIOLATION";
-
-export interface Certificate extends ReportBase {
-  subject: {
-    network: Network;
-    chain_id: number;
-    tx_hash: Hex;
-    auction_id?: number | null;
-    status_ok: boolean | null;
-    start_block?: number | null;
-    deadline_block?: number | null;
-    env: Env | null;
-    solver: Hex | null;
-    sender: Hex;
-    block_number: number | null;
-    block_hash: Hex | null;
-    block_time: string | null;
-    order_uid?: Hex;
-    /** Every settlement of that order, newest first. */
-    order_fills?: { tx_hash: Hex; block_number: number | null }[];
-  };
-  overall: Verdict;
+/** The findings on one transaction. It serializes as the certificate's JSON. */
+type Certificate = {
+  schema_version: string;
+  subject: Facts;
+  overall: Overall;
+  checks: Finding[];
+  not_verifiable: string[];
+  evidence: Citation[];
+  disclaimer: string;
+  reproduce: string;
+  tool_version: string;
   /** The verdict in one plain sentence. */
   summary: string;
-  checks: Finding[];
   /** What a trader should know although it changes no verdict. */
   warnings: string[];
   /** Why the checks against the auction could not run. */
   api_error: string | null;
+  /** The endpoints that the user chose and that answered. */
   custom_endpoints: string[];
-}
+};
 
-/** One check's finding. Testing `check` narrows it to that check's own keys. */
-export type Finding = {
-  [Id in keyof CheckDetails]: {
-    check: Id;
-    verdict: Verdict | "INFO";
-    detail: string;
-    rests_on: ("recomputed" | "chain" | "api")[];
-  } & Partial<CheckDetails[Id]>;
-}[keyof CheckDetails];
+/** The transaction that a certificate is about, and its place on the chain and in an auction. An outer `null` leaves the key out, as cow-certify does when it stops early. */
+type Facts = {
+  network: Network;
+  chain_id: number;
+  tx_hash: FixedBytes;
+  auction_id?: number | null;
+  status_ok: boolean | null;
+  start_block?: number | null;
+  deadline_block?: number | null;
+  env: Env | null;
+  /** The winner on record if it had a part in the call, or else whoever called the contract. */
+  solver: Address | null;
+  sender: Address;
+  block_number: number | null;
+  block_hash: FixedBytes | null;
+  block_time: string | null;
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  order_uid?: `0x${string}`;
+  /** Every settlement of that order, newest first. */
+  order_fills?: OrderFill[];
+};
 
-/** The keys that each check adds where it has them. */
-export interface CheckDetails {
-  "C0.settlement-shape": { route: string };
-  "C1.auction-binding": {
-    auction_id: number | null;
-    api_auction_id: number | null;
-    suffix_len: number;
-  };
-  "C2.winner-legitimacy": object;
-  "C3.solution-fidelity": {
-    orders: number;
-    missing_uids: Hex[];
-    extra_uids: Hex[];
-    unlisted_uids: Hex[];
-  };
-  "C4.limit-compliance": { violating_uids: Hex[] };
-  "C5.surplus-delivered": { delivered_surplus_native: Amount; reported_score: Amount };
-  "C6.timeliness": { landed_block: number; deadline_block: number; late_by_blocks: number };
-  "C7.competition-context": {
-    solutions: number;
-    distinct_solvers: number;
-    filtered_out: number;
-    winners: number;
-    score: Amount;
-    reference_score: Amount;
-    margin: Amount;
-  };
-  "C8.execution-status": {
-    reverted: boolean;
-    revert_reason: string | null;
-    witnesses: string[];
-    receipt_missing: boolean;
-  };
-  "C9.solver-authorization": { caller: Hex; authorized: boolean | null };
-  "C10.order-ledger": { orders: Receipt[] };
-  "C11.receiver-delivery": object;
-  "C12.order-authenticity": { mismatches: { uid: Hex; fields: string[] }[] };
-  "C13.interactions": { interactions: Interaction[] };
-  "C14.price-vs-mid": { per_order: { uid: Hex; bps: number | null }[] };
-  "C15.settlement-buffer": { net_deltas: Record<Hex, Amount> };
-  "C16.signatures": object;
-  "C17.score": {
-    recomputed_score: Amount | null;
-    reported_score: Amount;
-    policy_source: PolicySource;
-    lower_bound: Amount;
-  };
-  "C18.hooks": { hooks: { uid: Hex; stage: "pre" | "post"; target: Hex; status: string }[] };
-  "C19.winner-selection": { discrepancies: string[] };
-  "C20.finality": { finality: "finalized" | "safe" | "recent" | "unknown" };
-}
+/** A chain with a CoW Protocol orderbook. It parses from its name, a common alias or its chain id, in any letter case. */
+type Network = "mainnet" | "arbitrum" | "base" | "gnosis" | "polygon" | "avalanche" | "bnb" | "ink" | "linea" | "plasma" | "sepolia";
 
-export interface Interaction {
-  stage: "pre" | "intra" | "post";
-  target: Hex;
-  value: Amount;
-  selector: Hex | null;
-  calldata_bytes: number;
-  role: string;
-  approval?: { spender: Hex; amount: Amount; unlimited: boolean };
-}
+/** hexadecimal string */
+type FixedBytes = `0x${string}`;
 
-/** One trade. The signed terms are absent where the order could not be read. */
-export interface Receipt extends Partial<SignedTerms> {
-  uid: Hex;
-  owner: Hex;
-  /** The owner, or for EthFlow the user whom the API names. */
-  trader: Hex | null;
-  eth_flow: boolean;
-  /** Brought by the solver, not a trader's order. */
-  liquidity: boolean;
+/** Which of CoW Protocol's two deployments ran an auction. They number auctions independently. */
+type Env = "prod" | "staging";
+
+/** hexadecimal string */
+type Address = `0x${string}`;
+
+/** One settlement of the order that was asked about. */
+type OrderFill = {
+  tx_hash: FixedBytes;
+  block_number: number | null;
+};
+
+/** VIOLATION needs proof. Missing, malformed or conflicting data is UNCERTAIN. */
+type Overall = "PASS" | "UNCERTAIN" | "VIOLATION";
+
+/** One check's verdict, with the reason in words and the figures behind it. */
+type Finding = {
+  check: "C0.settlement-shape";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  route?: RouteKind;
+} | {
+  check: "C1.auction-binding";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  auction_id?: number | null;
+  api_auction_id?: number | null;
+  /** The bytes after the call's arguments, if they are no auction id. */
+  suffix_len?: number;
+} | {
+  check: "C2.winner-legitimacy";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+} | {
+  check: "C3.solution-fidelity";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  /** Settled and in the auction, but not in the bid. */
+  extra_uids?: `0x${string}`[];
+  /** In the bid, but not settled. */
+  missing_uids?: `0x${string}`[];
+  unlisted_uids?: `0x${string}`[];
+  orders?: number;
+} | {
+  check: "C4.limit-compliance";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  violating_uids?: `0x${string}`[];
+} | {
+  check: "C5.surplus-delivered";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  delivered_surplus_native?: Amount;
+  reported_score?: Amount;
+} | {
+  check: "C6.timeliness";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  landed_block?: number;
+  deadline_block?: number;
+  late_by_blocks?: number;
+} | {
+  check: "C7.competition-context";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  solutions?: number;
+  distinct_solvers?: number;
+  filtered_out?: number;
+  winners?: number;
+  /** A whole number of atoms or wei, in decimal. */
+  score?: string;
+  /** A whole number of atoms or wei, in decimal. */
+  reference_score?: string;
+  /** The score less the reference score. */
+  margin?: string;
+} | {
+  check: "C8.execution-status";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  receipt_missing?: boolean;
+  reverted?: boolean;
+  /** The endpoints that report it. */
+  witnesses?: string[];
+  revert_reason?: string | null;
+} | {
+  check: "C9.solver-authorization";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  caller?: Address;
+  authorized?: boolean;
+} | {
+  check: "C10.order-ledger";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  orders?: Entry[];
+} | {
+  check: "C11.receiver-delivery";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+} | {
+  check: "C12.order-authenticity";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  mismatches?: Mismatch[];
+} | {
+  check: "C13.interactions";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  interactions?: ListedCall[];
+} | {
+  check: "C14.price-vs-mid";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  per_order?: OrderPrice[];
+} | {
+  check: "C15.settlement-buffer";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  net_deltas?: Record<string, Amount>;
+} | {
+  check: "C16.signatures";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+} | {
+  check: "C17.score";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  recomputed_score?: Amount | null;
+  reported_score?: Amount;
+  policy_source?: PolicySource;
+  /** The score with no fees at all. */
+  lower_bound?: string;
+} | {
+  check: "C18.hooks";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  hooks?: ListedHook[];
+} | {
+  check: "C19.winner-selection";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  discrepancies?: string[];
+} | {
+  check: "C20.finality";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  finality?: Finality;
+};
+
+/** The outcome of a check, from the mildest to the gravest. */
+type Verdict = "PASS" | "INFO" | "UNCERTAIN" | "VIOLATION";
+
+/** How a transaction reached the settlement contract. */
+type RouteKind = "direct" | "swap" | "unread" | "traced" | "embedded";
+
+/** A whole number of atoms or wei, in decimal. */
+type Amount = string;
+
+/** What only the signed order can tell. */
+type Entry = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  owner: Address;
   sell_token: Token;
   buy_token: Token;
   executed_sell: Amount;
   executed_buy: Amount;
   executed_sell_human: string | null;
   executed_buy_human: string | null;
-  executed_price: string | null;
   fee_atoms: Amount;
+  executed_price: string | null;
+  kind?: Kind;
+  partially_fillable?: boolean;
+  signed_sell?: Amount;
+  signed_buy?: Amount;
+  valid_to?: number;
+  valid_to_utc?: string;
+  app_data?: FixedBytes;
+  limit_price?: string | null;
+  fill_fraction?: string | null;
+  surplus_atoms?: Amount | null;
+  surplus_token?: string | null;
+  /** The worst that the owner accepted for this fill, in the surplus token. */
+  limit_atoms?: Amount | null;
+  receiver?: Address;
+  signing_scheme?: Scheme | null;
+  /** The owner, or for EthFlow the user whom the API names. */
+  trader: Address | null;
+  eth_flow: boolean;
+  /** Brought by the solver, not a trader's order in the auction. */
+  liquidity: boolean;
+  /** The value received against the value sold, at the auction's prices. */
   reference_bps: number | null;
   money: Money | null;
-}
+};
 
-export interface SignedTerms {
-  kind: OrderKind;
-  partially_fillable: boolean;
-  signed_sell: Amount;
-  signed_buy: Amount;
-  valid_to: number;
-  valid_to_utc: string;
-  app_data: Hex;
-  limit_price: string | null;
-  fill_fraction: string | null;
-  surplus_atoms: Amount | null;
-  surplus_token: string | null;
-  limit_atoms: Amount | null;
-  receiver: Hex;
-  signing_scheme: SigningScheme | null;
-}
+/** A token, with what it says its symbol and decimals are. */
+type Token = {
+  address: Address;
+  symbol: string | null;
+  decimals: number | null;
+};
 
-/** Where a trade's value went. Every amount is in `token`. */
-export interface Money {
+type Kind = "sell" | "buy";
+
+type Scheme = "eip712" | "ethsign" | "eip1271" | "presign";
+
+/** Where one trade's value went. Every amount is in the order's surplus token. */
+type Money = {
   token: Token;
   surplus: Figure;
   protocol_fee: Figure;
   partner_fee: Figure;
   /** The two together, which can be known when the split is not. */
   policy_fees: Figure;
-  /** It rests on the solver's own prices. */
+  /** What the solver kept for gas. It follows from the solver's own prices, which nothing checks. */
   network_fee: Figure;
+  /** The price was worse than the winning bid's, and the network fee takes in the difference. */
   short_of_bid: boolean;
   policy_source: PolicySource;
+  /** The policies are derived, and the auction's score does not confirm them. */
   fees_estimated: boolean;
   quote: Comparison | null;
-  rival_bids: (Comparison & {
-    solver: Hex | null;
-    ranking: number | null;
-    filtered_out: boolean;
-  })[];
-}
+  rival_bids: Rival[];
+};
 
 /** An amount, or why there is none. */
-export interface Figure {
+type Figure = {
   atoms: Amount | null;
   /** In token units, exactly. */
   units: string | null;
   /** In wei, at the auction's price. */
   native: Amount | null;
   not_computable?: string;
-}
+};
+
+/** Where an order's fee policies come from, from the most to the least reliable. */
+type PolicySource = "published" | "derived" | "none";
 
 /** Another price, applied to this fill's size. */
-export interface Comparison {
+type Comparison = {
+  /** What a sell order would have received, or a buy order paid. */
   atoms: Amount;
-  /** How much better the real fill was; negative if it was worse. */
+  /** How much better the real fill was. It is negative if it was worse. */
   advantage_atoms: Amount;
+  /** A relative change, held in hundredths of a basis point. */
   advantage_bps: number | null;
-}
+};
+
+/** Another price, applied to this fill's size. */
+type Rival = {
+  solver: Address | null;
+  ranking: number | null;
+  filtered_out: boolean;
+  /** What a sell order would have received, or a buy order paid. */
+  atoms: Amount;
+  /** How much better the real fill was. It is negative if it was worse. */
+  advantage_atoms: Amount;
+  /** A relative change, held in hundredths of a basis point. */
+  advantage_bps: number | null;
+};
+
+/** The fields in which the API's copy of an order differs from the order that settled. */
+type Mismatch = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  fields: string[];
+};
+
+/** A call that a settlement made to another contract. */
+type ListedCall = {
+  stage: CallStage;
+  target: Address;
+  value: Amount;
+  selector: `0x${string}`;
+  calldata_bytes: number;
+  role: CallRole;
+  /** Permission for someone to take the settlement contract's own tokens. */
+  approval?: {
+    spender: Address;
+    amount: Amount;
+    unlimited: boolean;
+  };
+};
+
+/** When a settlement makes a call: before, during or after its trades. */
+type CallStage = "pre" | "intra" | "post";
+
+/** What a call is for, in cow-certify's words. */
+type CallRole = "order-hook execution (HooksTrampoline)" | "driver infra (deadline check)" | "routing" | "other";
+
+/** The value that an order received against the value that it sold, at the auction's prices. */
+type OrderPrice = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  /** A relative change, held in hundredths of a basis point. */
+  bps: number;
+};
+
+/** A hook that an order declares, and what became of it. */
+type ListedHook = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  stage: HookStage;
+  target: Address;
+  status: HookStatus;
+};
+
+/** Whether a hook runs before or after its order's trade. */
+type HookStage = "pre" | "post";
+
+/** What became of a hook. */
+type HookStatus = "succeeded" | "failed" | "included" | "not_required" | "short_of_gas" | "unconfirmed" | "missing";
+
+/** How safe a block is from a reorganisation, by the node's `finalized` and `safe` tags. */
+type Finality = "finalized" | "safe" | "recent" | "unknown";
+
+/** What a finding rests on, strongest first. */
+type Basis = "recomputed" | "chain" | "api";
+
+/** One response that a report rests on. */
+type Citation = {
+  kind: string;
+  ref: string;
+  sha256: string;
+  bytes: number;
+  fetched_at: string;
+};

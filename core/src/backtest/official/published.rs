@@ -13,7 +13,6 @@ use crate::wire::orderbook::ApiTrade;
 
 /// An order's newest trades, in a form that a host can store.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct OrderTrades(Vec<Box<RawValue>>);
 
 impl FromServed for OrderTrades {

@@ -18,6 +18,7 @@ const NOTICE: &str = "This bundle proves that the certificate follows from these
 
 /// A certificate with every response that it follows from.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(super) struct BundleFile {
     bundle_version: u64,
     notice: &'static str,
@@ -28,6 +29,7 @@ pub(super) struct BundleFile {
 
 /// One request and what each endpoint answered.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Exchange<Hash, Body> {
     request: Query,
     responses: Vec<Response<Hash, Body>>,
@@ -37,6 +39,7 @@ struct Exchange<Hash, Body> {
 
 /// One endpoint's answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Response<Hash, Body> {
     source: String,
     /// Tells apart sources whose redacted names are alike.
@@ -50,6 +53,8 @@ struct Response<Hash, Body> {
 
 /// A body that is shared with the session until it is written.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(inline, with = "String"))]
 struct Text(Bytes);
 
 impl Serialize for Text {
@@ -60,6 +65,8 @@ impl Serialize for Text {
 
 /// A body's hash, which is worked out only if the bundle is written.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemas", schemars(inline, with = "String"))]
 struct Digest(Bytes);
 
 impl Serialize for Digest {

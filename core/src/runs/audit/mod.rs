@@ -13,3 +13,5 @@ pub use self::auditor::{Error, News, Plan, Start};
 pub use self::once::once;
 pub use self::wallet::{Passed, WalletAudit, wallet};
 pub use self::watch::{WatchPlan, watch};
+#[cfg(feature = "schemas")]
+pub(crate) use self::{watch::State as WatchPosition, webhook::Alert};

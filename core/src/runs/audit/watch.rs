@@ -100,7 +100,8 @@ async fn follow(auditor: &Auditor, options: &WatchPlan) -> Result<Infallible, Er
 
 /// The position file.
 #[derive(Serialize, Deserialize)]
-struct State {
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct State {
     #[serde(flatten)]
     watch: Watch,
     /// Events that the host has not been told.

@@ -11,7 +11,8 @@ const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 /// An event with its headline, which Slack shows from `text` and Discord from `content`.
 #[derive(Serialize)]
-struct Alert<'a> {
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct Alert<'a> {
     text: &'a str,
     content: &'a str,
     #[serde(flatten)]

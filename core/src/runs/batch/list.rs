@@ -14,6 +14,7 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 
 /// What one row asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(super) struct Task {
     pub(super) subject: Subject,
     /// Only this wallet's trades are added up.
@@ -23,6 +24,7 @@ pub(super) struct Task {
 
 /// A row that is done with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(super) struct Done {
     /// Its certificate, within the folder.
     pub(super) file: Option<String>,
@@ -31,6 +33,7 @@ pub(super) struct Done {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct JournalLine<D> {
     batch_version: u32,
     #[serde(flatten)]

@@ -8,6 +8,7 @@ use crate::audit::{Row, Tally};
 
 /// Every row of a batch with its result, and the totals. It serializes as `summary.json`.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Summary {
     batch_version: u32,
     tool_version: &'static str,
@@ -20,6 +21,7 @@ pub struct Summary {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Listed {
     lines: Vec<usize>,
     #[serde(skip)]

@@ -1,0 +1,150 @@
+// Generated from the Rust types: see docs/formats.md.
+export type { AuctionAudit };
+
+/** The audit of one auction. In its JSON, amounts are decimal strings. */
+type AuctionAudit = {
+  schema_version: string;
+  kind: "auction_audit";
+  tool_version: string;
+  subject: AuctionSubject;
+  overall: Verdict;
+  summary: BidCounts;
+  selection: Selection;
+  /** From first place to last. */
+  bids: Bid[];
+  rewards: Reward[];
+  not_verifiable: string[];
+  evidence: Citation[];
+  disclaimer: string;
+  reproduce: string;
+  generated_at: string;
+};
+
+type AuctionSubject = {
+  network: Network;
+  chain_id: number;
+  env: Env;
+  auction_id: string | null;
+  start_block: number | null;
+  deadline_block: number | null;
+};
+
+/** A chain with a CoW Protocol orderbook. It parses from its name, a common alias or its chain id, in any letter case. */
+type Network = "mainnet" | "arbitrum" | "base" | "gnosis" | "polygon" | "avalanche" | "bnb" | "ink" | "linea" | "plasma" | "sepolia";
+
+/** Which of CoW Protocol's two deployments ran an auction. They number auctions independently. */
+type Env = "prod" | "staging";
+
+/** How the record compares with the rules. */
+type Verdict = "AGREES" | "INCOMPLETE" | "DISAGREES";
+
+type BidCounts = {
+  bids: number;
+  winners: number;
+  filtered: number;
+  scores_reproduced: number;
+  late: number;
+  never_landed: number;
+};
+
+/** The replay of the fairness filter, the winners and the reference scores. */
+type Selection = {
+  verdict: Verdict;
+  detail: string;
+  discrepancies: string[];
+};
+
+type Bid = {
+  rank: number | null;
+  solver: Address | null;
+  outcome: Outcome;
+  reason: string;
+  reported_score: Amount | null;
+  recomputed_score: Amount | null;
+  score_lower_bound: Amount | null;
+  score_check: ScoreCheck;
+  score_detail: string;
+  policy_source: PolicySource;
+  /** For a winner. */
+  landing: LandingReport | null;
+  orders: BidOrder[];
+};
+
+/** hexadecimal string */
+type Address = `0x${string}`;
+
+/** As recorded. */
+type Outcome = "won" | "lost" | "filtered";
+
+/** A whole number of atoms or wei, in decimal. */
+type Amount = string;
+
+type ScoreCheck = "reproduced" | "differs" | "not_computable" | "unconfirmed";
+
+/** Where an order's fee policies come from, from the most to the least reliable. */
+type PolicySource = "published" | "derived" | "none";
+
+type LandingReport = {
+  status: LandingStatus;
+  tx_hash: FixedBytes | null;
+  block: number | null;
+  detail: string;
+};
+
+type LandingStatus = "on_time" | "late" | "never" | "unknown";
+
+/** hexadecimal string */
+type FixedBytes = `0x${string}`;
+
+/** The surplus and the fees are in atoms of the surplus token, and the score is in wei. */
+type BidOrder = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}` | null;
+  kind: Kind | null;
+  sell_token: Token | null;
+  buy_token: Token | null;
+  sell_amount: Amount | null;
+  buy_amount: Amount | null;
+  /** False for liquidity that the solver brought. */
+  scores: boolean | null;
+  surplus: Amount | null;
+  /** The protocol's and the partners' together. */
+  fees: Amount | null;
+  protocol_fee: Amount | null;
+  partner_fee: Amount | null;
+  score: Amount | null;
+  policy_source: PolicySource | null;
+  not_computable: string | null;
+};
+
+type Kind = "sell" | "buy";
+
+/** A token, with what it says its symbol and decimals are. */
+type Token = {
+  address: Address;
+  symbol: string | null;
+  decimals: number | null;
+};
+
+/** One winning solver's reward, in wei. A negative one is a penalty. */
+type Reward = {
+  solver: Address;
+  /** Always true: the production calculation is not public. */
+  estimate: true;
+  reward: Amount | null;
+  uncapped_reward: Amount | null;
+  winning_total: Amount | null;
+  reference_score: Amount | null;
+  missed_score: Amount | null;
+  protocol_fees: Amount | null;
+  detail: string;
+};
+
+/** One response that a report rests on. */
+type Citation = {
+  kind: string;
+  ref: string;
+  sha256: string;
+  bytes: number;
+  fetched_at: string;
+};
