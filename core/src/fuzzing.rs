@@ -10,13 +10,12 @@ use crate::certify::{Subject, verify};
 use crate::fetch::evidence::sha256;
 use crate::protocol::inner_call::embedded_calls;
 use crate::protocol::network::{Env, Network};
-use crate::protocol::order::Domain;
 use crate::wire::canonical::canonical;
 use crate::wire::solve_request::Body;
 
 /// A call that is found must fit the logs that it would itself produce.
 pub fn inner_call(input: &[u8]) {
-    let domain = Domain::new(Network::Base, Env::Prod);
+    let domain = Env::Prod.contract().domain(Network::Base);
     for call in embedded_calls(input) {
         let logged: Option<Vec<_>> = call.trades.iter().map(|trade| trade.replay(domain)).collect();
         assert!(logged.is_none_or(|logged| call.fits(&logged, domain)));

@@ -9,6 +9,7 @@ use super::row::Label;
 use super::settings::Settings;
 use crate::facts::record::native_price;
 use crate::protocol::chains::Stablecoin;
+use crate::protocol::contracts::Contract;
 use crate::protocol::network::Network;
 use crate::protocol::order::{Amounts, Domain, Kind, OrderUid, Pair};
 use crate::text::excerpt;
@@ -31,6 +32,8 @@ pub(crate) const UNKNOWN_SIZE: &str = "unknown";
 pub(super) struct Market<'a> {
     pub(super) settings: &'a Settings,
     pub(super) network: Network,
+    /// The contract that its orders are signed for.
+    pub(super) contract: Contract,
     pub(super) domain: Domain,
     pub(super) body: &'a Body,
     pub(super) record: Option<&'a Record>,
@@ -51,9 +54,19 @@ impl<'a> Market<'a> {
         };
         let usd_per_native =
             network.chain().stablecoins.iter().filter_map(rate).collect::<Sorted>().median();
-        let domain = Domain::new(network, settings.env);
+        let contract = body.contract(network, settings.env);
+        let domain = contract.domain(network);
         static NO_TRADES: TradesByOrder = BTreeMap::new();
-        Self { settings, network, domain, body, record, trades: &NO_TRADES, usd_per_native }
+        Self {
+            settings,
+            network,
+            contract,
+            domain,
+            body,
+            record,
+            trades: &NO_TRADES,
+            usd_per_native,
+        }
     }
 
     pub(super) fn with_trades(self, trades: &'a TradesByOrder) -> Self {

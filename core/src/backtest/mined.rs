@@ -60,9 +60,12 @@ impl Mined {
         let observed = Execution::observe(evidence, network, nodes, hash, SecondOpinion::Nobody);
         let Ok(execution) = unless_pending(observed)? else { return Ok(None) };
         let mut route = Route::follow(&execution, None);
-        let hides_call = route.parts.iter().any(|it| it.call.is_none() && !it.trades.is_empty());
+        let hides_call =
+            route.settlements.iter().any(|it| it.call.is_none() && !it.trades.is_empty());
         if !route.is_direct && hides_call {
-            route = Route::follow(&execution, route::trace(evidence, nodes, &execution)?);
+            // The full wait is worth it: a copy without the call is stored, and gives only a lower bound.
+            let trace = route::trace(evidence, &nodes.trace(hash), &execution)?;
+            route = Route::follow(&execution, trace);
         }
         let settlements = Some(Settled::all(&execution, &route));
         Ok(Stored::new(&execution, &route).map(|stored| Self { stored, settlements }))
@@ -112,7 +115,7 @@ impl Stored {
     fn new(execution: &Execution<'_>, route: &Route<'_>) -> Option<Self> {
         let tx = execution.tx;
         let receipt = execution.receipt?;
-        let frames = route.parts.iter().filter_map(|it| Some(it.traced.as_ref()?.frame));
+        let frames = route.settlements.iter().filter_map(|it| Some(it.traced.as_ref()?.frame));
         Some(Self {
             calldata: tx.input.clone(),
             from: tx.from,

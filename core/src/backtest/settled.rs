@@ -174,13 +174,13 @@ impl Settled {
             place: Sighting { block, tx: execution.hash },
             auction: settlement.auction_id(),
             likely_auction: settlement.named_auction(),
-            contract: settlement.deployment,
+            contract: settlement.contract,
             needs_link: false,
             is_direct: route.is_direct,
             submitter: tx.to.filter(|_| !route.is_direct).unwrap_or(tx.from),
             trades: with_terms(settlement),
         };
-        let traded = route.parts.iter().filter(|it| route.is_direct || !it.trades.is_empty());
+        let traded = route.settlements.iter().filter(|it| route.is_direct || !it.trades.is_empty());
         Ok(traded.map(settled).collect())
     }
 

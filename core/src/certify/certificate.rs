@@ -8,14 +8,18 @@ use serde::Serialize;
 use super::checks;
 use super::data::FindingData;
 use super::finding::{Check, Finding, Verdict};
-use super::gather::{Case, Claim, Link, Part, Proof, Status, senders};
+use super::gather::Case;
 use super::ledger::{self, Entry};
 use super::warning::{self, Warning};
 use super::{Subject, Target};
+use crate::facts::settlement::execution::Status;
+use crate::facts::settlement::link::{AuctionLink, RecordLookup};
+use crate::facts::settlement::route::Settlement;
 use crate::fetch::evidence::{Citation, Evidence};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::text::utc;
+use crate::wire::transaction::Proof;
 
 /// That of cow-certify, whose keys all keep their meaning. Added keys do not change it.
 const SCHEMA_VERSION: &str = "0.3.0";
@@ -90,29 +94,31 @@ pub(crate) struct OrderFill {
 
 impl Facts {
     fn new(case: &Case<'_>) -> Self {
-        let landing = &case.landing;
-        let first_part = case.route.parts.first();
-        let contest = case.claims.iter().find_map(Claim::contest);
-        let record = contest.map(|contest| contest.record);
-        let written = first_part.and_then(Part::call).and_then(|call| call.suffix.auction_id());
-        let is_sender = |winner: &Address| {
-            case.route.parts.iter().any(|part| senders(landing, part).contains(winner))
-        };
-        let winner = contest.and_then(|contest| contest.bids.first()?.solver).filter(is_sender);
+        let execution = &case.execution;
+        let first_settlement = case.route.settlements.first();
+        let matched = case.links.iter().find_map(AuctionLink::matched);
+        let record = matched.map(|matched| matched.record);
+        let written = first_settlement.and_then(Settlement::auction_id);
+        let is_sender = |winner: &Address| case.route.senders(execution).contains(winner);
+        let winner = matched.and_then(|matched| matched.bids.first()?.solver).filter(is_sender);
         Self {
             network: case.network,
             chain_id: case.network.chain_id(),
             tx_hash: case.hash,
             auction_id: written.map(Some).or(record.map(|record| record.auction_id)),
-            status_ok: (!matches!(landing.status, Status::Unknown(_))).then(|| landing.succeeded()),
+            status_ok: (!matches!(execution.status, Status::Unknown(_)))
+                .then(|| execution.succeeded()),
             start_block: record.map(|record| record.start_block),
             deadline_block: record.map(|record| record.deadline_block),
-            env: contest.map(|contest| contest.env).or(first_part.map(|part| part.contract)),
-            solver: winner
-                .or(first_part.filter(|_| landing.succeeded()).and_then(|part| case.caller(part))),
-            sender: landing.tx.from,
-            block_number: landing.block(),
-            block_hash: landing.receipt.and_then(|receipt| receipt.block_hash),
+            env: matched
+                .map(|matched| matched.env)
+                .or(first_settlement.map(|settlement| settlement.contract.env())),
+            solver: winner.or(first_settlement
+                .filter(|_| execution.succeeded())
+                .and_then(|settlement| case.caller(settlement))),
+            sender: execution.tx.from,
+            block_number: execution.block(),
+            block_hash: execution.receipt.and_then(|receipt| receipt.block_hash),
             block_time: case.block.timestamp.map(utc),
             order_uid: case.order.as_ref().map(|(uid, _)| *uid),
             order_fills: case.order.iter().flat_map(|(_, fills)| fills).copied().collect(),
@@ -214,7 +220,8 @@ impl Certificate {
 fn summary(case: &Case<'_>, overall: Verdict, checks: &[Finding]) -> String {
     let gravest =
         checks.iter().find(|finding| finding.verdict == overall).map(|finding| finding.check);
-    let is_recorded = case.claims.iter().any(|claim| matches!(claim.link, Link::Recorded(_)));
+    let is_recorded =
+        case.links.iter().any(|link| matches!(link.lookup, RecordLookup::Recorded(_)));
     let sentence = match (overall, gravest) {
         (Verdict::Violation, Some(Check::Execution)) if is_recorded => {
             "The winning solver's settlement reverted, so nothing was traded."
@@ -233,12 +240,12 @@ fn summary(case: &Case<'_>, overall: Verdict, checks: &[Finding]) -> String {
         }
         (Verdict::Violation, _) => "This settlement did not deliver what its winning bid promised.",
         (Verdict::Uncertain, _)
-            if case.landing.proof == Proof::Forged || case.conflict.is_some() =>
+            if case.execution.proof == Proof::Forged || case.conflict.is_some() =>
         {
             "The node's data contradicts itself, so nothing is concluded from it."
         }
         (Verdict::Uncertain, Some(Check::Shape))
-            if !matches!(case.landing.status, Status::Unknown(_)) =>
+            if !matches!(case.execution.status, Status::Unknown(_)) =>
         {
             "This transaction is not a CoW Protocol settlement."
         }

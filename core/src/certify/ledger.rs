@@ -4,8 +4,9 @@ use alloy_primitives::{Address, B256, I256, U256};
 use serde::Serialize;
 
 use super::checks::Scores;
-use super::gather::{Case, Fill};
+use super::gather::Case;
 use super::money::{self, Money};
+use crate::facts::settlement::fills::Fill;
 use crate::fetch::tokens::Token;
 use crate::protocol::math::{self, native_value};
 use crate::protocol::order::{Amounts, Kind, Order, OrderUid, Scheme};

@@ -7,9 +7,11 @@ use alloy_primitives::{Address, I256, U256};
 use serde::Serialize;
 
 use super::checks::Scores;
-use super::gather::{Case, Claim, Contest, Fill};
+use super::gather::Case;
 use crate::facts::fees::{Fees, surplus};
 use crate::facts::policies::{Candidates, PolicySource};
+use crate::facts::settlement::fills::Fill;
+use crate::facts::settlement::link::{AuctionLink, MatchedRecord};
 use crate::fetch::tokens::Token;
 use crate::protocol::math::{self, native_value};
 use crate::protocol::order::{Amounts, Kind, Order};
@@ -115,7 +117,9 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
     let policies = confirmed.as_ref().map_or_else(|| candidates.likeliest(), Ok);
     let fees =
         surplus.and(policies).and_then(|policies| Ok(Fees::read_back(&execution, policies)?));
-    let of_fees = |part: &dyn Fn(&Fees) -> Result<U256, &'static str>| match fees.as_ref().map(part)
+    let of_fees = |settlement: &dyn Fn(&Fees) -> Result<U256, &'static str>| match fees
+        .as_ref()
+        .map(settlement)
     {
         Ok(Ok(atoms)) => figure(Ok(atoms)),
         Ok(Err(reason)) => figure(Err(&reason)),
@@ -123,8 +127,11 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
     };
     const NO_SPLIT: &str =
         "without the order's app data, the protocol's and the partner's fees cannot be told apart";
-    let contest =
-        case.claims.iter().find(|claim| claim.parts.contains(&fill.part)).and_then(Claim::contest);
+    let matched = case
+        .links
+        .iter()
+        .find(|link| link.positions.contains(&fill.position))
+        .and_then(AuctionLink::matched);
     Some(Money {
         surplus: figure(surplus.as_ref().copied().map_err(|reason| reason as &dyn Display)),
         protocol_fee: of_fees(&|fees| fees.protocol().ok_or(NO_SPLIT)),
@@ -139,7 +146,7 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
                 .network_fee(fees.total)
                 .map_err(|_| "the solver's own prices leave no room for it")
         }),
-        short_of_bid: contest.is_some_and(|contest| is_short(contest, fill, order.kind)),
+        short_of_bid: matched.is_some_and(|matched| is_short(matched, fill, order.kind)),
         policy_source: candidates.source,
         fees_estimated: candidates.source == PolicySource::Derived && confirmed.is_none(),
         quote: fill.listed.found().and_then(|listed| {
@@ -149,8 +156,8 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
                 listed.quote.0?.0.net(order.kind).ok()?,
             )
         }),
-        rival_bids: contest
-            .map(|contest| rivals(case, contest, fill, order.kind))
+        rival_bids: matched
+            .map(|matched| rivals(case, matched, fill, order.kind))
             .unwrap_or_default(),
         token,
     })
@@ -166,15 +173,15 @@ fn offer(bid: &Solution, fill: &Fill<'_>, kind: Kind) -> Option<Comparison> {
     Comparison::new(kind, fill.trade.executed, offered)
 }
 
-fn is_short(contest: &Contest<'_>, fill: &Fill<'_>, kind: Kind) -> bool {
-    let mut offers = contest.bids.iter().filter_map(|bid| offer(bid, fill, kind)?.advantage_bps);
+fn is_short(matched: &MatchedRecord<'_>, fill: &Fill<'_>, kind: Kind) -> bool {
+    let mut offers = matched.bids.iter().filter_map(|bid| offer(bid, fill, kind)?.advantage_bps);
     offers.any(|advantage| advantage <= BasisPoints::whole(-1))
 }
 
 /// The best offer of each other solver for this order, best first.
-fn rivals(case: &Case<'_>, contest: &Contest<'_>, fill: &Fill<'_>, kind: Kind) -> Vec<Rival> {
+fn rivals(case: &Case<'_>, matched: &MatchedRecord<'_>, fill: &Fill<'_>, kind: Kind) -> Vec<Rival> {
     let is_rival = |bid: &&Solution| {
-        bid.tx_hash != Some(case.hash) && contest.bids.iter().all(|own| own.solver != bid.solver)
+        bid.tx_hash != Some(case.hash) && matched.bids.iter().all(|own| own.solver != bid.solver)
     };
     let rival = |bid: &Solution| {
         let offer = offer(bid, fill, kind)?;
@@ -186,7 +193,7 @@ fn rivals(case: &Case<'_>, contest: &Contest<'_>, fill: &Fill<'_>, kind: Kind) -
         })
     };
     let mut rivals: Vec<_> =
-        contest.record.solutions.iter().filter(is_rival).filter_map(rival).collect();
+        matched.record.solutions.iter().filter(is_rival).filter_map(rival).collect();
     rivals.sort_by_key(|rival| (rival.offer.advantage_atoms.0, rival.filtered_out, rival.ranking));
     let mut seen = BTreeSet::new();
     rivals.into_iter().filter(|rival| seen.insert(rival.solver)).take(RIVALS_SHOWN).collect()

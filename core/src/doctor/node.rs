@@ -8,7 +8,6 @@ use crate::fetch::evidence::{Evidence, Pending, together};
 use crate::fetch::need::Nodes;
 use crate::protocol::events::settlements;
 use crate::protocol::network::{Env, Network};
-use crate::protocol::order::Domain;
 use crate::scan::{Blocks, Filter};
 use crate::wire::lenient::Number;
 use crate::wire::logs::Logs;
@@ -127,7 +126,7 @@ fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Ve
 
 fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec<Probe>, Pending> {
     let nodes = Nodes::Of(network);
-    let contract = Env::Prod.settlement();
+    let contract = Env::Prod.contract().address();
     let returns = |outcome: Result<&CallOutcome, String>, expected: B256, success: &str| {
         outcome.and_then(|outcome| {
             holds(
@@ -146,7 +145,7 @@ fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec
     ];
     let [now, then, changed] = calls.map(|call| evidence.ask(&call.optional()));
     let finalized = evidence.ask(&nodes.header("finalized").optional())?;
-    let domain = Domain::new(network, Env::Prod).0;
+    let domain = Env::Prod.contract().domain(network).0;
     Ok(vec![
         Probe::optional(
             "calls",

@@ -9,7 +9,6 @@ use crate::fetch::Sources;
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Orderbook;
 use crate::protocol::network::{Env, Network};
-use crate::protocol::order::Domain;
 use crate::text::count;
 use crate::wire::competition::Record;
 
@@ -106,10 +105,9 @@ fn orders(
     let one = evidence.ask(&book.order(uid));
     let many = evidence.ask(&book.orders(&[uid]));
     let trades = evidence.ask(&book.trades(uid, 0));
-    let domain = Domain::new(book.network, book.env);
     let one = found(one?).and_then(|order| {
         holds(
-            order.verified(uid, domain).is_some(),
+            order.verified_in(uid, book.network, book.env).is_some(),
             "an order hashes to its uid",
             "an order does not hash to its uid",
         )

@@ -1,6 +1,7 @@
 //! Contract addresses. They are the same on every chain unless noted.
 
 use alloy_primitives::{Address, address};
+use alloy_sol_types::eip712_domain;
 
 use super::network::{Env, Network};
 use super::order::Domain;
@@ -72,7 +73,13 @@ impl Contract {
 
     /// The EIP-712 domain under which its orders are signed (`GPv2Signing.sol`).
     pub(crate) fn domain(self, network: Network) -> Domain {
-        Domain::new(network, self.env())
+        let domain = eip712_domain! {
+            name: "Gnosis Protocol",
+            version: "v2",
+            chain_id: network.chain_id(),
+            verifying_contract: self.address(),
+        };
+        Domain(domain.separator())
     }
 }
 
@@ -93,13 +100,5 @@ impl Env {
             Self::Prod => &[Contract::Production],
             Self::Staging => &[Contract::Staging, Contract::Production],
         }
-    }
-
-    pub(crate) fn settlement(self) -> Address {
-        self.contract().address()
-    }
-
-    pub(crate) fn of_settlement(address: Address) -> Option<Self> {
-        Contract::at(address).map(Contract::env)
     }
 }

@@ -6,11 +6,10 @@ use std::str::FromStr;
 use alloy_primitives::{
     Address, B256, FixedBytes, U256, b256, eip191_hash_message, hex, keccak256,
 };
-use alloy_sol_types::{SolValue, eip712_domain};
+use alloy_sol_types::SolValue;
 use serde::{Deserialize, Serialize};
 
 use super::math::{self, MathError};
-use super::network::{Env, Network};
 use super::signature::recover_packed;
 
 const ORDER_TYPE_HASH: B256 =
@@ -56,18 +55,6 @@ impl fmt::LowerHex for OrderUid {
 /// The EIP-712 domain of one settlement contract on one chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Domain(pub(crate) B256);
-
-impl Domain {
-    pub(crate) fn new(network: Network, env: Env) -> Self {
-        let domain = eip712_domain! {
-            name: "Gnosis Protocol",
-            version: "v2",
-            chain_id: network.chain_id(),
-            verifying_contract: env.settlement(),
-        };
-        Self(domain.separator())
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -273,6 +260,7 @@ impl Order {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::protocol::network::{Env, Network};
 
     #[test]
     fn domains_equal_the_deployed_separators() {
@@ -291,7 +279,7 @@ mod tests {
             ),
         ];
         for (network, separator) in deployed {
-            assert_eq!(Domain::new(network, Env::Prod), Domain(separator));
+            assert_eq!(Env::Prod.contract().domain(network), Domain(separator));
         }
     }
 }

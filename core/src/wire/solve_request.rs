@@ -15,9 +15,10 @@ use serde::de::IgnoredAny;
 use super::canonical::{Canonical, Malformed, Place, canonical};
 use super::lenient::{Maybe, Number};
 use super::solve_response::Call;
-use crate::protocol::contracts::NATIVE_MARKER;
+use crate::protocol::contracts::{Contract, NATIVE_MARKER};
 use crate::protocol::fee_schedule::Class;
 use crate::protocol::fees::Policy;
+use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
 
 type Span = Range<usize>;
@@ -110,6 +111,19 @@ impl Body {
             Some(position) => Err(BadBody::NoUid(position + 1)),
             None => Ok((Self { json, index, is_damaged: AtomicBool::new(false) }, canonical)),
         }
+    }
+
+    /// Which of `env`'s contracts the auction is settled on. Where there were several, the uid of
+    /// one order tells.
+    pub(crate) fn contract(&self, network: Network, env: Env) -> Contract {
+        let is_signed_for = |contract: &Contract| {
+            let domain = contract.domain(network);
+            let first = self.index.orders.iter().min_by_key(|(uid, _)| *uid);
+            let order = first.and_then(|(_, span)| parse::<BodyOrder>(&self.json, span));
+            order.is_some_and(|order| order.signed(domain).hashes_to(order.uid, domain))
+        };
+        let mut former = env.contracts().iter().copied().filter(|it| *it != env.contract());
+        former.find(is_signed_for).unwrap_or(env.contract())
     }
 
     pub(crate) fn id(&self) -> Option<u64> {

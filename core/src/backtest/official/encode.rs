@@ -149,7 +149,7 @@ fn pool_swap(market: &Market<'_>, swap: &Swap) -> Result<Interaction, Obstacle> 
         amountOut: swap.output_amount.0,
         amountInMax: swap.input_amount.0,
         path: vec![swap.input_token.0, swap.output_token.0],
-        to: market.settings.env.settlement(),
+        to: market.contract.address(),
         deadline: U256::MAX,
     };
     Ok(call(router.ok_or("of the body's pools, only constant-product ones are encoded")?, &swap))

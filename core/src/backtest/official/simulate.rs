@@ -41,7 +41,7 @@ fn watched(market: &Market<'_>, candidate: &Candidate, calldata: &[u8]) -> Vec<W
     let orders = || candidate.trades.iter().map(|trade| (&trade.leg.order, trade.leg.uid.owner()));
     let traded = orders().flat_map(|(order, _)| [order.sell_token, order.buy_token]);
     let tokens = named.chain(traded).chain([NATIVE_MARKER]);
-    let buffers = tokens.map(|token| (token, market.settings.env.settlement()));
+    let buffers = tokens.map(|token| (token, market.contract.address()));
     let traders =
         orders().flat_map(|(it, owner)| [(it.sell_token, owner), (it.buy_token, it.payee(owner))]);
     buffers.chain(traders).collect::<BTreeSet<_>>().into_iter().collect()
@@ -57,7 +57,7 @@ pub(super) fn start(
     let calldata = settle_call(market, candidate)?;
     let watched = watched(market, candidate, &calldata);
     let reads = || watched.iter().map(|(token, holder)| probe::balance_of(*token, *holder));
-    let settle = (market.settings.env.settlement(), calldata.clone());
+    let settle = (market.contract.address(), calldata.clone());
     let calls: Vec<_> = reads().chain([settle]).chain(reads()).collect();
     let origin = market.settings.self_address.unwrap_or(Address::repeat_byte(0xc0));
     let (sources, nodes) = services.node();
@@ -143,7 +143,7 @@ fn account(
             }
             continue;
         };
-        if holder == market.settings.env.settlement() {
+        if holder == market.contract.address() {
             ledger.post(token, new, old);
         }
         let change = Signed::difference(new, old);

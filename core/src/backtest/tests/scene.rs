@@ -13,7 +13,7 @@ use crate::backtest::facts::{Competition, Fetched, Listings};
 use crate::backtest::row::{Row, Stamp};
 use crate::backtest::settled::{Settled, Skip};
 use crate::protocol::events::abi::{Settlement, Trade};
-use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid};
+use crate::protocol::order::{Amounts, Balance, Kind, Order, OrderUid};
 use crate::protocol::settle::abi;
 use crate::scan::Blocks;
 use crate::{Env, Network};
@@ -51,7 +51,7 @@ pub(super) fn order(number: u8) -> Order {
 }
 
 pub(super) fn uid(number: u8) -> OrderUid {
-    OrderUid::new(order(number).digest(Domain::new(Network::Base, Env::Prod)), OWNER, 1)
+    OrderUid::new(order(number).digest(Env::Prod.contract().domain(Network::Base)), OWNER, 1)
 }
 
 pub(super) type Edit<'a> = &'a dyn Fn(&mut Value);
@@ -95,7 +95,7 @@ pub(super) fn in_time(response: &Value) -> Answer {
 
 /// A direct settlement in which the trader gets `fee` less than the uniform prices give.
 pub(super) fn settlement(id: u64, (number, surplus): Gain, fee: u64) -> Value {
-    let (order, contract) = (order(number), Env::Prod.settlement());
+    let (order, contract) = (order(number), Env::Prod.contract().address());
     let [sold, gross, net] = [SOLD, LIMIT + surplus, LIMIT + surplus - fee].map(U256::from);
     let trade = abi::Trade {
         sellTokenIndex: U256::from(2),

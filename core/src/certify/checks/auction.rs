@@ -2,38 +2,38 @@
 
 use std::collections::BTreeSet;
 
-use alloy_primitives::Address;
-
 use super::list;
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::{Case, Claim, Contest, Link, Origin, Part, senders};
+use crate::certify::gather::Case;
 use crate::facts::replay::replay;
+use crate::facts::settlement::link::{AuctionLink, MatchedRecord, RecordLookup};
+use crate::facts::settlement::route::{CallSource, Settlement};
 use crate::facts::win::{Landing, LandingDoubt};
 use crate::protocol::math::difference;
 use crate::protocol::settle::Suffix;
 use crate::text::{Decimal, count, short};
 use crate::wire::competition::Solution;
 
-pub(super) fn binding(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+pub(super) fn binding(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
     let check = Check::Binding;
-    let parts = case.parts_of(claim);
-    let written = parts.iter().find_map(|part| part.call()?.suffix.auction_id());
-    let unbound = match &claim.link {
-        Link::Recorded(contest) => {
-            let Some(recorded) = contest.record.auction_id else {
+    let settlements = case.settlements_of(link);
+    let written = settlements.iter().find_map(|settlement| settlement.auction_id());
+    let unbound = match &link.lookup {
+        RecordLookup::Recorded(matched) => {
+            let Some(recorded) = matched.record.auction_id else {
                 let data = FindingData::UnreadableBinding { auction_id: written };
                 return Some(check.uncertain("The record has no readable auction id.").with(data));
             };
-            return Finding::gravest(parts.iter().map(|part| binding_of(case, contest, part, recorded)));
+            return Finding::gravest(settlements.iter().map(|settlement| binding_of(case, matched, settlement, recorded)));
         }
-        Link::Unmatched(_) => {
+        RecordLookup::Unmatched(_) => {
             "The API does not link this transaction to an auction, and no winning bid of the auction that it names is this settlement.".to_owned()
         }
-        Link::Missing => {
+        RecordLookup::Missing => {
             "The API has no auction record for this transaction. It may be too new or too old, or not from an auction at all, like a fee withdrawal.".to_owned()
         }
-        Link::Unreachable(cause) => format!("The auction's record could not be fetched ({cause})."),
+        RecordLookup::Unreachable(cause) => format!("The auction's record could not be fetched ({cause})."),
     };
     Some(check.uncertain(unbound).with(auction_ids(written, None)))
 }
@@ -42,30 +42,40 @@ fn auction_ids(written: Option<u64>, recorded: Option<u64>) -> FindingData {
     FindingData::Binding { auction_id: written, api_auction_id: recorded, suffix_len: None }
 }
 
-fn binding_of(case: &Case<'_>, contest: &Contest<'_>, part: &Part<'_>, recorded: u64) -> Finding {
+fn binding_of(
+    case: &Case<'_>,
+    matched: &MatchedRecord<'_>,
+    settlement: &Settlement<'_>,
+    recorded: u64,
+) -> Finding {
     let check = Check::Binding;
     let uncompared = |finding: Finding| {
         finding
             .noting(&format!("The API links it to auction {recorded}."))
             .with(auction_ids(None, Some(recorded)))
     };
-    let Some((call, origin)) = &part.call else {
+    let Some((call, origin)) = &settlement.call else {
         return uncompared(if case.route.is_direct {
             check.uncertain("The calldata does not decode, so it names no auction.")
         } else {
             check.info("There is no readable settle() call to take an auction id from.")
         });
     };
-    let names_it = |suffix: &Suffix| matches!(suffix, Suffix::AuctionId(id) | Suffix::Unbounded(id) if *id == recorded);
+    let names_it = |suffix: &Suffix| suffix.may_name(recorded);
     // Copies in the input that disagree leave it open which one ran, unless a trace clears the solver.
     let is_disputed = match origin {
-        Origin::Trace => !names_it(&call.suffix) && part.embedded_suffixes.iter().any(names_it),
-        _ => part.embedded_suffixes.iter().any(|other| names_it(other) != names_it(&call.suffix)),
+        CallSource::Trace => {
+            !names_it(&call.suffix) && settlement.embedded_suffixes.iter().any(names_it)
+        }
+        _ => settlement
+            .embedded_suffixes
+            .iter()
+            .any(|other| names_it(other) != names_it(&call.suffix)),
     };
     match call.suffix {
         _ if is_disputed => uncompared(check.uncertain("The copies of the settle() call name different auctions.")),
         suffix if names_it(&suffix) => {
-            let how = if contest.found_by_id {
+            let how = if matched.found_by_id {
                 "whose record has this solver winning these orders"
             } else {
                 "as does the API"
@@ -90,11 +100,11 @@ fn binding_of(case: &Case<'_>, contest: &Contest<'_>, part: &Part<'_>, recorded:
     }
 }
 
-pub(super) fn winner(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+pub(super) fn winner(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
     let check = Check::Winner;
-    let contest = match &claim.link {
-        Link::Recorded(contest) => contest,
-        Link::Unmatched(record) => {
+    let matched = match &link.lookup {
+        RecordLookup::Recorded(matched) => matched,
+        RecordLookup::Unmatched(record) => {
             let winners = list(
                 record
                     .winners()
@@ -108,16 +118,16 @@ pub(super) fn winner(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
         }
         _ => return None,
     };
-    let parts = case.parts_of(claim);
-    let findings = contest.bids.iter().map(|bid| winner_of(case, &parts, bid));
+    let settlements = case.settlements_of(link);
+    let findings = matched.bids.iter().map(|bid| winner_of(case, &settlements, bid));
     Finding::gravest(findings).or_else(|| {
         Some(check.uncertain("No winning bid in the record can be tied to this transaction."))
     })
 }
 
-fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
+fn winner_of(case: &Case<'_>, settlements: &[&Settlement<'_>], bid: &Solution) -> Finding {
     let check = Check::Winner;
-    let tx = case.landing.tx;
+    let tx = case.execution.tx;
     let Some(winner) = bid.solver else {
         return check.uncertain("The record does not name the solver of the winning bid.");
     };
@@ -125,25 +135,24 @@ fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
         return check.uncertain("The record contradicts itself: the bid is marked both as a winner and as filtered out.");
     }
     // The bid may be carried out by any settlement of the transaction.
-    let known: Vec<Address> =
-        case.route.parts.iter().flat_map(|part| senders(&case.landing, part)).collect();
+    let known = case.route.senders(&case.execution);
     if known.contains(&winner) {
         let role = if winner == tx.from { "sent the transaction" } else { "made the call" };
         return check.pass(format!("The winner, {}, {role}.", short(winner)));
     }
     // The protocol holds the outermost authorised caller to be the solver.
     let is_outer_solver = |address| {
-        case.reading(address).is_some_and(|reading| reading.is_solver && reading.is_pinned)
+        case.allow_list_entry(address).is_some_and(|reading| reading.is_solver && reading.is_pinned)
     };
-    let is_whole_path_known = |part: &&Part<'_>| {
+    let is_whole_path_known = |settlement: &&Settlement<'_>| {
         case.route.is_direct
-            || part.traced.is_some()
-            || tx.to == Some(part.contract.settlement())
-            || (part.caller.is_some() && part.caller == tx.to)
+            || settlement.traced.is_some()
+            || tx.to == Some(settlement.contract.address())
+            || (settlement.caller.is_some() && settlement.caller == tx.to)
             || [tx.from].into_iter().chain(tx.to).any(is_outer_solver)
     };
     let detail = format!("{} won, but {} sent the transaction", short(winner), short(tx.from));
-    if !parts.is_empty() && parts.iter().all(is_whole_path_known) {
+    if !settlements.is_empty() && settlements.iter().all(is_whole_path_known) {
         check.violation(format!("{detail}, and the winner is not the solver that settled it."))
     } else {
         check.uncertain(format!(
@@ -153,18 +162,18 @@ fn winner_of(case: &Case<'_>, parts: &[&Part<'_>], bid: &Solution) -> Finding {
 }
 
 pub(crate) fn is_late(case: &Case<'_>) -> bool {
-    let Some(landed) = case.landing.block() else { return false };
-    let mut records = case.claims.iter().filter_map(|claim| Some(claim.contest()?.record));
+    let Some(landed) = case.execution.block() else { return false };
+    let mut records = case.links.iter().filter_map(|link| Some(link.matched()?.record));
     records.any(|record| Landing::in_block(record, landed).is_late())
 }
 
-pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+pub(super) fn timeliness(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
     let check = Check::Timeliness;
-    let record = claim.contest()?.record;
+    let record = link.matched()?.record;
     let Some(deadline) = record.deadline_block else {
         return Some(check.uncertain("The record has no readable deadline block."));
     };
-    let Some(landed) = case.landing.block() else {
+    let Some(landed) = case.execution.block() else {
         return Some(
             check.uncertain("Without a receipt, the block in which it landed is unknown."),
         );
@@ -195,8 +204,8 @@ pub(super) fn timeliness(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> 
     }))
 }
 
-pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
-    let Contest { record, bids, .. } = claim.contest()?;
+pub(super) fn competition(_: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
+    let MatchedRecord { record, bids, .. } = link.matched()?;
     let fair = || record.solutions.iter().filter(|bid| !bid.filtered_out);
     let solvers = fair().filter_map(|bid| bid.solver).collect::<BTreeSet<_>>().len();
     let all = record.solutions.len();
@@ -227,12 +236,12 @@ pub(super) fn competition(_: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
     }))
 }
 
-pub(super) fn selection(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+pub(super) fn selection(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
     let check = Check::Selection;
-    let Some(contest) = claim.contest() else {
+    let Some(matched) = link.matched() else {
         return Some(check.info("Without the auction's record, its winners cannot be replayed."));
     };
-    let replayed = match replay(contest.record, case.network) {
+    let replayed = match replay(matched.record, case.network) {
         Ok(replayed) => replayed,
         Err(reason) => {
             return Some(check.info(format!("The winners cannot be replayed: {reason}.")));

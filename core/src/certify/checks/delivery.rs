@@ -7,8 +7,9 @@ use alloy_primitives::{Address, U256};
 use super::list;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::Case;
+use crate::facts::settlement::flows;
 use crate::protocol::contracts::{BALANCER_VAULT, NATIVE_MARKER};
-use crate::protocol::events::{Transfer, transfers};
+use crate::protocol::events::Transfer;
 use crate::protocol::order::Balance;
 use crate::protocol::score::total;
 use crate::text::short;
@@ -34,13 +35,13 @@ impl Leg {
 
 pub(super) fn check(case: &Case<'_>) -> Finding {
     let check = Check::Delivery;
-    let transfers = transfers(case.landing.receipt.map_or(&[], |receipt| &receipt.logs));
+    let transfers = flows::transfers(&case.execution);
     let (mut legs, mut unlogged) = (BTreeMap::<Leg, Vec<U256>>::new(), 0);
     for fill in &case.fills {
         let trade = &fill.trade;
         let order = fill.order.as_ref();
-        let part = case.route.parts.get(fill.part);
-        let Some(part) = part.filter(|_| {
+        let settlement = case.route.settlements.get(fill.position);
+        let Some(settlement) = settlement.filter(|_| {
             trade.buy_token != NATIVE_MARKER
                 && order.is_none_or(|order| order.buy_balance != Balance::Internal)
         }) else {
@@ -50,8 +51,8 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
         let to = order.map_or(trade.owner, |order| order.payee(trade.owner));
         let by_vault = Leg { token: trade.buy_token, from: BALANCER_VAULT, to };
         let is_swap =
-            part.call.is_none() && transfers.iter().any(|transfer| by_vault.holds(transfer));
-        let from = if is_swap { BALANCER_VAULT } else { part.contract.settlement() };
+            settlement.call.is_none() && transfers.iter().any(|transfer| by_vault.holds(transfer));
+        let from = if is_swap { BALANCER_VAULT } else { settlement.contract.address() };
         legs.entry(Leg { token: trade.buy_token, from, to }).or_default().push(trade.executed.buy);
     }
     let shortfalls = legs.iter().filter_map(|(leg, payouts)| {

@@ -3,12 +3,14 @@
 use super::list;
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::{Case, Cause, Part, Reading, Status};
+use crate::certify::gather::{AllowListEntry, Case, RevertCause};
+use crate::facts::settlement::execution::Status;
+use crate::facts::settlement::route::Settlement;
 use crate::text::short;
 
 pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
     let check = Check::Execution;
-    let witnesses = match &case.landing.status {
+    let witnesses = match &case.execution.status {
         Status::Succeeded => return None,
         Status::Unknown(lack) => {
             return Some(
@@ -17,18 +19,15 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
                     .with(FindingData::NoReceipt { receipt_missing: true }),
             );
         }
-        Status::Reverted(_) if case.route.parts.is_empty() => {
+        Status::Reverted(_) if case.route.settlements.is_empty() => {
             return Some(check.info("The transaction reverted, and holds no settle() call."));
         }
         Status::Reverted(witnesses) => witnesses,
     };
     let named = list(witnesses.iter().cloned());
-    let is_a_winners = case
-        .claims
-        .iter()
-        .filter_map(|claim| claim.contest())
-        .any(|contest| !contest.bids.is_empty());
-    let finding = match (case.landing.surely_reverted(), is_a_winners) {
+    let is_a_winners =
+        case.links.iter().filter_map(|link| link.matched()).any(|matched| !matched.bids.is_empty());
+    let finding = match (case.execution.surely_reverted(), is_a_winners) {
         (true, true) => check.violation(format!("The winning solver's settlement reverted, according to {named}.")),
         (true, false) => check.violation(format!(
             "The call reverted, according to {named}. Nothing ties it to a winning bid, so this says nothing about any solver."
@@ -42,7 +41,7 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
         witnesses: witnesses.clone(),
         revert_reason: case.cause.as_ref().map(|cause| cause.reason.message.clone()),
     });
-    let Some(Cause { reason, is_replayed }) = &case.cause else { return Some(finding) };
+    let Some(RevertCause { reason, is_replayed }) = &case.cause else { return Some(finding) };
     let lead = if *is_replayed {
         "Made again at the end of its block, the call fails"
     } else {
@@ -56,17 +55,19 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
 }
 
 pub(super) fn authorization(case: &Case<'_>) -> Option<Finding> {
-    Finding::gravest(case.route.parts.iter().map(|part| authorization_of(case, part)))
+    Finding::gravest(
+        case.route.settlements.iter().map(|settlement| authorization_of(case, settlement)),
+    )
 }
 
-fn authorization_of(case: &Case<'_>, part: &Part<'_>) -> Finding {
+fn authorization_of(case: &Case<'_>, settlement: &Settlement<'_>) -> Finding {
     let check = Check::Authorization;
-    let Some(caller) = case.caller(part) else {
+    let Some(caller) = case.caller(settlement) else {
         return check.uncertain("Who called the settlement contract is unknown.");
     };
     let name = short(caller);
-    let (finding, authorized) = match case.reading(caller) {
-        _ if case.landing.succeeded() => (
+    let (finding, authorized) = match case.allow_list_entry(caller) {
+        _ if case.execution.succeeded() => (
             check.pass(format!(
                 "The contract accepted {name}, which it does only for an authorised solver."
             )),
@@ -77,7 +78,7 @@ fn authorization_of(case: &Case<'_>, part: &Part<'_>) -> Finding {
                 "The node could not say whether {name} is an authorised solver."
             ));
         }
-        Some(Reading { is_solver, is_pinned }) => {
+        Some(AllowListEntry { is_solver, is_pinned }) => {
             let when = if is_pinned {
                 "at the transaction's block"
             } else {
@@ -89,7 +90,7 @@ fn authorization_of(case: &Case<'_>, part: &Part<'_>) -> Finding {
             );
             let finding = if is_solver {
                 check.pass(listed)
-            } else if is_pinned && case.route.is_direct && case.landing.surely_reverted() {
+            } else if is_pinned && case.route.is_direct && case.execution.surely_reverted() {
                 check.violation(listed)
             } else {
                 check

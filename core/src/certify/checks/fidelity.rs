@@ -7,7 +7,9 @@ use alloy_primitives::U256;
 use super::list;
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::{Case, Claim, Contest, Fill};
+use crate::certify::gather::Case;
+use crate::facts::settlement::fills::Fill;
+use crate::facts::settlement::link::{AuctionLink, MatchedRecord};
 use crate::protocol::order::{Amounts, OrderUid};
 use crate::text::{count, short};
 use crate::wire::competition::BidOrder;
@@ -68,11 +70,11 @@ fn orders(uids: &[OrderUid]) -> String {
     format!("{} ({})", count(uids.len(), "order"), list(uids.iter().map(short)))
 }
 
-pub(super) fn check(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+pub(super) fn check(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
     let check = Check::Fidelity;
-    let contest = claim.contest()?;
-    let fills = case.fills_of(claim);
-    let bid: Vec<&BidOrder> = contest.bids.iter().flat_map(|bid| &bid.orders).collect();
+    let matched = link.matched()?;
+    let fills = case.fills_of(link);
+    let bid: Vec<&BidOrder> = matched.bids.iter().flat_map(|bid| &bid.orders).collect();
     let mut promised = totals(bid.iter().filter_map(|order| Some((order.uid?, order.executed))));
     if promised.is_empty() {
         return Some(check.uncertain(if bid.is_empty() {
@@ -99,8 +101,8 @@ pub(super) fn check(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
     let comparison = compare(&promised, &settled);
     let is_bid_whole = bid.iter().all(|order| order.uid.is_some());
     let (extra, unlisted): (Vec<_>, Vec<_>) =
-        comparison.added.iter().partition(|uid| contest.record.lists(**uid) == Some(true));
-    let of_order_sets = order_sets(case, claim, contest, &comparison.missing, &extra, is_bid_whole)
+        comparison.added.iter().partition(|uid| matched.record.lists(**uid) == Some(true));
+    let of_order_sets = order_sets(case, link, matched, &comparison.missing, &extra, is_bid_whole)
         .map(|finding| {
             finding.with(FindingData::OrderSets {
                 extra_uids: extra.clone(),
@@ -118,8 +120,8 @@ pub(super) fn check(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
 
 fn order_sets(
     case: &Case<'_>,
-    claim: &Claim<'_>,
-    contest: &Contest<'_>,
+    link: &AuctionLink<'_>,
+    matched: &MatchedRecord<'_>,
     missing: &[OrderUid],
     extra: &[OrderUid],
     is_bid_whole: bool,
@@ -135,18 +137,18 @@ fn order_sets(
     if sentences.is_empty() {
         return None;
     }
-    let parts = case.parts_of(claim);
-    let are_calls_read = parts.iter().all(|part| part.fitting_call().is_some());
+    let settlements = case.settlements_of(link);
+    let are_calls_read = settlements.iter().all(|settlement| settlement.fitting_call().is_some());
     let anywhere: BTreeSet<_> = case.fills.iter().map(|fill| fill.trade.uid).collect();
     // Logs without trades could also be logs that a node has lost.
     let is_missing_proven = missing.iter().any(|uid| !anywhere.contains(uid))
         && (are_calls_read || !anywhere.is_empty());
     // A settlement whose call is unread may belong to another auction.
-    let is_assigned =
-        case.route.parts.len() == 1 || parts.iter().all(|part| part.named_auction().is_some());
+    let is_assigned = case.route.settlements.len() == 1
+        || settlements.iter().all(|settlement| settlement.named_auction().is_some());
     let is_won_elsewhere = |uid: &OrderUid| {
-        let is_own = |solver| contest.bids.iter().any(|bid| bid.solver == solver);
-        let mut unlinked = contest
+        let is_own = |solver| matched.bids.iter().any(|bid| bid.solver == solver);
+        let mut unlinked = matched
             .record
             .winners()
             .filter(|bid| bid.tx_hash.is_none() && (bid.solver.is_none() || is_own(bid.solver)));
@@ -154,7 +156,7 @@ fn order_sets(
     };
     let is_extra_proven = is_bid_whole
         && is_assigned
-        && contest.record.unreadable_solutions == 0
+        && matched.record.unreadable_solutions == 0
         && !extra.iter().all(is_won_elsewhere);
     Some(if is_missing_proven || is_extra_proven {
         Check::Fidelity.violation(sentences.join(" "))

@@ -5,7 +5,9 @@ use alloy_primitives::{B256, U256};
 use super::list;
 use crate::certify::data::{FindingData, HookStage, HookStatus, ListedHook};
 use crate::certify::finding::{Check, Finding, Verdict};
-use crate::certify::gather::{Case, Fill, Part};
+use crate::certify::gather::Case;
+use crate::facts::settlement::fills::Fill;
+use crate::facts::settlement::route::Settlement;
 use crate::fetch::need::TRADES_PER_PAGE;
 use crate::protocol::contracts::TRAMPOLINES;
 use crate::protocol::settle::{Interaction, decode_bounded};
@@ -33,12 +35,12 @@ struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    fn of(part: &'a Part<'_>, stage: HookStage) -> Self {
-        let Some([pre, _, post]) = part.call().map(|call| &call.interactions) else {
+    fn of(settlement: &'a Settlement<'_>, stage: HookStage) -> Self {
+        let Some([pre, _, post]) = settlement.call().map(|call| &call.interactions) else {
             return Self { interactions: &[], frames: None };
         };
         let interactions = if stage == HookStage::Pre { pre } else { post };
-        let frames = part.traced.as_ref().and_then(|entry| {
+        let frames = settlement.traced.as_ref().and_then(|entry| {
             let made: Vec<_> =
                 entry.frame.calls().iter().filter(|call| call.is_plain_call()).collect();
             // Between the two stages the contract always calls its relayer; a trace without that is cut short.
@@ -122,7 +124,7 @@ fn is_owed(case: &Case<'_>, fill: &Fill<'_>, stage: HookStage) -> bool {
         let earlier_here = case
             .fills
             .iter()
-            .any(|other| other.trade.uid == fill.trade.uid && other.part < fill.part);
+            .any(|other| other.trade.uid == fill.trade.uid && other.position < fill.position);
         let is_only = fill.order.as_ref().is_some_and(|order| !order.partially_fillable);
         !earlier_here && (is_only || is_first_fill(fill.history, case.hash))
     };
@@ -137,8 +139,11 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
             .fills
             .iter()
             .take(position)
-            .any(|other| (other.part, other.trade.uid) == (fill.part, fill.trade.uid));
-        let Some(part) = case.route.parts.get(fill.part).filter(|_| !is_repeat) else { continue };
+            .any(|other| (other.position, other.trade.uid) == (fill.position, fill.trade.uid));
+        let Some(settlement) = case.route.settlements.get(fill.position).filter(|_| !is_repeat)
+        else {
+            continue;
+        };
         let Some(hooks) = fill
             .hooks()
             .filter(|hooks| listed.len() + hooks.pre.len() + hooks.post.len() <= MAX_HOOKS)
@@ -147,7 +152,7 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
             continue;
         };
         for (stage, hooks) in [(HookStage::Pre, hooks.pre), (HookStage::Post, hooks.post)] {
-            let calls = Calls::of(part, stage);
+            let calls = Calls::of(settlement, stage);
             listed.extend(hooks.iter().map(|hook| {
                 let status = match calls.status(hook, case.route.trace) {
                     HookStatus::Missing | HookStatus::Unconfirmed | HookStatus::ShortOfGas

@@ -6,7 +6,8 @@ use alloy_sol_types::SolCall;
 use super::list;
 use crate::certify::data::{Approval, CallRole, CallStage, FindingData, ListedCall};
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::{Case, Part};
+use crate::certify::gather::Case;
+use crate::facts::settlement::route::Settlement;
 use crate::protocol::contracts::{DEADLINE_CHECK, TRAMPOLINES};
 use crate::protocol::settle::Interaction;
 use crate::text::{Decimal, count, short};
@@ -43,7 +44,7 @@ fn listed(stage: CallStage, call: &Interaction) -> ListedCall {
 
 pub(super) fn check(case: &Case<'_>) -> Finding {
     let check = Check::Interactions;
-    let calls: Vec<_> = case.route.parts.iter().filter_map(Part::call).collect();
+    let calls: Vec<_> = case.route.settlements.iter().filter_map(Settlement::call).collect();
     if calls.is_empty() {
         return check.info("There is no readable settle() call to list interactions from.");
     }

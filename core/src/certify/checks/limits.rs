@@ -1,13 +1,17 @@
 //! What a certificate does not and cannot show.
 
-use crate::certify::gather::{Case, Link, Origin, Proof};
+use crate::certify::gather::Case;
+use crate::facts::settlement::link::RecordLookup;
+use crate::facts::settlement::route::CallSource;
 use crate::protocol::contracts::NATIVE_MARKER;
+use crate::wire::transaction::Proof;
 
 pub(super) fn notes(case: &Case<'_>) -> Vec<String> {
-    let parts = &case.route.parts;
+    let settlements = &case.route.settlements;
     let fills = &case.fills;
-    let records = || case.claims.iter().filter_map(|claim| Some(claim.contest()?.record));
-    let origins = || parts.iter().map(|part| part.call.as_ref().map(|(_, origin)| *origin));
+    let records = || case.links.iter().filter_map(|link| Some(link.matched()?.record));
+    let origins =
+        || settlements.iter().map(|settlement| settlement.call.as_ref().map(|(_, origin)| *origin));
     let notes = [
         (!fills.is_empty(), "Whether a better price existed outside the auction."),
         (
@@ -15,7 +19,7 @@ pub(super) fn notes(case: &Case<'_>) -> Vec<String> {
             "Whether the record holds every bid that was made, and whether other winners settled theirs.",
         ),
         (
-            case.claims.iter().any(|claim| !matches!(claim.link, Link::Recorded(_))),
+            case.links.iter().any(|link| !matches!(link.lookup, RecordLookup::Recorded(_))),
             "Anything that needs the auction's record: the winner, the promised amounts, the deadline and the score.",
         ),
         (
@@ -23,11 +27,11 @@ pub(super) fn notes(case: &Case<'_>) -> Vec<String> {
             "Which orders were in the auction: the record's list is missing or of an unknown shape.",
         ),
         (
-            case.landing.proof == Proof::Unhashable,
+            case.execution.proof == Proof::Unhashable,
             "That the node's copy of the transaction is authentic, so no violation is concluded from it.",
         ),
         (
-            origins().any(|origin| origin == Some(Origin::Embedded)),
+            origins().any(|origin| origin == Some(CallSource::Embedded)),
             "That the wrapper passed on the auction id and the interactions unchanged; only a trace shows that.",
         ),
         (

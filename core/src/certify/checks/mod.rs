@@ -15,8 +15,10 @@ mod value;
 pub(super) use self::auction::is_late;
 pub(super) use self::score::{Scores, scores};
 use super::finding::{Check, Finding, Verdict};
-use super::gather::{Case, Claim, Proof};
+use super::gather::Case;
 use super::ledger::Entry;
+use crate::facts::settlement::link::AuctionLink;
+use crate::wire::transaction::Proof;
 
 /// Passes that mean nothing if the transaction is not the one asked for.
 const ON_TRANSACTION: [Check; 3] = [Check::Shape, Check::Binding, Check::Winner];
@@ -39,13 +41,14 @@ pub(super) fn run(
     scores: &Scores,
 ) -> (Vec<Finding>, Vec<String>) {
     let mut findings = vec![Some(transaction::shape(case)), execution::status(case)];
-    if case.route.parts.is_empty() {
-        findings.push((case.landing.proof == Proof::Forged).then(|| transaction::signatures(case)));
+    if case.route.settlements.is_empty() {
+        findings
+            .push((case.execution.proof == Proof::Forged).then(|| transaction::signatures(case)));
     } else {
-        let each = |check: fn(&Case<'_>, &Claim<'_>) -> Option<Finding>| {
-            Finding::gravest(case.claims.iter().filter_map(|claim| check(case, claim)))
+        let each = |check: fn(&Case<'_>, &AuctionLink<'_>) -> Option<Finding>| {
+            Finding::gravest(case.links.iter().filter_map(|link| check(case, link)))
         };
-        let succeeded = case.landing.succeeded();
+        let succeeded = case.execution.succeeded();
         let traded = !case.fills.is_empty();
         findings.extend([
             each(auction::binding),
@@ -75,7 +78,7 @@ pub(super) fn run(
 
 /// Data that is unproven cannot accuse, and data that is disproven cannot clear.
 fn discount(case: &Case<'_>, finding: Finding) -> Finding {
-    let proof = case.landing.proof;
+    let proof = case.execution.proof;
     let check = finding.check;
     let reason = match (finding.verdict, proof, case.conflict) {
         (Verdict::Violation, Proof::Forged, _) => {

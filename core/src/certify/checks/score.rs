@@ -6,10 +6,11 @@ use alloy_primitives::U256;
 
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding, Verdict};
-use crate::certify::gather::{Case, Claim};
+use crate::certify::gather::Case;
 use crate::certify::money::candidates;
 use crate::facts::policies::{Candidates, PolicySource};
 use crate::facts::score::{BidScore, ScoreJudgement};
+use crate::facts::settlement::link::AuctionLink;
 use crate::protocol::fee_schedule::Policies;
 use crate::protocol::order::OrderUid;
 use crate::protocol::score::total;
@@ -20,13 +21,13 @@ use crate::wire::competition::{Record, Solution};
 pub(crate) struct Scores(Vec<Result<(U256, BidScore), &'static str>>);
 
 pub(crate) fn scores(case: &Case<'_>) -> Scores {
-    let of_claim = |claim: &Claim<'_>| match claim.contest() {
-        Some(contest) if !contest.bids.is_empty() => {
-            contest.bids.iter().map(|bid| score(case, contest.record, bid)).collect()
+    let of_link = |link: &AuctionLink<'_>| match link.matched() {
+        Some(matched) if !matched.bids.is_empty() => {
+            matched.bids.iter().map(|bid| score(case, matched.record, bid)).collect()
         }
         _ => vec![Err("there is no winning bid on record")],
     };
-    Scores(case.claims.iter().flat_map(of_claim).collect())
+    Scores(case.links.iter().flat_map(of_link).collect())
 }
 
 /// The score is that of the amounts bid. Whether they were delivered is another check.

@@ -2,17 +2,21 @@
 
 use crate::certify::data::{FindingData, RouteKind};
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::{Case, Fill, Finality, Origin, Proof, Status};
-use crate::protocol::network::Env;
+use crate::certify::gather::{Case, Finality};
+use crate::facts::settlement::execution::Status;
+use crate::facts::settlement::fills::Fill;
+use crate::facts::settlement::route::CallSource;
+use crate::protocol::contracts::Contract;
 use crate::protocol::settle::SWAP_SELECTOR;
 use crate::text::{count, short};
+use crate::wire::transaction::Proof;
 
 pub(super) fn shape(case: &Case<'_>) -> Finding {
     let check = Check::Shape;
-    let tx = case.landing.tx;
-    let parts = &case.route.parts;
-    let Some(first) = parts.first() else {
-        return match case.landing.status {
+    let tx = case.execution.tx;
+    let settlements = &case.route.settlements;
+    let Some(first) = settlements.first() else {
+        return match case.execution.status {
             Status::Unknown(_) => {
                 check.uncertain("Without a receipt, nothing shows that this is a settlement.")
             }
@@ -20,31 +24,33 @@ pub(super) fn shape(case: &Case<'_>) -> Finding {
         };
     };
     let contract = match first.contract {
-        Env::Prod => "the settlement contract",
-        Env::Staging => "the staging settlement contract",
+        Contract::Production => "the settlement contract",
+        Contract::Staging => "the staging settlement contract",
     };
     if case.route.is_direct {
         return check
             .pass(format!("A direct settle() call on {contract}."))
             .with(FindingData::Shape { route: RouteKind::Direct });
     }
-    if tx.to == Some(first.contract.settlement()) {
+    if tx.to == Some(first.contract.address()) {
         let entry =
             if tx.input.starts_with(&SWAP_SELECTOR) { "swap()" } else { "another function" };
         return check
             .info(format!("A call of {entry} on {contract}, not of settle()."))
             .with(FindingData::Shape { route: RouteKind::Swap });
     }
-    let origins = || parts.iter().map(|part| part.call.as_ref().map(|(_, origin)| *origin));
+    let origins =
+        || settlements.iter().map(|settlement| settlement.call.as_ref().map(|(_, origin)| *origin));
     let (route, source) = if origins().any(|origin| origin.is_none()) {
         (RouteKind::Unread, "The inner call could not be read, so the logs stand in for it.")
-    } else if origins().all(|origin| origin == Some(Origin::Trace)) {
+    } else if origins().all(|origin| origin == Some(CallSource::Trace)) {
         (RouteKind::Traced, "The inner call was read from a trace.")
     } else {
         (RouteKind::Embedded, "The inner call was found in the transaction's input.")
     };
     let through = tx.to.map_or_else(|| "a contract that it creates".to_owned(), short);
-    let made = count(parts.len(), if case.landing.succeeded() { "settlement" } else { "attempt" });
+    let made =
+        count(settlements.len(), if case.execution.succeeded() { "settlement" } else { "attempt" });
     check
         .info(format!("{made} on {contract}, through {through}. {source}"))
         .with(FindingData::Shape { route })
@@ -69,7 +75,7 @@ fn is_key_signed(fill: &Fill<'_>) -> Option<bool> {
 pub(super) fn signatures(case: &Case<'_>) -> Finding {
     let check = Check::Signatures;
     const ADVICE: &str = "The fault is the node's, not a solver's; try another node.";
-    if case.landing.proof == Proof::Forged {
+    if case.execution.proof == Proof::Forged {
         let cause = "The transaction as served does not match its hash and its sender's signature.";
         return check.uncertain(format!("{cause} {ADVICE}"));
     }
@@ -81,7 +87,7 @@ pub(super) fn signatures(case: &Case<'_>) -> Finding {
     let signings: Vec<_> = case.fills.iter().map(is_key_signed).collect();
     let [by_key, by_call, unseen] = [Some(true), Some(false), None]
         .map(|kind| signings.iter().filter(|signing| **signing == kind).count());
-    let is_proven = case.landing.proof == Proof::Proven;
+    let is_proven = case.execution.proof == Proof::Proven;
     let proof = if is_proven {
         "The transaction matches its hash and its sender's signature."
     } else {

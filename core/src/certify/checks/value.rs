@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::{Address, I256, U256};
+use alloy_primitives::{I256, U256};
 
 use super::list;
 use crate::certify::data::{FindingData, OrderPrice};
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::{Case, Claim, Fill};
+use crate::certify::gather::Case;
 use crate::certify::ledger::{self, Entry};
+use crate::facts::settlement::fills::Fill;
+use crate::facts::settlement::flows;
+use crate::facts::settlement::link::AuctionLink;
 use crate::fetch::tokens::Token;
-use crate::protocol::events::transfers;
 use crate::protocol::math::{self, E18, difference};
-use crate::protocol::network::Env;
 use crate::text::{Decimal, count};
 
 /// The surplus of a fill in wei, rounded down.
@@ -27,11 +28,11 @@ fn native_surplus(case: &Case<'_>, fill: &Fill<'_>) -> Option<I256> {
     }
 }
 
-pub(super) fn surplus(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
+pub(super) fn surplus(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
     let check = Check::Surplus;
-    let contest = claim.contest().filter(|contest| !contest.bids.is_empty())?;
+    let matched = link.matched().filter(|matched| !matched.bids.is_empty())?;
     let fills: Vec<_> =
-        case.fills_of(claim).into_iter().filter(|fill| !fill.is_liquidity()).collect();
+        case.fills_of(link).into_iter().filter(|fill| !fill.is_liquidity()).collect();
     let valued: Vec<I256> = fills.iter().filter_map(|fill| native_surplus(case, fill)).collect();
     let sum = valued
         .iter()
@@ -52,7 +53,7 @@ pub(super) fn surplus(case: &Case<'_>, claim: &Claim<'_>) -> Option<Finding> {
             count(fills.len() - valued.len(), "trade")
         ));
     }
-    Some(match contest.bids.iter().try_fold(U256::ZERO, |sum, bid| sum.checked_add(bid.score?)) {
+    Some(match matched.bids.iter().try_fold(U256::ZERO, |sum, bid| sum.checked_add(bid.score?)) {
         Some(score) => finding
             .noting(&format!("The bid's score, which also counts fees, is {}.", coin.amount(score)))
             .with(FindingData::Surplus {
@@ -94,18 +95,7 @@ pub(super) fn price(entries: &[Entry]) -> Finding {
 }
 
 pub(super) fn buffer(case: &Case<'_>) -> Option<Finding> {
-    // `None` once a token's logs add up past 256 bits.
-    let mut deltas = BTreeMap::<Address, Option<I256>>::new();
-    for transfer in transfers(&case.landing.receipt?.logs) {
-        let [incoming, outgoing] = [transfer.to, transfer.from]
-            .map(|party| Env::of_settlement(party).map(|_| transfer.amount));
-        if incoming.or(outgoing).is_some() {
-            let change =
-                difference(incoming.unwrap_or(U256::ZERO), outgoing.unwrap_or(U256::ZERO)).ok();
-            let delta = deltas.entry(transfer.token).or_insert(Some(I256::ZERO));
-            *delta = delta.zip(change).and_then(|(delta, change)| delta.checked_add(change));
-        }
-    }
+    let deltas = flows::buffer_changes(&case.execution);
     if deltas.is_empty() {
         return None;
     }

@@ -14,8 +14,8 @@ pub(super) use self::revert::RevertCause;
 use super::certificate::OrderFill;
 use super::error::{Error, Stop};
 use super::{Request, Target};
-use crate::facts::settlement::execution::{Execution, SecondOpinion, Unobserved};
-use crate::facts::settlement::fills;
+use crate::facts::settlement::execution::{Execution, SecondOpinion, Status, Unobserved};
+use crate::facts::settlement::fills::{self, Fill};
 use crate::facts::settlement::link::{self, AuctionLink, RecordLookup};
 use crate::facts::settlement::route::{self, Route, Settlement};
 use crate::fetch::evidence::{Evidence, Pending, together, unless_pending};
@@ -24,16 +24,6 @@ use crate::fetch::tokens::Tokens;
 use crate::protocol::contracts::Contract;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
-pub(super) use {
-    self::{AllowListEntry as Reading, RevertCause as Cause},
-    crate::facts::settlement::execution::Status,
-    crate::facts::settlement::fills::Fill,
-    crate::facts::settlement::link::{
-        AuctionLink as Claim, MatchedRecord as Contest, RecordLookup as Link,
-    },
-    crate::facts::settlement::route::{CallSource as Origin, Settlement as Part, senders},
-    crate::wire::transaction::Proof,
-};
 
 /// The most trades that are checked in one transaction. Blocks have room for a few hundred.
 const MAX_TRADES: usize = 2_000;
@@ -44,12 +34,12 @@ pub(super) struct Case<'a> {
     pub(super) hash: B256,
     /// The order that was asked about, and all its fills.
     pub(super) order: Option<(OrderUid, Vec<OrderFill>)>,
-    pub(super) landing: Execution<'a>,
+    pub(super) execution: Execution<'a>,
     pub(super) asked_public_witnesses: bool,
     pub(super) route: Route<'a>,
     /// How the node's data contradicts itself.
     pub(super) conflict: Option<&'static str>,
-    pub(super) claims: Vec<AuctionLink<'a>>,
+    pub(super) links: Vec<AuctionLink<'a>>,
     pub(super) fills: Vec<Fill<'a>>,
     pub(super) tokens: Tokens,
     pub(super) block: Block,
@@ -59,30 +49,30 @@ pub(super) struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub(super) fn parts_of(&self, link: &AuctionLink<'_>) -> Vec<&Settlement<'a>> {
-        link.parts.iter().filter_map(|position| self.route.parts.get(*position)).collect()
+    pub(super) fn settlements_of(&self, link: &AuctionLink<'_>) -> Vec<&Settlement<'a>> {
+        link.positions.iter().filter_map(|position| self.route.settlements.get(*position)).collect()
     }
 
     pub(super) fn fills_of(&self, link: &AuctionLink<'_>) -> Vec<&Fill<'a>> {
-        self.fills.iter().filter(|fill| link.parts.contains(&fill.part)).collect()
+        self.fills.iter().filter(|fill| link.positions.contains(&fill.position)).collect()
     }
 
     /// What the allow-list says of `address`, if it was asked and answered.
-    pub(super) fn reading(&self, address: Address) -> Option<AllowListEntry> {
+    pub(super) fn allow_list_entry(&self, address: Address) -> Option<AllowListEntry> {
         self.allow_list.iter().find(|(asked, _)| *asked == address).map(|(_, entry)| *entry)
     }
 
     /// Who needed to be an authorised solver for `settlement` to succeed.
     pub(super) fn caller(&self, settlement: &Settlement<'_>) -> Option<Address> {
-        self.route.caller(&self.landing, settlement)
+        self.route.caller(&self.execution, settlement)
     }
 
     /// Why the production API left a settlement without its record.
     pub(super) fn api_failure(&self) -> Option<&'a str> {
-        let is_production = |it: &&Settlement<'_>| it.deployment == Contract::Production;
-        self.claims.iter().find_map(|link| match link.link {
+        let is_production = |it: &&Settlement<'_>| it.contract == Contract::Production;
+        self.links.iter().find_map(|link| match link.lookup {
             RecordLookup::Unreachable(cause) => {
-                self.parts_of(link).iter().any(is_production).then_some(cause)
+                self.settlements_of(link).iter().any(is_production).then_some(cause)
             }
             _ => None,
         })
@@ -104,8 +94,8 @@ pub(super) fn case<'a>(evidence: &Evidence<'a>, request: &Request) -> Result<Cas
     let case = around(evidence, request, observe(evidence, request, hash)?)?;
 
     let Some(uid) = request.target.order() else { return Ok(case) };
-    if !matches!(case.landing.status, Status::Unknown(_))
-        && !case.route.parts.iter().any(|settlement| settlement.uids().contains(&uid))
+    if !matches!(case.execution.status, Status::Unknown(_))
+        && !case.route.settlements.iter().any(|settlement| settlement.uids().contains(&uid))
     {
         return Err(Error::OrderNotInTransaction { tx: hash.to_string() }.into());
     }
@@ -141,25 +131,26 @@ fn around<'a>(
     let network = request.network;
     let nodes = request.nodes();
     let mut route = Route::follow(&execution, None);
-    if route.parts.iter().map(|it| it.trades.len().max(1)).sum::<usize>() > MAX_TRADES {
+    if route.settlements.iter().map(|it| it.trades.len().max(1)).sum::<usize>() > MAX_TRADES {
         return Err(Error::TooManyTrades(MAX_TRADES).into());
     }
     // Whatever the trace will add, the rest can be asked on what is known without it.
-    let needs_trace = !execution.succeeded() || (!route.is_direct && !route.parts.is_empty());
-    let trace = || route::trace(evidence, nodes, &execution);
+    let needs_trace = !execution.succeeded() || (!route.is_direct && !route.settlements.is_empty());
+    let trace_need = nodes.trace(execution.hash).optional();
+    let trace = || route::trace(evidence, &trace_need, &execution);
     let early_trace = if needs_trace { trace() } else { Ok(None) };
     if let Ok(Some(root)) = early_trace {
         route = Route::follow(&execution, Some(root));
     }
-    if !needs_trace && route.parts.iter().any(may_carry_hooks) {
-        evidence.prefetch(&nodes.trace(execution.hash).optional());
+    if !needs_trace && route.settlements.iter().any(may_carry_hooks) {
+        evidence.prefetch(&trace_need);
     }
 
-    let is_settlement = !route.parts.is_empty();
-    let links = link::find(evidence, &execution, &route.parts);
+    let is_settlement = !route.settlements.is_empty();
+    let links = link::find(evidence, &execution, &route.settlements);
     let links_so_far = links.as_deref().unwrap_or(&[]);
-    let fills = fills::look_up(evidence, network, &route.parts, links_so_far);
-    let trades = route.parts.iter().flat_map(|settlement| &settlement.trades);
+    let fills = fills::look_up(evidence, network, &route.settlements, links_so_far);
+    let trades = route.settlements.iter().flat_map(|settlement| &settlement.trades);
     let traded = trades.flat_map(|trade| [trade.sell_token, trade.buy_token]);
     let tokens = Tokens::look_up(evidence, network, nodes, traded);
     let block =
@@ -179,14 +170,14 @@ fn around<'a>(
         hash: execution.hash,
         order: None,
         asked_public_witnesses: execution.sought_witness && request.public_witnesses,
-        claims: links?,
+        links: links?,
         fills,
         tokens: tokens?,
         block: block?,
         allow_list: allow_list?,
         cause: cause?,
         conflict: route.conflict(&execution),
-        landing: execution,
+        execution,
         route,
     })
 }
@@ -209,16 +200,16 @@ fn read_allow_list(
 ) -> Result<Vec<(Address, AllowListEntry)>, Pending> {
     let mut asked = Vec::new();
     if !execution.succeeded() {
-        let caller = |it: &Settlement<'_>| Some((it.deployment, route.caller(execution, it)?));
-        asked.extend(route.parts.iter().filter_map(caller));
+        let caller = |it: &Settlement<'_>| Some((it.contract, route.caller(execution, it)?));
+        asked.extend(route.settlements.iter().filter_map(caller));
     } else if !route.is_direct && route.trace.is_none() {
         let known = route.senders(execution);
-        let bids = links.iter().filter_map(AuctionLink::contest).flat_map(|matched| &matched.bids);
-        if let Some(first) = route.parts.first()
+        let bids = links.iter().filter_map(AuctionLink::matched).flat_map(|matched| &matched.bids);
+        if let Some(first) = route.settlements.first()
             && bids.filter_map(|bid| bid.solver).any(|winner| !known.contains(&winner))
         {
             let outer = [execution.tx.from].into_iter().chain(execution.tx.to);
-            asked.extend(outer.map(|address| (first.deployment, address)));
+            asked.extend(outer.map(|address| (first.contract, address)));
         }
     }
     let read = |(contract, address)| {

@@ -24,7 +24,7 @@ const MAX_HISTORIES: usize = 64;
 /// One trade of a settlement, with all that is known of its order.
 pub(crate) struct Fill<'a> {
     /// Its settlement's position in the route.
-    pub(crate) part: usize,
+    pub(crate) position: usize,
     pub(crate) domain: Domain,
     pub(crate) trade: Trade,
     /// The trade in the call, if the call is known.
@@ -81,16 +81,16 @@ pub(crate) fn look_up<'a>(
 ) -> Result<Vec<Fill<'a>>, Pending> {
     let mut fills = Vec::new();
     for (position, settlement) in settlements.iter().enumerate() {
-        let link = links.iter().find(|link| link.parts.contains(&position));
-        let matched = link.and_then(AuctionLink::contest);
+        let link = links.iter().find(|link| link.positions.contains(&position));
+        let matched = link.and_then(AuctionLink::matched);
         let mut encoded = settlement.fitting_call().into_iter().flat_map(|call| &call.trades);
         fills.extend(settlement.trades.iter().map(|trade| Fill {
-            part: position,
+            position,
             domain: settlement.domain,
             trade: trade.clone(),
             encoded: encoded.next(),
             order: None,
-            env: matched.map_or(settlement.deployment.env(), |matched| matched.env),
+            env: matched.map_or(settlement.contract.env(), |matched| matched.env),
             listed: Outcome::Absent,
             history: None,
             record: matched.map(|matched| matched.record),

@@ -18,8 +18,8 @@ use crate::wire::competition::{Record, Solution};
 /// every transaction has one link, of one settlement.
 pub(crate) struct AuctionLink<'a> {
     /// The settlements' positions in the route.
-    pub(crate) parts: Vec<usize>,
-    pub(crate) link: RecordLookup<'a>,
+    pub(crate) positions: Vec<usize>,
+    pub(crate) lookup: RecordLookup<'a>,
 }
 
 /// How the search for a settlement's record ended.
@@ -45,8 +45,8 @@ pub(crate) struct MatchedRecord<'a> {
 
 impl<'a> AuctionLink<'a> {
     /// The record, if one was found and matches.
-    pub(crate) fn contest(&self) -> Option<&MatchedRecord<'a>> {
-        match &self.link {
+    pub(crate) fn matched(&self) -> Option<&MatchedRecord<'a>> {
+        match &self.lookup {
             RecordLookup::Recorded(matched) => Some(matched),
             _ => None,
         }
@@ -73,29 +73,34 @@ pub(crate) fn find<'a>(
         return Ok(Vec::new());
     }
     let (linked_env, linked) = linked_record(evidence, execution, settlements)?;
-    together(group(settlements, linked, execution.hash).into_iter().map(|(key, positions)| {
-        let (env, outcome) = match key {
-            Key::Linked => (linked_env, linked),
-            Key::Named(env, id) => (env, evidence.ask(&record(execution.network, env, id))?),
-            Key::Nameless => (linked_env, Outcome::Absent),
-        };
-        let lookup = match outcome {
-            Outcome::Absent => RecordLookup::Missing,
-            Outcome::Unavailable(cause) => RecordLookup::Unreachable(cause),
-            Outcome::Found(record) => {
-                let own: Vec<_> = positions.iter().filter_map(|at| settlements.get(*at)).collect();
-                let bids = carried_out(record, execution, &own);
-                let found_by_id = key != Key::Linked;
-                match key {
-                    Key::Named(_, id) if bids.is_empty() || record.auction_id != Some(id) => {
-                        RecordLookup::Unmatched(record)
+    together(group(settlements, (linked_env, linked), execution.hash).into_iter().map(
+        |(key, positions)| {
+            let (env, outcome) = match key {
+                Key::Linked => (linked_env, linked),
+                Key::Named(env, id) => (env, evidence.ask(&record(execution.network, env, id))?),
+                Key::Nameless => (linked_env, Outcome::Absent),
+            };
+            let lookup = match outcome {
+                Outcome::Absent => RecordLookup::Missing,
+                Outcome::Unavailable(cause) => RecordLookup::Unreachable(cause),
+                Outcome::Found(record) => {
+                    let own: Vec<_> =
+                        positions.iter().filter_map(|at| settlements.get(*at)).collect();
+                    let bids = carried_out(record, execution, &own);
+                    let found_by_id = key != Key::Linked;
+                    match key {
+                        Key::Named(_, id) if bids.is_empty() || record.auction_id != Some(id) => {
+                            RecordLookup::Unmatched(record)
+                        }
+                        _ => {
+                            RecordLookup::Recorded(MatchedRecord { env, record, bids, found_by_id })
+                        }
                     }
-                    _ => RecordLookup::Recorded(MatchedRecord { env, record, bids, found_by_id }),
                 }
-            }
-        };
-        Ok(AuctionLink { parts: positions, link: lookup })
-    }))
+            };
+            Ok(AuctionLink { positions, lookup })
+        },
+    ))
 }
 
 /// Whether a transaction in a scan for `book`'s environment is that environment's. Only staging's
@@ -148,7 +153,7 @@ fn linked_record<'a>(
     let network = execution.network;
     let by_tx = |env| Orderbook { network, env }.record_by_tx(execution.hash);
     let of_staging = || evidence.ask(&by_tx(Env::Staging).optional());
-    if settlements.first().is_some_and(|first| first.deployment == Contract::Staging) {
+    if settlements.first().is_some_and(|first| first.contract == Contract::Staging) {
         return Ok((Env::Staging, of_staging()?));
     }
     let of_production = evidence.ask(&by_tx(Env::Prod))?;
@@ -167,7 +172,7 @@ fn linked_record<'a>(
 /// The positions of the settlements that share a record.
 fn group(
     settlements: &[Settlement<'_>],
-    linked: Outcome<'_, Record>,
+    (linked_env, linked): (Env, Outcome<'_, Record>),
     hash: B256,
 ) -> Vec<(Key, Vec<usize>)> {
     let mut groups: Vec<(Key, Vec<usize>)> = Vec::new();
@@ -177,7 +182,11 @@ fn group(
         let key = match (linked, settlement.named_auction()) {
             (Outcome::Unavailable(_), _) => Key::Linked,
             (Outcome::Found(record), _) if is_linked(record) => Key::Linked,
-            (_, Some(id)) => Key::Named(settlement.deployment.env(), id),
+            // A transaction that staging links is staging's throughout, on whichever contract.
+            (_, Some(id)) if linked_env.contracts().contains(&settlement.contract) => {
+                Key::Named(linked_env, id)
+            }
+            (_, Some(id)) => Key::Named(settlement.contract.env(), id),
             (_, None) => Key::Nameless,
         };
         match groups.iter_mut().find(|(other, _)| *other == key) {

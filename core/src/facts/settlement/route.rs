@@ -6,10 +6,10 @@ use alloy_primitives::Address;
 
 use super::execution::{Execution, Status};
 use crate::fetch::evidence::{Evidence, Pending};
-use crate::fetch::need::Nodes;
+use crate::fetch::need::Need;
 use crate::protocol::contracts::Contract;
 use crate::protocol::events::{self, LoggedSettlement, Trade};
-use crate::protocol::network::{Env, Network};
+use crate::protocol::network::Network;
 use crate::protocol::order::{Domain, OrderUid};
 use crate::protocol::settle::{SWAP_SELECTOR, SettleCall, Suffix};
 use crate::wire::node::{Frame, Receipt, Traced};
@@ -26,8 +26,7 @@ pub(crate) enum CallSource {
 
 /// One run of a settlement contract, or one attempt if the transaction did not succeed.
 pub(crate) struct Settlement<'a> {
-    pub(crate) contract: Env, // SHIM
-    pub(crate) deployment: Contract,
+    pub(crate) contract: Contract,
     pub(crate) domain: Domain,
     /// Who called the contract, by its log or by the trace.
     pub(crate) caller: Option<Address>,
@@ -41,8 +40,7 @@ pub(crate) struct Settlement<'a> {
 impl<'a> Settlement<'a> {
     fn new(network: Network, logged: LoggedSettlement) -> Self {
         Self {
-            contract: logged.contract.env(), // SHIM
-            deployment: logged.contract,
+            contract: logged.contract,
             domain: logged.contract.domain(network),
             caller: logged.caller,
             trades: logged.trades,
@@ -98,7 +96,7 @@ pub(crate) struct Route<'a> {
     /// The transaction itself is the `settle()` call.
     pub(crate) is_direct: bool,
     /// In execution order. Empty if the transaction is no settlement.
-    pub(crate) parts: Vec<Settlement<'a>>,
+    pub(crate) settlements: Vec<Settlement<'a>>,
     pub(crate) trace: Option<&'a Frame>,
     /// How the calls contradict the logs.
     binding_conflict: Option<&'static str>,
@@ -143,7 +141,7 @@ impl<'a> Route<'a> {
         } else {
             settlements = attempts(network, traced, tx.calls());
         }
-        Self { is_direct: tx.settles_on().is_some(), parts: settlements, trace, binding_conflict }
+        Self { is_direct: tx.settles_on().is_some(), settlements, trace, binding_conflict }
     }
 
     /// How the node's data contradicts itself, if it does. This recovers the signer of every order,
@@ -154,7 +152,7 @@ impl<'a> Route<'a> {
             call.is_some_and(|call| !call.reproduces(&settlement.trades, settlement.domain))
         };
         execution.conflict.or(self.binding_conflict).or_else(|| {
-            let is_false = self.parts.iter().any(has_false_signer);
+            let is_false = self.settlements.iter().any(has_false_signer);
             is_false.then_some("an order's signature is not that of the owner in its Trade log")
         })
     }
@@ -170,7 +168,7 @@ impl<'a> Route<'a> {
 
     /// Every address known to have passed on the call of any settlement.
     pub(crate) fn senders(&self, execution: &Execution<'_>) -> Vec<Address> {
-        self.parts.iter().flat_map(|settlement| senders(execution, settlement)).collect()
+        self.settlements.iter().flat_map(|settlement| senders(execution, settlement)).collect()
     }
 }
 
@@ -199,17 +197,17 @@ fn senders_of(
     [from].into_iter().chain(to).chain(inner).collect()
 }
 
-/// The node's trace of the transaction, unless it is that of some other call.
+/// The trace that `need` asks for, unless it is that of some other call.
 pub(crate) fn trace<'a>(
     evidence: &Evidence<'a>,
-    nodes: Nodes,
+    need: &Need<Frame>,
     execution: &Execution<'_>,
 ) -> Result<Option<&'a Frame>, Pending> {
     if matches!(execution.status, Status::Unknown(_)) {
         return Ok(None);
     }
     let tx = execution.tx;
-    Ok(evidence.ask(&nodes.trace(execution.hash).optional())?.found().filter(|root| {
+    Ok(evidence.ask(need)?.found().filter(|root| {
         (root.from, root.to, &root.input) == (tx.from, tx.to, &tx.input)
             && root.failed() != execution.succeeded()
     }))
@@ -238,8 +236,7 @@ fn bind_traced<'a>(settlements: &mut [Settlement<'a>], traced: Vec<Traced<'a>>) 
     }
     for (settlement, entry) in settlements.iter_mut().zip(traced) {
         let frame = entry.frame;
-        if Some(frame.from) != settlement.caller
-            || frame.to != Some(settlement.deployment.address())
+        if Some(frame.from) != settlement.caller || frame.to != Some(settlement.contract.address())
         {
             continue;
         }

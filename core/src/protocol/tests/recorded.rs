@@ -7,7 +7,6 @@ use crate::protocol::fee_schedule::{Class, derive};
 use crate::protocol::fees::{Policy, in_sell_token, read_back, surplus_at};
 use crate::protocol::math::native_value;
 use crate::protocol::network::{Env, Network};
-use crate::protocol::order::Domain;
 use crate::protocol::score::{Fill, total};
 use crate::protocol::settle::{EncodedTrade, SettleCall};
 use crate::reference;
@@ -28,7 +27,7 @@ impl<'a> Settlement<'a> {
     }
 
     fn event(&self, trade: &EncodedTrade) -> crate::protocol::events::Trade {
-        trade.replay(Domain::new(self.network, Env::Prod)).unwrap()
+        trade.replay(Env::Prod.contract().domain(self.network)).unwrap()
     }
 
     fn fill(&self, trade: &EncodedTrade) -> Fill {
