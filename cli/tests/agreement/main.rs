@@ -77,7 +77,7 @@ const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         why: "a certificate gives the id in the call, even where the API links another auction",
-        commands: &["auction", "backtest"],
+        commands: &["auction"],
         scenarios: &["wrong-auction", "wrapped-wrong-auction"],
         facts: &["auction_id"],
         damages: &[],

@@ -9,7 +9,8 @@ use crate::facts::settlement::execution::{Execution, SecondOpinion};
 use crate::facts::settlement::route::{self, Route};
 use crate::fetch::evidence::{Evidence, Pending, unless_pending};
 use crate::fetch::need::Nodes;
-use crate::protocol::events;
+use crate::protocol::contracts::Contract;
+use crate::protocol::events::{self, Log};
 use crate::protocol::network::Network;
 use crate::protocol::settle::{SELECTOR, SettleCall};
 use crate::wire::lenient::Number;
@@ -144,13 +145,21 @@ impl Stored {
     }
 
     fn settlements(&self, network: Network, hash: B256) -> Result<Vec<Settled>, Skip> {
-        let receipt = self.receipt().ok_or(Skip::RpcFetchFailed)?;
+        let mut receipt = self.receipt().ok_or(Skip::RpcFetchFailed)?;
         // The oldest copies lack `to`. They are direct calls, to the contract that logged.
         let logger = || {
             let first = events::settlements(&receipt.logs).into_iter().next();
             first.filter(|_| self.calldata.starts_with(&SELECTOR)).map(|it| it.contract.address())
         };
         let to = self.to.or_else(logger);
+        if self.hash.is_none() {
+            // A copy in cow-backtester's form may hold only the `Trade` logs.
+            let is_direct = to.and_then(Contract::at).is_some();
+            let caller = to.filter(|_| !is_direct).unwrap_or(self.from);
+            let logged = events::settlements(&receipt.logs).into_iter();
+            let unclosed = logged.filter(|it| it.caller.is_none());
+            receipt.logs.extend(unclosed.map(|it| Log::of_settlement(it.contract, caller)));
+        }
         let tx = Transaction::new(self.from, to, self.calldata.clone(), self.signed.clone());
         let traced: Vec<_> =
             self.inner_calls.iter().filter_map(|it| SettleCall::decode(it)).collect();

@@ -144,8 +144,7 @@ impl Settled {
         for settled in &mut all {
             if settled.contract != settings.env.contract() {
                 settled.needs_link = true;
-                settled.auction = None;
-                settled.likely_auction = None;
+                settled.likely_auction = settled.auction.take();
             } else if settled.is_direct && settled.likely_auction.is_none() {
                 return Err(Skip::NoAuctionIdSuffix);
             }
@@ -186,7 +185,14 @@ impl Settled {
 
     /// Fills in the auction from the API's answer, or else from the likely bytes.
     pub(crate) fn attribute(&mut self, answer: Option<Attribution>) {
-        self.auction = self.auction.or(answer.map(|answer| answer.aid)).or(self.likely_auction);
+        let linked = answer.map(|answer| answer.aid);
+        let found = if self.needs_link {
+            // The link shows whose transaction it is. Its call still names the auction.
+            linked.map(|linked| self.likely_auction.unwrap_or(linked))
+        } else {
+            linked.or(self.likely_auction)
+        };
+        self.auction = self.auction.or(found);
         if let Some(solver) = answer.and_then(|answer| answer.solver).filter(|_| !self.is_direct) {
             self.submitter = solver;
         }

@@ -22,6 +22,14 @@ pub(crate) struct Log {
     pub(crate) data: Bytes,
 }
 
+impl Log {
+    /// The `Settlement` log with which `contract` ends a call by `caller`.
+    pub(crate) fn of_settlement(contract: Contract, caller: Address) -> Self {
+        let topics = vec![abi::Settlement::SIGNATURE_HASH, caller.into_word()];
+        Self { address: contract.address(), topics, data: Bytes::new() }
+    }
+}
+
 /// One fill, as the settlement contract logs it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Trade {

@@ -70,6 +70,15 @@ fn a_hidden_call_gives_a_lower_bound_unless_a_trace_shows_it() {
 }
 
 #[test]
+fn a_stored_copy_may_lack_the_settlement_log_only_in_the_older_form() {
+    let mut scene = Scene::won_with(&[(P, 30)]);
+    scene.mined[0]["logs"].as_array_mut().unwrap().pop();
+    assert_eq!(scene.settled(0).unwrap()[0].auction, Some(7));
+    scene.mined[0]["hash"] = json!(hash(0));
+    assert_eq!(scene.settled(0).err(), Some(Skip::TradeEventMismatch));
+}
+
+#[test]
 fn each_unusable_transaction_has_its_reason() {
     let call = calldata(&settlement(7, (P, 30), 0));
     let edits = [
