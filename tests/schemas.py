@@ -54,7 +54,8 @@ class Schemas(unittest.TestCase):
         return process
 
     def lines(self, *arguments):
-        flags = [f"--{name}-url={self.urls[f'{name}_url']}" for name in ("rpc", "api", "bucket")]
+        services = ["api", "bucket"] + ([] if arguments[0] == "penalty-cap" else ["rpc"])
+        flags = [f"--{name}-url={self.urls[f'{name}_url']}" for name in services]
         command = [BIN / "cowitness", *arguments, *flags, "--no-public-endpoints"]
         run = subprocess.run(command, cwd=self.folder, capture_output=True, check=False)
         return run.stdout.splitlines()
@@ -112,7 +113,8 @@ class Schemas(unittest.TestCase):
         for name in ("rich-auction", "late", "reverted"):
             auction = str(self.scenarios[name]["auction_id"])
             check("auction-audit", self.report("auction", auction))
-            caps = self.report("penalty-cap", auction, "--out", f"caps/{name}.json")
+            caps = self.report("penalty-cap", auction)
+            (self.folder / f"caps/{name}.json").write_text(json.dumps(caps))
             check("penalty-cap-report", caps)
         command = [BIN / "cowitness", "penalty-cap", "vectors", "caps", "--out", "vectors.json"]
         subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
