@@ -6,6 +6,7 @@ use std::path::Path;
 use alloy_primitives::Address;
 use anyhow::{Context, ensure};
 use cowitness_core::backtest::{Judgement, Options, Report, Summary};
+use serde_json::value::RawValue;
 
 use super::args::ViewArgs;
 use crate::{input, output};
@@ -20,11 +21,11 @@ pub(super) struct View<'a> {
 fn read_names(path: &Path) -> anyhow::Result<BTreeMap<Address, String>> {
     let advice =
         || format!(r#"{} is no solver map; write it as {{"0x…": "name"}}"#, path.display());
-    let names: BTreeMap<String, serde_json::Value> =
+    let names: BTreeMap<String, Box<RawValue>> =
         serde_json::from_str(&input::text(path, 16)?).with_context(advice)?;
     // Other keys are comments.
-    let entry = |(key, name): (String, serde_json::Value)| {
-        Some((key.trim().to_ascii_lowercase().parse().ok()?, name.as_str()?.to_owned()))
+    let entry = |(key, name): (String, Box<RawValue>)| {
+        Some((key.trim().to_ascii_lowercase().parse().ok()?, serde_json::from_str::<String>(name.get()).ok()?))
     };
     let count = names.len();
     let names: BTreeMap<_, _> = names.into_iter().filter_map(entry).collect();

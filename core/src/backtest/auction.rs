@@ -21,7 +21,7 @@ pub(crate) use super::solve_error::NoAnswer;
 use super::solve_error::SolveError;
 use super::timing::{self, Timing};
 use super::{claimed, rank};
-use crate::fetch::{Session, inflate};
+use crate::fetch::{Session, inflate_auction};
 use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
 use crate::wire::canonical::Canonical;
@@ -35,7 +35,7 @@ impl AuctionBody {
     /// Reads the body of auction `id`, gzipped or not. It also gives the canonical form, whose
     /// SHA-256 is the row's `body_sha256`.
     pub(crate) fn read(served: Bytes, id: u64) -> Result<(Self, Canonical), Skip> {
-        match Body::parse(inflate(served).map_err(|_| Skip::BadBody)?) {
+        match Body::parse(inflate_auction(served).map_err(|_| Skip::BadBody)?) {
             Ok((body, _)) if body.id().is_some_and(|own| own != id) => Err(Skip::BodyIdMismatch),
             Ok((body, canonical)) => Ok((Self(body), canonical)),
             Err(BadBody::Empty) => Err(Skip::BodyMissing),

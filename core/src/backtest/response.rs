@@ -9,7 +9,7 @@ use super::official::Review;
 use super::official::ledger::Precedent;
 use super::official::report::Official;
 use super::settings::{Limits, Settings};
-use crate::fetch::inflate;
+use crate::fetch::inflate_auction;
 use crate::protocol::network::{Env, Network};
 use crate::wire::solve_request::Body;
 
@@ -39,8 +39,8 @@ pub fn check_response(
     body: &[u8],
     response: &[u8],
 ) -> Result<ResponseCheck, BodyError> {
-    let json = inflate(Bytes::copy_from_slice(body));
-    let json = json.map_err(|_| BodyError("damaged, or over 64 MiB".to_owned()))?;
+    let json = inflate_auction(Bytes::copy_from_slice(body));
+    let json = json.map_err(|error| BodyError(error.to_string()))?;
     let (body, _) = Body::parse(json).map_err(|error| BodyError(error.to_string()))?;
     let settings = Settings { limits, ..Settings::new(network, env) };
     let market = Market::new(&settings, &body, None);

@@ -48,6 +48,7 @@ impl Line {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
         let line = match serde_json::from_slice(text) {
             _ if text.is_empty() => Some(Self::Blank),
+            _ if crate::fetch::bounds::check_total(text).is_err() => None,
             Ok(Kind { _meta: Some(meta), .. }) => {
                 serde_json::from_str(meta.get()).ok().map(Self::Meta)
             }

@@ -1,18 +1,52 @@
-//! Undoing gzip, within the limit on a response's size.
+//! Undoing gzip, within the limits on a response's size.
 
 use std::io::Read;
 
 use bytes::Bytes;
 
-use super::http::TransportError;
+use super::bounds::{self, TooManyItems};
+use super::classify::{Failure, Remedy};
 
 /// The most that a response may hold, before and after inflating.
 pub(crate) const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
-/// The body without gzip, which a browser has already undone and other hosts have not.
-pub(crate) fn inflate(body: Bytes) -> Result<Bytes, TransportError> {
+/// Why a body is not parsed. The message completes "it is …".
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unreadable {
+    #[error("over the limit of {} MiB", MAX_RESPONSE_BYTES >> 20)]
+    TooLarge,
+    #[error(transparent)]
+    TooManyItems(#[from] TooManyItems),
+    #[error("damaged gzip data ({0})")]
+    Damaged(std::io::Error),
+}
+
+impl From<Unreadable> for Failure {
+    fn from(error: Unreadable) -> Self {
+        let is_damaged = matches!(error, Unreadable::Damaged(_));
+        let remedy = if is_damaged { Remedy::Retry } else { Remedy::AskAnother };
+        Self { remedy, cause: format!("the answer is {error}") }
+    }
+}
+
+/// The body without gzip, which a browser has already undone and other hosts have not. It is within
+/// the limits on bytes and on items, and so safe to parse.
+pub(crate) fn inflate(body: Bytes) -> Result<Bytes, Unreadable> {
+    let plain = gunzip(body)?;
+    bounds::check(&plain)?;
+    Ok(plain)
+}
+
+/// [`inflate`] for an auction that is only indexed, to be sent to a solver.
+pub(crate) fn inflate_auction(body: Bytes) -> Result<Bytes, Unreadable> {
+    let plain = gunzip(body)?;
+    bounds::check_total(&plain)?;
+    Ok(plain)
+}
+
+fn gunzip(body: Bytes) -> Result<Bytes, Unreadable> {
     if !body.starts_with(&[0x1f, 0x8b]) {
-        return (body.len() <= MAX_RESPONSE_BYTES).then_some(body).ok_or(TransportError::TooLarge);
+        return (body.len() <= MAX_RESPONSE_BYTES).then_some(body).ok_or(Unreadable::TooLarge);
     }
     // The trailer states the size, which is believed only as far as JSON usually shrinks.
     let stated = body.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
@@ -26,9 +60,9 @@ pub(crate) fn inflate(body: Bytes) -> Result<Bytes, TransportError> {
         .take(MAX_RESPONSE_BYTES as u64 + 1)
         .read_to_end(&mut plain)
     {
-        Ok(length) if length > MAX_RESPONSE_BYTES => Err(TransportError::TooLarge),
+        Ok(length) if length > MAX_RESPONSE_BYTES => Err(Unreadable::TooLarge),
         Ok(_) => Ok(plain.into()),
-        Err(error) => Err(TransportError::Failed(format!("damaged gzip data ({error})"))),
+        Err(error) => Err(Unreadable::Damaged(error)),
     }
 }
 

@@ -10,6 +10,7 @@
 //!    [`Session::handle`].
 //! 4. On [`Poll::Done`], drop whatever is still in flight.
 
+pub(crate) mod bounds;
 mod classify;
 pub(crate) mod evidence;
 mod gzip;
@@ -26,7 +27,7 @@ pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
 pub(crate) use classify::mentions_rate_limit;
-pub(crate) use gzip::inflate;
+pub(crate) use gzip::{inflate, inflate_auction};
 pub(crate) use kept::Kept;
 pub use redact::{masked, masked_node};
 pub use session::{Poll, Session};

@@ -4,10 +4,8 @@ use bytes::Bytes;
 use serde::de::DeserializeOwned;
 
 use super::Millis;
-use super::classify::Failure;
 use super::evidence::LazyCitation;
-use super::gzip::{MAX_RESPONSE_BYTES, inflate};
-use super::http::TransportError;
+use super::gzip::inflate;
 use crate::text::{excerpt, utc};
 
 /// Parses a JSON object, plain or gzipped. The error says what is wrong with it.
@@ -16,12 +14,7 @@ pub(crate) fn read<T: DeserializeOwned>(
     kind: &str,
     now: Millis,
 ) -> Result<(T, LazyCitation), String> {
-    let body = inflate(saved).map_err(|error| match error {
-        TransportError::TooLarge => {
-            format!("it is over the limit of {} MiB", MAX_RESPONSE_BYTES >> 20)
-        }
-        other => Failure::from(other).cause,
-    })?;
+    let body = inflate(saved).map_err(|error| format!("it is {error}"))?;
     let text = str::from_utf8(&body).map_err(|_| "it is neither UTF-8 nor gzip")?;
     let text = text.trim_start_matches('\u{feff}');
     if !text.trim_start().starts_with('{') {

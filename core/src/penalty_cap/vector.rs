@@ -231,6 +231,8 @@ impl Vectors {
     /// Adds the vectors of one JSON document, but for ids already held. Tells whether the document
     /// was a penalty-cap report at all.
     pub fn add(&mut self, json: &str) -> Result<bool, Error> {
+        crate::fetch::bounds::check(json.as_bytes())
+            .map_err(|error| Error::BadReport(format!("it is {error}")))?;
         let saved = serde_json::from_str::<Maybe<SavedReport>>(json)
             .map_err(|error| Error::BadReport(error.to_string()))?;
         let Some(report) = saved.0.filter(|report| report.kind.0.as_deref() == Some(KIND)) else {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{MAX_BUNDLE_BYTES, unreadable};
 use crate::certify::{Certificate, Error, Request};
+use crate::fetch::bounds;
 use crate::fetch::evidence::{Answer, Evidence, Reply, sha256};
 use crate::fetch::need::{Query, Want};
 use crate::text::excerpt;
@@ -122,6 +123,10 @@ impl Stored {
             let cause = format!("a response to {kind} does not match its hash");
             return Err(Error::AlteredBundle(cause));
         }
+        let mut responses = exchanges.iter().flat_map(|exchange| &exchange.responses);
+        responses
+            .try_for_each(|response| bounds::check(response.body.as_bytes()))
+            .map_err(|error| Error::BadBundle(format!("a response is {error}")))?;
         let exchanges = exchanges.into_iter().map(|it| (it.request.clone(), it)).collect();
         Ok(Self { request, certificate, exchanges })
     }
@@ -159,6 +164,7 @@ fn parse(text: &str) -> Result<Unchecked, Error> {
     if text.len() > MAX_BUNDLE_BYTES {
         return Err(Error::BadBundle(format!("it is over {} MiB", MAX_BUNDLE_BYTES >> 20)));
     }
+    bounds::check(text.as_bytes()).map_err(|error| Error::BadBundle(format!("it is {error}")))?;
     match serde_json::from_str(text).map_err(unreadable)? {
         Header { bundle_version: Some(FORMAT_VERSION), .. } => {
             serde_json::from_str(text).map_err(unreadable)

@@ -6,7 +6,7 @@ use crate::backtest::auction::{Answer, Auction, NoAnswer};
 use crate::backtest::facts::{Fetched, Services};
 use crate::backtest::settled::Skip;
 use crate::backtest::timing::probe_request;
-use crate::fetch::{Millis, Response, Sources, TransportError};
+use crate::fetch::{Millis, Response, Sources, TransportError, bounds};
 use crate::runs::{Micros, SolveCall};
 use crate::scan;
 
@@ -17,6 +17,7 @@ const PROBE_TIMEOUT: Millis = 10_000;
 
 fn answer((latency_ms, reply): (Millis, Result<Response, TransportError>)) -> Answer {
     let body = match reply {
+        Ok(response) if bounds::check(&response.body).is_err() => Err(NoAnswer::TooLarge),
         Ok(response) if (200..300).contains(&response.status) => Ok(response.body),
         Ok(response) => Err(NoAnswer::Status(response.status)),
         Err(TransportError::TimedOut) => Err(NoAnswer::Timeout),

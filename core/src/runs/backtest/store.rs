@@ -13,7 +13,7 @@ use super::layout::{Kind, Layout, gzip, is_gzipped};
 use super::{BacktestError, News, Storage};
 use crate::backtest::Settings;
 use crate::backtest::facts::Competition;
-use crate::fetch::inflate;
+use crate::fetch::{inflate, inflate_auction};
 use crate::runs::context::Context;
 use crate::runs::{Key, Place};
 
@@ -103,7 +103,7 @@ impl Store {
     /// Whether the file inflates to its end with the right checksum.
     pub(super) async fn is_intact(&self, key: Key) -> bool {
         let check = |stored: Bytes| {
-            Some(is_gzipped(&stored) && inflate(stored).is_ok_and(|plain| !plain.is_empty()))
+            Some(is_gzipped(&stored) && inflate_auction(stored).is_ok_and(|plain| !plain.is_empty()))
         };
         self.read(key, check).await == Some(true)
     }
