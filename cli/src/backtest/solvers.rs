@@ -1,10 +1,12 @@
 //! Calling the solvers. The calls are timed on a thread of their own, so that no parsing, hashing
 //! or disk write of ours can add to a solver's latency.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
-use cowitness_core::fetch::{Millis, Response, TransportError};
+use bytes::Bytes;
+use cowitness_core::fetch::{Millis, Response, Secrets, TransportError};
 use cowitness_core::runs::{Micros, SolveCall, Solved};
 use futures_util::future::join_all;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
@@ -51,18 +53,26 @@ impl Addresses {
 /// The connections to the solvers, and the thread that times them.
 pub(super) struct Solvers {
     urls: Vec<Url>,
+    /// For each solver, what it is sent and must not be repeated from its answers.
+    secrets: Arc<[Secrets]>,
     client: Client,
     thread: Handle,
 }
 
 impl Solvers {
     pub(super) fn start(Addresses { urls, headers }: Addresses) -> anyhow::Result<Self> {
+        let texts = || {
+            headers.iter().filter_map(|(name, value)| {
+                Some((name.as_str(), str::from_utf8(value.as_bytes()).ok()?))
+            })
+        };
+        let secrets = urls.iter().map(|url| Secrets::of_request(url.as_str(), texts())).collect();
         let client = transport::client().default_headers(headers).pool_idle_timeout(IDLE_LIMIT);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.context("cannot start the runtime")?;
         let thread = runtime.handle().clone();
         std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
-        Ok(Self { urls, client: client.build().context("cannot set up HTTP")?, thread })
+        Ok(Self { urls, secrets, client: client.build().context("cannot set up HTTP")?, thread })
     }
 
     /// Sends the call to every solver now, whether or not the result is awaited.
@@ -76,14 +86,28 @@ impl Solvers {
             self.thread.spawn(timed(request.body(json.clone()).timeout(timeout), max_bytes))
         };
         let calls = join_all(self.urls.iter().map(send));
-        async move { Solved { sent_at, replies: calls.await.into_iter().map(joined).collect() } }
+        let secrets = self.secrets.clone();
+        async move {
+            let replies = calls.await.into_iter().map(joined).zip(secrets.iter());
+            let replies = replies.map(|((latency, reply), secrets)| (latency, hide(secrets, reply)));
+            Solved { sent_at, replies: replies.collect() }
+        }
     }
 }
 
-async fn timed(
-    request: RequestBuilder,
-    max_bytes: usize,
-) -> (Millis, Result<Response, TransportError>) {
+/// A solver's status and body.
+type Reply = Result<(u16, Bytes), TransportError>;
+
+/// The reply without the secrets, since rows, pages and archives quote it.
+fn hide(secrets: &Secrets, reply: Reply) -> Result<Response, TransportError> {
+    match reply {
+        Ok((status, body)) => Ok(Response::new(status, secrets.scrub_document(body))),
+        Err(TransportError::Failed(cause)) => Err(TransportError::Failed(secrets.scrub(&cause))),
+        Err(other) => Err(other),
+    }
+}
+
+async fn timed(request: RequestBuilder, max_bytes: usize) -> (Millis, Reply) {
     let started = Instant::now();
     let exchange = async {
         let mut response = request.send().await.map_err(describe)?;
@@ -93,7 +117,7 @@ async fn timed(
         } else {
             Vec::new()
         };
-        Ok(Response::new(status.as_u16(), body))
+        Ok((status.as_u16(), Bytes::from(body)))
     };
     let outcome = exchange.await;
     (millis_since(started), outcome)

@@ -7,6 +7,7 @@ mod interruptions;
 mod lab;
 mod replaying;
 mod saved;
+mod secrets;
 mod server;
 mod simulation;
 mod stores;

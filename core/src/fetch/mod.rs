@@ -29,7 +29,7 @@ pub use self::http::{Request, RequestId, Response, TransportError};
 pub(crate) use classify::mentions_rate_limit;
 pub(crate) use gzip::{inflate, inflate_auction};
 pub(crate) use kept::Kept;
-pub use redact::{masked, masked_node};
+pub use redact::{Secrets, masked, masked_node};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};
 

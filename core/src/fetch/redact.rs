@@ -1,8 +1,10 @@
-//! Keeping the keys in an endpoint's URL out of every output.
+//! Keeping the keys in an endpoint's URL and headers out of every output.
 
 use std::cmp::Reverse;
 use std::net::IpAddr;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use bytes::Bytes;
 use http::Uri;
 
@@ -12,9 +14,30 @@ const SHORTEST_KEY: usize = 5;
 /// The shortest key that is hidden in a response. A shorter one could occur there by chance.
 const SHORTEST_KEY_IN_DATA: usize = 8;
 
-/// The parts of a URL that may be secret: credentials, subdomains, path and query.
-#[derive(Default)]
-pub(super) struct Secrets(Vec<String>);
+/// A header whose name holds one of these carries a credential.
+const CREDENTIAL_HEADERS: [&str; 7] = ["auth", "key", "token", "secret", "pass", "cookie", "sign"];
+
+/// What a request holds that may be secret, in each form in which a server may repeat it: a URL's
+/// credentials, subdomains, path and query, and the values of headers.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<Secret>);
+
+#[derive(Clone)]
+struct Secret {
+    /// In lower case.
+    text: String,
+    /// Whether it is a credential or looks like one, rather than like a word or a number.
+    is_key: bool,
+}
+
+fn decoded(piece: &str) -> String {
+    percent_encoding::percent_decode_str(piece).decode_utf8_lossy().into()
+}
+
+/// Whether a piece of a path is a short lower-case word, as routes are.
+fn is_route(segment: &str) -> bool {
+    segment.len() <= 12 && segment.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'))
+}
 
 impl Secrets {
     /// A name for the endpoint that is safe to show, and what it leaves out.
@@ -32,59 +55,96 @@ impl Secrets {
             uri.port().map_or(String::new(), |port| format!(":{port}")),
         );
 
-        let credentials = uri.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
+        let mut secrets = Self::default();
         let pieces = [subdomains, uri.path(), uri.query().unwrap_or("")];
-        let mut secrets: Vec<String> = pieces
-            .into_iter()
-            .flat_map(|piece| piece.split(['.', '/', '&', '=']))
-            .filter(|piece| piece.len() >= SHORTEST_KEY)
-            .chain(credentials.into_iter().flat_map(|(credentials, _)| credentials.split(':')))
-            .flat_map(|piece| {
-                [
-                    piece.to_owned(),
-                    percent_encoding::percent_decode_str(piece).decode_utf8_lossy().into(),
-                ]
-            })
-            .map(|piece| piece.to_ascii_lowercase())
-            .filter(|piece| !piece.is_empty())
-            .collect();
-        secrets.sort_by_key(|secret| Reverse(secret.len()));
-        (name, Self(secrets))
+        let pieces = pieces.into_iter().flat_map(|piece| piece.split(['.', '/', '&', '=']));
+        for piece in pieces.filter(|piece| piece.len() >= SHORTEST_KEY) {
+            secrets.add(piece, false);
+        }
+        if let Some((credentials, _)) = uri.authority().and_then(|it| it.as_str().rsplit_once('@')) {
+            let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+            secrets.add(user, password.is_empty());
+            secrets.add(password, true);
+            // They are sent in this form, as the header `Authorization: Basic …`.
+            let sent = STANDARD_NO_PAD.encode(format!("{}:{}", decoded(user), decoded(password)));
+            secrets.add(&sent, true);
+        }
+        (name, secrets)
     }
 
-    /// `text` with `***` for each secret of at least `shortest` bytes, in any case.
-    fn hide(&self, text: &str, shortest: usize) -> String {
-        let mut text = text.to_owned();
-        for secret in self.0.iter().filter(|secret| secret.len() >= shortest) {
-            let mut hidden = String::new();
-            let mut done = 0;
-            for (start, _) in text.to_ascii_lowercase().match_indices(secret.as_str()) {
-                hidden.push_str(text.get(done..start).unwrap_or(""));
-                hidden.push_str("***");
-                done = start + secret.len();
+    /// The secrets of a request to `url` with these names and values of headers.
+    pub fn of_request<'a>(url: &str, headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut secrets = url.parse().map_or_else(|_| Self::default(), |uri| Self::split(&uri).1);
+        for (name, value) in headers {
+            let name = name.to_ascii_lowercase();
+            let is_credential = CREDENTIAL_HEADERS.iter().any(|word| name.contains(word));
+            let pieces = value.split([' ', ',', ';', '=', '"']).chain([value]);
+            for piece in pieces.filter(|piece| piece.len() >= SHORTEST_KEY_IN_DATA) {
+                secrets.add(piece, is_credential);
             }
-            hidden.push_str(text.get(done..).unwrap_or(""));
-            text = hidden;
+            // A server that refuses a login may name the user and password that it decoded.
+            let login = value.strip_prefix("Basic ").map(|it| it.trim().trim_end_matches('='));
+            let login = login.and_then(|encoded| STANDARD_NO_PAD.decode(encoded).ok());
+            if let Some((_, password)) =
+                login.as_deref().and_then(|login| str::from_utf8(login).ok()?.split_once(':'))
+            {
+                secrets.add(password, true);
+            }
+        }
+        secrets
+    }
+
+    /// Adds `piece` as it was given, percent-decoded, and as JSON may escape it.
+    fn add(&mut self, piece: &str, is_credential: bool) {
+        let plain = decoded(piece).to_ascii_lowercase();
+        let is_address = plain.len() == 42 && plain.starts_with("0x");
+        let is_words = plain.split(['-', '_']).all(is_route);
+        let is_ordinary = is_words || plain.bytes().all(|byte| byte.is_ascii_digit());
+        let is_key = !is_address && (is_credential || !is_ordinary);
+        let escaped = plain.replace('\\', r"\\").replace('"', r#"\""#);
+        for text in [piece.to_ascii_lowercase(), escaped.replace('/', r"\/"), escaped, plain] {
+            let is_known = self.0.iter().any(|known| known.text == text && known.is_key == is_key);
+            if !text.is_empty() && !is_known {
+                self.0.push(Secret { text, is_key });
+            }
+        }
+        // The longest go first, since one may hold another.
+        self.0.sort_by_key(|secret| Reverse(secret.text.len()));
+    }
+
+    /// `text` with `***` for each of the chosen secrets, in any case.
+    fn hide(&self, mut text: Bytes, is_chosen: impl Fn(&Secret) -> bool) -> Bytes {
+        for secret in self.0.iter().filter(|secret| is_chosen(secret)) {
+            let lower = text.to_ascii_lowercase();
+            let mut hidden = Vec::new();
+            let mut done = 0;
+            for start in memchr::memmem::find_iter(&lower, secret.text.as_bytes()) {
+                hidden.extend(text.slice(done..start));
+                hidden.extend(b"***");
+                done = start + secret.text.len();
+            }
+            if done > 0 {
+                hidden.extend(text.slice(done..));
+                text = hidden.into();
+            }
         }
         text
     }
 
     /// A message without the secrets.
-    pub(super) fn scrub(&self, message: &str) -> String {
-        self.hide(message, 0)
+    pub fn scrub(&self, message: &str) -> String {
+        String::from_utf8_lossy(&self.hide(message.to_owned().into(), |_| true)).into_owned()
     }
 
-    /// A response without the secrets. An endpoint may echo its key, and bundles store responses.
+    /// A node's response without the secrets. A node may echo its key, and bundles store responses.
     pub(super) fn scrub_body(&self, body: Bytes) -> Bytes {
-        match self
-            .0
-            .first()
-            .filter(|longest| longest.len() >= SHORTEST_KEY_IN_DATA)
-            .map(|_| str::from_utf8(&body))
-        {
-            Some(Ok(text)) => self.hide(text, SHORTEST_KEY_IN_DATA).into(),
-            _ => body,
-        }
+        self.hide(body, |secret| secret.text.len() >= SHORTEST_KEY_IN_DATA)
+    }
+
+    /// The response of an API or a solver without the keys. Words, numbers and addresses of the
+    /// request stay, since the response may hold them as data.
+    pub fn scrub_document(&self, body: Bytes) -> Bytes {
+        self.hide(body, |secret| secret.is_key && secret.text.len() >= SHORTEST_KEY_IN_DATA)
     }
 }
 
@@ -104,9 +164,7 @@ pub fn masked_node(url: &str) -> String {
 
 /// The same for any other service, whose path is made of routes: short lower-case words stay.
 pub fn masked(url: &str) -> String {
-    masked_with(url, |segment| {
-        segment.len() <= 12 && segment.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'))
-    })
+    masked_with(url, is_route)
 }
 
 #[cfg(test)]
@@ -135,5 +193,37 @@ mod tests {
                 r#"{"key":"***"}"#
             );
         }
+    }
+
+    #[test]
+    fn a_login_is_hidden_in_the_form_in_which_it_was_sent() {
+        // The first is "ada:open sesame", and the second "only-a-token:".
+        for (login, sent) in
+            [("ada:open%20sesame", "YWRhOm9wZW4gc2VzYW1l"), ("only-a-token", "b25seS1hLXRva2VuOg")]
+        {
+            let secrets = Secrets::of_request(&format!("http://{login}@127.0.0.1:1"), []);
+            assert_eq!(secrets.scrub(&format!("no: Basic {sent}")), "no: Basic ***");
+            assert_eq!(secrets.scrub_body(format!("[\"{sent}\"]").into()), "[\"***\"]");
+        }
+    }
+
+    #[test]
+    fn a_document_loses_its_keys_and_keeps_its_data() {
+        let address = format!("0x{}", "ab".repeat(20));
+        let headers = [
+            ("Authorization", "Basic YWRhOm9wZW4gc2VzYW1l"),
+            ("X-Api-Key", "opensesame"),
+            ("Cookie", "theme=dark; id=a1/b2+c3d4"),
+            ("X-Token", address.as_str()),
+            ("X-Mode", "fulfillment"),
+        ];
+        let secrets = Secrets::of_request("http://127.0.0.1/solutions/10000000/Key9Key9", headers);
+        let data = format!(r#"{{"solutions":["fulfillment","10000000","{address}"]}}"#);
+        assert_eq!(secrets.scrub_document(data.clone().into()), data);
+        let echo = b"\xff open sesame, OPENSESAME, a1\\/b2+c3d4, /key9key9/solve";
+        assert_eq!(
+            secrets.scrub_document(Bytes::from_static(echo)),
+            &b"\xff ***, ***, ***, /***/solve"[..]
+        );
     }
 }

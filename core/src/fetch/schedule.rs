@@ -259,6 +259,8 @@ fn read(
     let is_rpc = matches!(want.query, Query::Rpc { .. });
     if is_rpc {
         response.body = endpoint.secrets.scrub_body(response.body);
+    } else {
+        response.body = endpoint.secrets.scrub_document(response.body);
     }
     let fact = match classify(want, &response) {
         Verdict::Reply(fact) => fact,
