@@ -92,7 +92,7 @@ impl Runner<'_> {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<u8> {
     super::refuse_nodes(&args.endpoints)?;
-    let rows = list_file::read(&args.corpus, &COLUMNS)?;
+    let rows = list_file::read(&args.corpus, &COLUMNS, |word| input::auction_id(word).is_ok())?;
     let (short, rows): (Vec<_>, Vec<_>) =
         rows.into_iter().partition(|row| row.fields.iter().any(String::is_empty));
     for row in &short {
