@@ -1,6 +1,6 @@
 //! `cowitness certify`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
@@ -11,6 +11,7 @@ use futures_util::{StreamExt, stream};
 use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
 use crate::output;
+use crate::store;
 use crate::transport::{Transport, block_on};
 
 /// Each certificate has a dozen requests of its own in flight.
@@ -201,10 +202,8 @@ impl OutputArgs {
             }
         };
         self.out.iter().for_each(|path| save(path, &json));
-        for bundle in bundles {
-            let own = |path: &Path| {
-                if is_list { numbered(path, bundle.certificate()) } else { path.to_owned() }
-            };
+        for (bundle, mark) in bundles.iter().zip(marks(&certificates)) {
+            let own = |path: &Path| if is_list { marked(path, &mark) } else { path.to_owned() };
             self.html.iter().for_each(|path| save(&own(path), &bundle.certificate().to_html()));
             if let Some(path) = bundle_path {
                 save(&own(path), &output::json(bundle)?);
@@ -214,10 +213,27 @@ impl OutputArgs {
     }
 }
 
+/// What sets each certificate's files apart: the start of its hash, and for a further certificate
+/// of the same transaction, about another order, a number too.
+fn marks(certificates: &[&Certificate]) -> Vec<String> {
+    let mut seen = BTreeMap::new();
+    let mark = |certificate: &&Certificate| {
+        let hash = format!("{:.14}", certificate.tx_hash());
+        match *seen.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => hash,
+            count => format!("{hash}-{count}"),
+        }
+    };
+    certificates.iter().map(mark).collect()
+}
+
 /// `report.html` becomes `report-0x859d015d472a.html`.
-fn numbered(path: &Path, certificate: &Certificate) -> PathBuf {
+fn marked(path: &Path, mark: &str) -> PathBuf {
+    if store::is_stream(path) {
+        return path.to_owned();
+    }
     let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("-{:.14}", certificate.tx_hash()));
+    name.push(format!("-{mark}"));
     if let Some(extension) = path.extension() {
         name.push(".");
         name.push(extension);

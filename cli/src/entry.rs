@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::arguments::{self, Repeats};
 use crate::output;
 
 /// No verdict could be reached. Usage errors end this way too, since 1 and 2 are verdicts.
@@ -30,12 +31,9 @@ impl Failures {
     }
 }
 
-pub(crate) fn run<A: Parser>(command: impl FnOnce(A) -> anyhow::Result<u8>) -> ExitCode {
-    run_with(Failures::CERTIFYING, command)
-}
-
-pub(crate) fn run_with<A: Parser>(
+pub(crate) fn run<A: Parser>(
     failures: Failures,
+    repeats: Repeats,
     command: impl FnOnce(A) -> anyhow::Result<u8>,
 ) -> ExitCode {
     let args = match A::try_parse() {
@@ -48,6 +46,10 @@ pub(crate) fn run_with<A: Parser>(
             return if help.print().is_ok() { ExitCode::SUCCESS } else { failures.other.into() };
         }
     };
+    if let Err(error) = arguments::check(&A::command(), repeats) {
+        output::error(&error);
+        return failures.usage.into();
+    }
     match catch_unwind(AssertUnwindSafe(|| command(args))) {
         Ok(Ok(code)) => return code.into(),
         Ok(Err(error)) => output::error(&error),

@@ -12,7 +12,7 @@ use anyhow::{Context, ensure};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
-use crate::store::{lock, unwritable};
+use crate::store::{is_stream, lock, unwritable};
 
 const MAX_LINE_MIB: u64 = 64;
 
@@ -43,7 +43,7 @@ fn is_torn(line: &[u8]) -> anyhow::Result<bool> {
 pub(crate) struct Journal {
     file: File,
     path: PathBuf,
-    /// Not so for a pipe or a terminal, which is only written to.
+    /// Not so for a pipe, a terminal or `/dev/stdout`, which is only written to.
     is_regular: bool,
     /// Whether this run has written the file's last line, which is then known to have its break.
     has_appended: bool,
@@ -52,7 +52,7 @@ pub(crate) struct Journal {
 impl Journal {
     /// Opens a file that several runs may append to at once. It is never cut.
     pub(crate) fn shared(path: &Path) -> anyhow::Result<Self> {
-        let is_regular = path.metadata().ok().is_none_or(|metadata| metadata.is_file());
+        let is_regular = !is_stream(path);
         let file = File::options().read(is_regular).append(true).create(true).open(path);
         let file = file.with_context(|| unwritable(path))?;
         Ok(Self { file, path: path.to_owned(), is_regular, has_appended: false })

@@ -2,11 +2,13 @@
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
+mod arguments;
 mod auction;
 mod audit;
 mod backtest;
 mod batch;
 mod certify;
+mod clash;
 mod cow_certify;
 mod demo;
 mod doctor;
@@ -28,6 +30,9 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use self::arguments::Repeats;
+use self::entry::Failures;
 
 /// An independent witness for CoW Protocol: checks settlements against their auctions, from public data.
 #[derive(Parser)]
@@ -75,7 +80,7 @@ enum Command {
 
 /// Runs `cowitness` on the arguments of this process.
 pub fn cowitness() -> ExitCode {
-    entry::run_with(entry::Failures::of_subcommand(), |Cowitness { command }| match command {
+    entry::run(Failures::of_subcommand(), Repeats::Refused, |Cowitness { command }| match command {
         Command::Certify(args) => certify::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Batch(args) => batch::run(&args),
@@ -98,10 +103,10 @@ pub fn cowitness() -> ExitCode {
 
 /// Runs `cow-certify` on the arguments of this process.
 pub fn cow_certify() -> ExitCode {
-    entry::run(cow_certify::run)
+    entry::run(Failures::CERTIFYING, Repeats::LastCounts, cow_certify::run)
 }
 
 /// Runs `cow-backtester` on the arguments of this process.
 pub fn cow_backtester() -> ExitCode {
-    entry::run_with(entry::Failures::BACKTESTING, |backtest::DropIn { args }| backtest::run(&args))
+    entry::run(Failures::BACKTESTING, Repeats::LastCounts, |backtest::DropIn { args }| backtest::run(&args))
 }

@@ -26,7 +26,10 @@ pub(crate) fn replace(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let Some(target) = replaceable(path) else { return fill(&mut File::create(path)?) };
+    let Some(target) = replaceable(path) else {
+        // `/dev/stdout` may lead to a log, whose earlier lines must stay.
+        return fill(&mut File::options().append(true).open(path)?);
+    };
     let permissions = target.metadata().ok().map(|old| old.permissions());
     if permissions.is_some() {
         // Renaming would otherwise overwrite a file that the user has protected.
@@ -54,7 +57,7 @@ pub(crate) fn replace(
 
 /// The regular file that `path` names or will name, behind any links. It is `None` for anything
 /// else, and for a name of an open file, such as `/dev/stdout`.
-fn replaceable(path: &Path) -> Option<PathBuf> {
+pub(crate) fn replaceable(path: &Path) -> Option<PathBuf> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return None;
     }
@@ -67,6 +70,16 @@ fn replaceable(path: &Path) -> Option<PathBuf> {
         target = target.parent()?.join(link);
     }
     None
+}
+
+/// Whether `path` is written to rather than replaced, as a pipe or `/dev/stdout` is.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    !path.is_dir() && replaceable(path).is_none()
+}
+
+/// Removes a file if it can. A link stays for the next write to go through, and so does a pipe.
+pub(crate) fn discard(path: &Path) {
+    drop(replaceable(path).map(fs::remove_file));
 }
 
 /// [`replace`], for content that is at hand, with an error that names the file.
@@ -126,7 +139,8 @@ pub(crate) fn lock(file: &File, purpose: &Path) -> anyhow::Result<()> {
 
 /// Locks a file that is replaced, for as long as the result lives.
 pub(crate) fn guard(path: &Path) -> anyhow::Result<File> {
-    let file = File::create(path.with_added_extension("lock")).with_context(|| unwritable(path))?;
+    let file = File::options().append(true).create(true).open(path.with_added_extension("lock"));
+    let file = file.with_context(|| unwritable(path))?;
     lock(&file, path).map(|()| file)
 }
 

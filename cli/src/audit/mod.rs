@@ -72,6 +72,9 @@ async fn watch(
     let mut options = args.watch.plan()?;
     let position = args.watch.state.clone().unwrap_or_else(|| default_position(plan));
     options.position_name = position.display().to_string();
+    if let Some(events) = &args.output.json_out {
+        crate::clash::refuse(("the watch's position", &position), ("--json-out", events))?;
+    }
     let _guard = store::guard(&position)?;
     let reopen = |path| Journal::reopen(path, |line| line.clone_into(&mut options.last_line));
     let journal = args.output.json_out.as_deref().map(reopen).transpose()?;

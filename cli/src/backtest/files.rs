@@ -9,9 +9,9 @@ use bytes::Bytes;
 use cowitness_core::runs::backtest::Storage;
 use cowitness_core::runs::{Key, Place};
 
-use super::args::FileArgs;
+use super::args::{Args, FileArgs};
 use crate::journal::Journal;
-use crate::store;
+use crate::{clash, store};
 
 /// The most that a stored file may hold, as for a response.
 const MAX_FILE_MIB: u64 = 64;
@@ -43,6 +43,25 @@ fn read(path: &Path) -> io::Result<Bytes> {
     let mut bytes = Vec::with_capacity(usize::try_from(length + 1).map_err(io::Error::other)?);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes.into())
+}
+
+/// Refuses folders whose files have the same names, and an output in the place of a manifest.
+pub(super) fn refuse_clashes(Args { files, view, .. }: &Args) -> anyhow::Result<()> {
+    let archives = [("--archive-bodies", &files.archive_bodies), ("--bodies-dir", &files.bodies_dir)];
+    let outputs = [("--json-out", &files.json_out), ("--html-out", &view.html_out)];
+    for (flag, archive) in archives {
+        let Some(archive) = archive else { continue };
+        if let Some(records) = &files.archive_dir {
+            clash::refuse((flag, archive), ("--archive-dir", records))?;
+        }
+        let role = format!("the manifest of {flag}");
+        for (flag, output) in outputs {
+            if let Some(output) = output {
+                clash::refuse((&role, &archive.join("manifest.jsonl")), (flag, output))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Files<'a> {

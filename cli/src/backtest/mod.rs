@@ -69,7 +69,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         args.settings().and_then(|settings| Ok((settings, Addresses::new(&args.solvers)?)));
     let checked =
         checked.map_err(anyhow::Error::msg).and_then(|it| args.endpoints.sources().map(|_| it));
-    match checked {
+    match checked.and_then(|it| files::refuse_clashes(args).map(|()| it)) {
         Ok((settings, addresses)) => transport::block_on(start(args, settings, addresses))?,
         Err(fault) => {
             output::error(&fault);

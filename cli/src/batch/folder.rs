@@ -4,14 +4,17 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use bytes::Bytes;
+use cowitness_core::certify::MAX_BUNDLE_BYTES;
 use cowitness_core::runs::Key;
 use cowitness_core::runs::batch::{List, News, Summary};
 
+use super::Args;
 use crate::driver::Host;
 use crate::journal::Journal;
 use crate::pacing::Bar;
-use crate::{output, store};
+use crate::{clash, input, output, store};
 
+const JOURNAL: &str = "progress.jsonl";
 const SUMMARY_JSON: &str = "summary.json";
 const SUMMARY_CSV: &str = "summary.csv";
 
@@ -22,19 +25,28 @@ pub(super) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// With `resume`, it tells `list` the rows that an earlier run finished.
-    pub(super) fn open(path: &'a Path, resume: bool, list: &mut List) -> anyhow::Result<Self> {
+    /// With `--resume`, it tells `list` the rows that an earlier run finished.
+    pub(super) fn open(args: &'a Args, list: &mut List) -> anyhow::Result<Self> {
+        let path = args.out.as_path();
+        for name in [JOURNAL, SUMMARY_JSON, SUMMARY_CSV] {
+            let role = format!("the {name} of --out");
+            clash::refuse(("the list", &args.list), (&role, &path.join(name)))?;
+            clash::refuse_stdout((&role, &path.join(name)))?;
+        }
         store::create_folder(path)?;
-        let journal_path = path.join("progress.jsonl");
-        let journal = if resume {
-            let has_file = |file: &str| path.join(file).is_file();
-            Journal::reopen(&journal_path, |line| list.resume(line, has_file))?
+        let journal_path = path.join(JOURNAL);
+        let journal = if args.resume {
+            let read = |file: &str| {
+                let file = Some(path.join(file)).filter(|file| file.is_file())?;
+                input::text(&file, (MAX_BUNDLE_BYTES >> 20) as u64).ok()
+            };
+            Journal::reopen(&journal_path, |line| list.resume(line, args.bundles, read))?
         } else {
             Journal::create(&journal_path)?
         };
         // A summary must never describe another run than the files beside it.
         for stale in [SUMMARY_JSON, SUMMARY_CSV] {
-            let _ = std::fs::remove_file(path.join(stale));
+            store::discard(&path.join(stale));
         }
         Ok(Self { path, journal, bar: Bar::default() })
     }

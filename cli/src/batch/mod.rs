@@ -55,7 +55,7 @@ pub(crate) struct Args {
         hide_env_values = true,
         help_heading = "Endpoints"
     )]
-    rpc_map: Option<String>,
+    rpc_map: Vec<String>,
     #[command(flatten)]
     endpoints: EndpointArgs,
 }
@@ -91,7 +91,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let endpoints = args.endpoints()?;
     let transport = Transport::over(Sources::new(&endpoints)?, &args.endpoints)?;
     let mut list = list::read(&args.list, args.network)?;
-    let mut folder = Folder::open(&args.out, args.resume, &mut list)?;
+    let mut folder = Folder::open(args, &mut list)?;
     let run = batch(&transport.access(args.pace.pace(&endpoints)), list, args.bundles);
     let summary = block_on(drive(run, &transport, &mut folder))??.result;
     folder.bar = Bar::default();

@@ -8,8 +8,7 @@ use cowitness_core::penalty_cap::Vectors;
 
 use super::FINDING;
 use crate::entry::OPERATIONAL;
-use crate::store;
-use crate::{input, output};
+use crate::{clash, input, output, store};
 
 /// A report on the largest auctions is about 25 MiB.
 const MAX_REPORT_MIB: u64 = 512;
@@ -47,7 +46,11 @@ pub(super) fn run(args: &Args) -> anyhow::Result<u8> {
             let added = input::text(&path, MAX_REPORT_MIB)
                 .and_then(|json| vectors.add(&json).context(path.display().to_string()));
             match added {
-                Ok(is_report) => reports += usize::from(is_report),
+                Ok(false) => {}
+                Ok(true) => {
+                    clash::refuse(("a report", &path), ("--out", &args.out))?;
+                    reports += 1;
+                }
                 Err(error) => {
                     output::error(&error);
                     has_errors = true;

@@ -153,9 +153,9 @@ fn the_csv_of_a_wallets_audit_gives_that_audits_totals_however_it_was_saved() {
     ));
     let audit = desk.lines("a.jsonl").pop().unwrap();
     desk.write("b.csv", format!("My trades\r\n{}", desk.text("a.csv").replace(',', ";")));
-    for list in ["a.csv", "b.csv", "certs/summary.csv"] {
-        desk.on_devnet(&format!("cowitness batch {list}"));
-        let batch = desk.json("certs/summary.json");
+    for (list, out) in [("a.csv", "a"), ("b.csv", "b"), ("b/summary.csv", "c")] {
+        desk.on_devnet(&format!("cowitness batch {list} --out {out}"));
+        let batch = desk.json(&format!("{out}/summary.json"));
         assert_eq!((&batch["trades"], &batch["totals"]), (&json!(1), &audit["totals"]), "{list}");
     }
 }

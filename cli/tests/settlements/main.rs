@@ -4,6 +4,8 @@ mod audit;
 mod batch;
 mod doctor;
 mod faults;
+#[cfg(unix)]
+mod files;
 mod recording;
 mod relay;
 mod single;

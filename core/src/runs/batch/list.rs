@@ -1,12 +1,13 @@
 //! The rows of a batch, and which of them are done.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
 use crate::audit::{Row, Scope};
-use crate::certify::Subject;
+use crate::certify::{Certificate, Subject, Target};
+use crate::protocol::order::OrderUid;
 use crate::text::count;
 
 /// That of the journal and the summary.
@@ -34,11 +35,11 @@ pub(super) struct Done {
 
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-struct JournalLine<D> {
-    batch_version: u32,
+pub(super) struct JournalLine<D> {
+    pub(super) batch_version: u32,
     #[serde(flatten)]
-    task: Task,
-    done: D,
+    pub(super) task: Task,
+    pub(super) done: D,
 }
 
 impl Task {
@@ -72,6 +73,10 @@ pub struct List {
     /// Where each task stands among the items.
     positions: BTreeMap<Task, usize>,
     pub(super) done: BTreeMap<Task, Done>,
+    /// The transactions that are listed whole. They keep the short names of files.
+    transactions: BTreeSet<B256>,
+    /// The transaction and the order that each certificate's file is about.
+    pub(super) files: BTreeMap<String, (B256, Option<OrderUid>)>,
 }
 
 impl List {
@@ -79,6 +84,9 @@ impl List {
     /// trades are added up.
     pub fn add(&mut self, line: usize, subject: Subject, scope: Scope) {
         let task = Task { subject, wallet: scope.wallet() };
+        if let Target::Transaction { tx } = subject.target {
+            self.transactions.insert(tx);
+        }
         let position = *self.positions.entry(task).or_insert(self.items.len());
         match self.items.get_mut(position) {
             Some(item) => item.lines.push(line),
@@ -91,16 +99,24 @@ impl List {
         self.items.push(Item { lines: vec![line], task: Err(error) });
     }
 
-    /// Takes in a line of an earlier run's journal. Its row counts as done if it was certified in
-    /// full and `has_file` still finds its certificate. Any other row is simply certified again.
-    pub fn resume(&mut self, journal_line: &[u8], has_file: impl FnOnce(&str) -> bool) {
-        if let Ok(JournalLine::<Done> { batch_version: FORMAT_VERSION, task, done }) =
-            serde_json::from_slice(journal_line)
-            && done.row.error().is_none()
-            && done.file.as_deref().is_some_and(has_file)
-        {
-            self.finish(task, done);
-        }
+    /// The name of a certificate's file: `<network>-0x<12 digits>.json`. The certificates of one
+    /// transaction differ by the order that they are about, so a name that is taken grows longer.
+    pub(super) fn claim_file(&mut self, certificate: &Certificate) -> String {
+        let about = (certificate.subject.tx_hash, certificate.subject.order_uid);
+        let short = format!("{}-{:.14}", certificate.network(), certificate.tx_hash());
+        let whole = format!("{}-{}", certificate.network(), certificate.tx_hash());
+        let (names, unique) = match about.1.map(|uid| uid.to_string()) {
+            None => (vec![short], whole),
+            Some(uid) => {
+                let of_order = format!("{short}-{uid:.14}");
+                let is_reserved = self.transactions.contains(&about.0);
+                let names = if is_reserved { vec![of_order] } else { vec![short, of_order] };
+                (names, format!("{whole}-{uid}"))
+            }
+        };
+        let mut names = names.into_iter().map(|name| name + ".json");
+        let free = names.find(|name| *self.files.entry(name.clone()).or_insert(about) == about);
+        free.unwrap_or(unique + ".json")
     }
 
     pub(super) fn finish(&mut self, task: Task, done: Done) {

@@ -1,6 +1,7 @@
 //! A list of settlements as a run: each is certified into a folder, with a journal to resume from.
 
 mod list;
+mod resume;
 mod summary;
 
 use std::pin::pin;
@@ -59,7 +60,7 @@ async fn certify_all(
     let mut finished = 0;
     tell(finished);
     while let Some(Some((line, task, result))) = context.unless_stopped(results.next()).await {
-        let done = store(context, task, result, with_bundles).await?;
+        let done = store(context, list, task, result, with_bundles).await?;
         context.emit(News::Journal(task.journal_line(&done)?)).await;
         if let Some(remark) = remark(&done.row) {
             context.notify(News::Text(format!("line {line}: {remark}")));
@@ -73,6 +74,7 @@ async fn certify_all(
 
 async fn store(
     context: &Context<News>,
+    list: &mut List,
     task: Task,
     result: Result<Bundle, certify::Error>,
     with_bundle: bool,
@@ -82,12 +84,17 @@ async fn store(
         Err(error) => return Ok(Done::failed(Some(task.subject), error.to_string())),
     };
     let certificate = bundle.certificate();
-    let name = format!("{}-{:.14}.json", certificate.network(), certificate.tx_hash());
+    let name = list.claim_file(certificate);
     if with_bundle {
-        store_json(context, Place::Output.key(format!("bundles/{name}")), &bundle).await?;
+        store_json(context, Place::Output.key(bundle_file(&name)), &bundle).await?;
     }
     store_json(context, Place::Output.key(&name), certificate).await?;
     Ok(Done { file: Some(name), row: Row::new(certificate, task.scope()) })
+}
+
+/// Where the bundle of the certificate in `file` lies.
+fn bundle_file(file: &str) -> String {
+    format!("bundles/{file}")
 }
 
 /// What the user should hear of a row at once.
