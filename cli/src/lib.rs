@@ -108,5 +108,7 @@ pub fn cow_certify() -> ExitCode {
 
 /// Runs `cow-backtester` on the arguments of this process.
 pub fn cow_backtester() -> ExitCode {
-    entry::run(Failures::BACKTESTING, Repeats::LastCounts, |backtest::DropIn { args }| backtest::run(&args))
+    entry::run(Failures::BACKTESTING, Repeats::LastCounts, |backtest::DropIn { args }| {
+        backtest::run(&args)
+    })
 }

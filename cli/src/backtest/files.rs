@@ -47,7 +47,8 @@ fn read(path: &Path) -> io::Result<Bytes> {
 
 /// Refuses folders whose files have the same names, and an output in the place of a manifest.
 pub(super) fn refuse_clashes(Args { files, view, .. }: &Args) -> anyhow::Result<()> {
-    let archives = [("--archive-bodies", &files.archive_bodies), ("--bodies-dir", &files.bodies_dir)];
+    let archives =
+        [("--archive-bodies", &files.archive_bodies), ("--bodies-dir", &files.bodies_dir)];
     let outputs = [("--json-out", &files.json_out), ("--html-out", &view.html_out)];
     for (flag, archive) in archives {
         let Some(archive) = archive else { continue };

@@ -89,7 +89,8 @@ impl Solvers {
         let secrets = self.secrets.clone();
         async move {
             let replies = calls.await.into_iter().map(joined).zip(secrets.iter());
-            let replies = replies.map(|((latency, reply), secrets)| (latency, hide(secrets, reply)));
+            let replies =
+                replies.map(|((latency, reply), secrets)| (latency, hide(secrets, reply)));
             Solved { sent_at, replies: replies.collect() }
         }
     }

@@ -25,7 +25,10 @@ fn read_names(path: &Path) -> anyhow::Result<BTreeMap<Address, String>> {
         serde_json::from_str(&input::text(path, 16)?).with_context(advice)?;
     // Other keys are comments.
     let entry = |(key, name): (String, Box<RawValue>)| {
-        Some((key.trim().to_ascii_lowercase().parse().ok()?, serde_json::from_str::<String>(name.get()).ok()?))
+        Some((
+            key.trim().to_ascii_lowercase().parse().ok()?,
+            serde_json::from_str::<String>(name.get()).ok()?,
+        ))
     };
     let count = names.len();
     let names: BTreeMap<_, _> = names.into_iter().filter_map(entry).collect();

@@ -32,7 +32,8 @@ const SUBJECT: Column = Column {
     fits: |cell| cell.parse::<Subject>().is_ok(),
 };
 /// The column in which `audit --owner --csv` names its wallet.
-const WALLET: Column = Column { names: &["auditedwallet"], fits: |cell| Scope::owner(cell).is_ok() };
+const WALLET: Column =
+    Column { names: &["auditedwallet"], fits: |cell| Scope::owner(cell).is_ok() };
 /// A column whose heading holds one of these has 32-byte values that are not transactions.
 const OTHER_HASHES: [&str; 7] = ["block", "appdata", "topic", "salt", "sha256", "pool", "file"];
 
@@ -199,7 +200,9 @@ impl<'a> Row<'a> {
                     && (header.has_other_hashes(position) || !words(cell).all(resembles_subject))
             });
             if !is_aside {
-                found.extend(words(cell).filter(|it| resembles_subject(it)).map(|it| (position, it)));
+                found.extend(
+                    words(cell).filter(|it| resembles_subject(it)).map(|it| (position, it)),
+                );
             }
         }
         found.sort_by_key(|(position, _)| self.header.is_none_or(|it| it.subject != *position));
@@ -248,12 +251,17 @@ impl<'a> Row<'a> {
     }
 }
 
-fn parse(network: Option<&str>, subject: &str, default: Option<Network>) -> Result<Subject, String> {
+fn parse(
+    network: Option<&str>,
+    subject: &str,
+    default: Option<Network>,
+) -> Result<Subject, String> {
     // An unknown name is repeated in the message, and a misplaced URL may hold a key.
     if network.is_some_and(|network| network.contains("://")) {
         return Err("the network is a URL; name the chain, such as base".to_owned());
     }
-    let named = network.map(str::parse::<Network>).transpose().map_err(|error| error.to_string())?;
+    let named =
+        network.map(str::parse::<Network>).transpose().map_err(|error| error.to_string())?;
     let on_chain = |subject: Subject| subject.on(named.or(subject.network()).or(default));
     subject.parse().and_then(on_chain).map_err(|error| error.to_string())
 }

@@ -144,7 +144,8 @@ fn a_resumed_batch_does_again_each_row_whose_files_are_not_whole() {
     desk.on_devnet("cowitness batch list --out .");
     desk.write(&cut, &desk.text(&cut)[..100]);
     desk.write(&swapped, desk.text(&sound));
-    let resumed = |more: &str| desk.on_devnet(&format!("cowitness batch list --out . --resume {more}"));
+    let resumed =
+        |more: &str| desk.on_devnet(&format!("cowitness batch list --out . --resume {more}"));
     assert!(resumed("").stdout.starts_with("3 rows, 1 done before\n"));
     assert_eq!(desk.json(&cut)["subject"]["tx_hash"], tx("direct"));
     assert_eq!(desk.json(&swapped)["subject"]["tx_hash"], tx("jit"));
@@ -162,7 +163,11 @@ fn a_login_that_a_node_repeats_reaches_no_output() {
     for (method, code) in [("eth_", -32000), ("eth_call", 3)] {
         let error = json!({ "error": { "code": code, "message": format!("bad login {SENT}") } });
         let relay = Relay::start(&DEVNET, move |_, body| {
-            if body.contains(method) { Act::Reply(200, error.to_string().into()) } else { Act::Forward }
+            if body.contains(method) {
+                Act::Reply(200, error.to_string().into())
+            } else {
+                Act::Forward
+            }
         });
         let desk = Desk::new();
         let node = relay.origin.replace("//", "//ada:open-sesame@");

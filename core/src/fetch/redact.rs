@@ -61,7 +61,8 @@ impl Secrets {
         for piece in pieces.filter(|piece| piece.len() >= SHORTEST_KEY) {
             secrets.add(piece, false);
         }
-        if let Some((credentials, _)) = uri.authority().and_then(|it| it.as_str().rsplit_once('@')) {
+        if let Some((credentials, _)) = uri.authority().and_then(|it| it.as_str().rsplit_once('@'))
+        {
             let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
             secrets.add(user, password.is_empty());
             secrets.add(password, true);
@@ -73,7 +74,10 @@ impl Secrets {
     }
 
     /// The secrets of a request to `url` with these names and values of headers.
-    pub fn of_request<'a>(url: &str, headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+    pub fn of_request<'a>(
+        url: &str,
+        headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
         let mut secrets = url.parse().map_or_else(|_| Self::default(), |uri| Self::split(&uri).1);
         for (name, value) in headers {
             let name = name.to_ascii_lowercase();

@@ -103,7 +103,9 @@ impl Store {
     /// Whether the file inflates to its end with the right checksum.
     pub(super) async fn is_intact(&self, key: Key) -> bool {
         let check = |stored: Bytes| {
-            Some(is_gzipped(&stored) && inflate_auction(stored).is_ok_and(|plain| !plain.is_empty()))
+            Some(
+                is_gzipped(&stored) && inflate_auction(stored).is_ok_and(|plain| !plain.is_empty()),
+            )
         };
         self.read(key, check).await == Some(true)
     }

@@ -113,7 +113,8 @@ mod tests {
             entry('3', -12.0, false),
             entry('4', -300.0, false),
         ];
-        let certificate = json!({ "warnings": ["Two.", "Four."], "checks": [{}, { "orders": ledger }] });
+        let certificate =
+            json!({ "warnings": ["Two.", "Four."], "checks": [{}, { "orders": ledger }] });
         let line = json!({ "done": { "trades": [{ "uid": uid('3') }, { "uid": uid('4') }] } });
         assert_eq!(
             warnings_in_0_1(&line, &certificate),
@@ -125,7 +126,8 @@ mod tests {
     fn a_certificate_of_another_order_or_verdict_is_not_the_rows() {
         let tx = B256::repeat_byte(7);
         let row = json!({ "tx_hash": tx, "order_uid": null, "verdict": "PASS" });
-        let certificate = |subject: Value, overall: &str| json!({ "subject": subject, "overall": overall });
+        let certificate =
+            |subject: Value, overall: &str| json!({ "subject": subject, "overall": overall });
         assert!(agrees(&row, &certificate(json!({ "tx_hash": tx }), "PASS")));
         assert!(!agrees(&row, &certificate(json!({ "tx_hash": tx }), "UNCERTAIN")));
         let of_order = json!({ "tx_hash": tx, "order_uid": uid('1') });
