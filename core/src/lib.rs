@@ -23,7 +23,6 @@ pub mod penalty_cap;
 
 pub mod decode;
 
-mod competition;
 mod facts;
 
 pub mod scan;

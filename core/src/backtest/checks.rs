@@ -162,19 +162,31 @@ impl<'a> Checker<'a> {
     fn answers(&mut self) {
         let (it, limits) = (self.figures, self.limits);
         let of_all = |count: u64| format!("{count} of {}", it.auctions_attempted);
-        let rate = it.transport_rate_pct.unwrap_or_default();
-        let transport = level(rate <= limits.transport_warn, rate <= limits.transport_fail);
-        self.add("no transport errors", transport, format!("{} failed", of_all(it.transport)));
-        let rate = it.answer_rate_pct.unwrap_or_default();
-        let answers = level(rate >= limits.answer_rate_pass, rate >= limits.answer_rate_warn);
-        self.add("answers reliably", answers, format!("{} answered in time", of_all(it.answered)));
+        if let Some(rate) = it.transport_rate_pct {
+            let transport = level(rate <= limits.transport_warn, rate <= limits.transport_fail);
+            self.add("no transport errors", transport, format!("{} failed", of_all(it.transport)));
+        }
+        if let Some(rate) = it.answer_rate_pct {
+            let answers = level(rate >= limits.answer_rate_pass, rate >= limits.answer_rate_warn);
+            self.add(
+                "answers reliably",
+                answers,
+                format!("{} answered in time", of_all(it.answered)),
+            );
+        }
         if let Some(rate) = it.bid_rate_pct {
             let detail = format!("{rate:.0}% of answers hold a solution");
             self.add("bid coverage", level(rate >= limits.bid_coverage_pass, true), detail);
         }
-        let rate = it.deadline_miss_rate_pct.unwrap_or_default();
-        let misses = level(rate <= limits.deadline_miss_warn, rate <= limits.deadline_miss_fail);
-        self.add("inside the deadline", misses, format!("{} missed it", of_all(it.deadline_miss)));
+        if let Some(rate) = it.deadline_miss_rate_pct {
+            let misses =
+                level(rate <= limits.deadline_miss_warn, rate <= limits.deadline_miss_fail);
+            self.add(
+                "inside the deadline",
+                misses,
+                format!("{} missed it", of_all(it.deadline_miss)),
+            );
+        }
         if let Some(p95) = it.p95_ms {
             let budget = self.meta.budget_s * 1000.0;
             let within = |part: f64| p95 as f64 <= part * budget;
@@ -187,8 +199,8 @@ impl<'a> Checker<'a> {
     fn solutions(&mut self) {
         let (it, limits, rulings) = (self.figures, self.limits, self.rulings());
         if let Some(rejected) = rulings.filter(|_| it.answered > 0).map(|rulings| rulings.rejected)
+            && let Some(rate) = percent(rejected, it.auctions_attempted)
         {
-            let rate = percent(rejected, it.auctions_attempted).unwrap_or_default();
             let accepted = level(rate <= limits.transport_warn, rate <= limits.transport_fail);
             let errors = it.errors.iter().filter(|_| rejected > 0).flat_map(|(label, reasons)| {
                 reasons.iter().map(move |(reason, times)| (format!("{label}: {reason}"), *times))
@@ -215,9 +227,10 @@ impl<'a> Checker<'a> {
                 Some(official) => (official.capture_pct, "score"),
                 None => (it.capture_ex_artefact_pct, "surplus"),
             };
-            let share = capture.unwrap_or_default();
-            let competitive =
-                level(share >= limits.capture_pass, share > limits.capture_warn || it.bids == 0);
+            // With nothing to compare with, the solver neither passes nor fails.
+            let competitive = capture.map_or(Level::Warn, |share| {
+                level(share >= limits.capture_pass, share > limits.capture_warn || it.bids == 0)
+            });
             let detail = capture.map(|share| format!("{share:.2}% of the winners' {of}"));
             self.add(
                 "competitive vs winners",
@@ -267,10 +280,8 @@ impl<'a> Checker<'a> {
         self.warn_if(meta.max_auctions > 0, "sample capped", detail);
         let detail = format!("filters left out {} auctions", meta.not_selected);
         self.warn_if(meta.options.filtered, "sample filtered", detail);
-        self.warn_if(
-            self.missing.is_some(),
-            "run complete",
-            self.missing.unwrap_or_default().to_owned(),
-        );
+        if let Some(missing) = self.missing {
+            self.add("run complete", Level::Warn, missing.to_owned());
+        }
     }
 }

@@ -241,8 +241,9 @@ pub(super) fn judge(market: &Market<'_>, solutions: &[&RawValue]) -> Entry {
 
 /// Whether a claim is too far above the winners' to be believed.
 pub(super) fn is_outsized(ours: U256, winners: U256) -> bool {
-    match winners.is_zero() {
-        true => ours > U256::from(1_000_000_000_000_000_u64),
-        false => ours > winners.saturating_mul(U256::from(10)),
+    if winners.is_zero() {
+        ours > U256::from(1_000_000_000_000_000_u64)
+    } else {
+        ours > winners.saturating_mul(U256::from(10))
     }
 }

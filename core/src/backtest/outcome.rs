@@ -142,6 +142,8 @@ impl Report<'_> {
                 head_to_head: self.comparison.as_ref(),
             },
         };
-        serde_json::to_string(&Line { _meta: closing }).unwrap_or_default()
+        // A line that no reader accepts is safer than an empty one, which all of them skip.
+        serde_json::to_string(&Line { _meta: closing })
+            .unwrap_or_else(|error| format!("cowitness could not write this summary: {error}"))
     }
 }

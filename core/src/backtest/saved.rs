@@ -39,7 +39,7 @@ impl Line {
     /// Reads one line.
     pub fn parse(text: &[u8]) -> Self {
         #[derive(Deserialize)]
-        struct Kind<'a> {
+        struct LineHeading<'a> {
             #[serde(borrow)]
             _meta: Option<&'a RawValue>,
             auction_id: Option<u64>,
@@ -49,10 +49,10 @@ impl Line {
         let line = match serde_json::from_slice(text) {
             _ if text.is_empty() => Some(Self::Blank),
             _ if crate::fetch::bounds::check_total(text).is_err() => None,
-            Ok(Kind { _meta: Some(meta), .. }) => {
+            Ok(LineHeading { _meta: Some(meta), .. }) => {
                 serde_json::from_str(meta.get()).ok().map(Self::Meta)
             }
-            Ok(Kind { auction_id: Some(_), winner_txs: Some(_), .. }) => {
+            Ok(LineHeading { auction_id: Some(_), winner_txs: Some(_), .. }) => {
                 serde_json::from_slice(text).ok().map(Self::Row)
             }
             _ => None,

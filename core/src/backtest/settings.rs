@@ -124,7 +124,8 @@ impl Settings {
 
     /// A short digest, by which a resumed run knows its own rows.
     pub fn fingerprint(&self) -> String {
-        sha256(&serde_json::to_vec(self).unwrap_or_default()).chars().take(12).collect()
+        let text = serde_json::to_string(self).unwrap_or_else(|_| format!("{self:?}"));
+        sha256(text.as_bytes()).chars().take(12).collect()
     }
 
     /// The chain's name in rows and in the paths of stored files.

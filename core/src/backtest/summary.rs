@@ -27,8 +27,8 @@ pub(crate) struct Point {
     pub(crate) settled: Option<u64>,
     pub(crate) age_hours: Option<f64>,
     pub(crate) budget_bound: Option<f64>,
-    /// The start of `body_sha256`.
-    pub(crate) digest: [u8; 8],
+    /// The start of `body_sha256`, if the row has one.
+    pub(crate) digest: Option<[u8; 8]>,
     /// The cycle of the watch that wrote its row.
     cycle: Option<u64>,
 }
@@ -289,7 +289,7 @@ impl Point {
             age_hours: row.age_hours,
             budget_bound: row.original_budget_upper_s,
             cycle: row.run.as_ref().and_then(|stamp| stamp.cycle),
-            digest: digest.and_then(Result::ok).unwrap_or_default(),
+            digest: digest.and_then(Result::ok),
         }
     }
 }

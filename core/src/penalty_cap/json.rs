@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::json_order::Orders;
 use super::reference::Skipped;
-use super::summary::Summary;
+use super::summary::CapCounts;
 use super::{Report, Verdict};
 use crate::fetch::evidence::Citation;
 use crate::protocol::penalty::REFERENCE_COMMIT;
@@ -76,7 +76,7 @@ pub(super) struct ReportJson<'a> {
     subject: Subject<'a>,
     config: Assumed<'a>,
     overall: Verdict,
-    summary: &'a Summary,
+    summary: &'a CapCounts,
     warnings: Vec<String>,
     orders: Orders<'a>,
     not_verifiable: Vec<String>,

@@ -40,7 +40,7 @@ use self::judge::Judgement;
 use self::reference::Reference;
 use self::settings::Config;
 pub use self::settings::Settings;
-use self::summary::Summary;
+use self::summary::CapCounts;
 #[cfg(feature = "schemas")]
 pub(crate) use self::vector::VectorFile;
 pub use self::vector::Vectors;
@@ -175,7 +175,7 @@ pub struct Report {
     pub(crate) reference: Reference,
     pub(crate) tokens: Tokens,
     pub(crate) judgement: Judgement,
-    pub(crate) summary: Summary,
+    pub(crate) summary: CapCounts,
     /// The body itself comes first.
     evidence: Vec<LazyCitation>,
     is_from_file: bool,
@@ -278,7 +278,7 @@ impl Report {
             config: config.clone(),
             strict: options.strict,
             retained_lookback: options.retained_lookback,
-            summary: Summary::of(&judgement.orders, &body.tokens, &reference),
+            summary: CapCounts::of(&judgement.orders, &body.tokens, &reference),
             reference,
             tokens: body.tokens.clone(),
             judgement,

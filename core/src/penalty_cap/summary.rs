@@ -12,7 +12,7 @@ use crate::wire::cap_body::Tokens;
 /// How many orders had each verdict, regime and flag.
 #[derive(Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct Summary {
+pub(crate) struct CapCounts {
     pub(crate) orders: usize,
     distinct_orders: usize,
     pub(crate) verdicts: BTreeMap<Verdict, usize>,
@@ -35,7 +35,7 @@ pub(super) fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, u
     counts
 }
 
-impl Summary {
+impl CapCounts {
     pub(super) fn of(orders: &[Replayed], tokens: &Tokens, reference: &Reference) -> Self {
         let all = || orders.iter();
         let matches = all().filter(|order| order.verdict() == Verdict::Match).count();

@@ -8,7 +8,15 @@ use serde::{Deserialize, Serialize};
 
 pub use super::chains::Network;
 use super::contracts::NATIVE_MARKER;
+use crate::text::amount::Coin;
 use crate::text::excerpt;
+
+impl Coin {
+    /// A chain's own coin. Where the chain is unknown, it is called "native".
+    pub(crate) fn of(network: impl Into<Option<Network>>) -> Self {
+        Self { symbol: network.into().map_or("native", |network| network.chain().native_symbol) }
+    }
+}
 
 impl Network {
     /// The name that flags and JSON use.

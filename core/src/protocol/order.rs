@@ -71,14 +71,6 @@ impl Kind {
             Self::Buy => "buy",
         }
     }
-
-    /// `on_sell` for a sell order, `on_buy` for a buy order.
-    pub(crate) fn pick<T>(self, on_sell: T, on_buy: T) -> T {
-        match self {
-            Self::Sell => on_sell,
-            Self::Buy => on_buy,
-        }
-    }
 }
 
 /// Where funds are taken from or paid to. All but `Erc20` go through the Balancer vault.

@@ -14,7 +14,7 @@ use alloy_primitives::{Address, U256};
 
 use super::contracts::NATIVE_MARKER;
 use super::network::Network;
-pub(crate) use super::order::Pair;
+use super::order::Pair;
 use super::score::total;
 
 /// A scored solution. Its tokens are as signed, so the native marker is not yet wrapped.
@@ -209,6 +209,3 @@ impl Rules {
         })
     }
 }
-
-#[cfg(test)]
-pub(crate) use self::Placement as Fate;

@@ -8,6 +8,7 @@ use super::terminal::Terminal;
 use crate::auction::model::{Bid, BidOrder, LandingStatus, Outcome, Reward, ScoreCheck};
 use crate::auction::{Report, Verdict};
 use crate::fetch::tokens::Token;
+use crate::protocol::order::Kind;
 use crate::text::amount::Coin;
 use crate::text::{Decimal, count, readable_time, short};
 
@@ -62,7 +63,7 @@ fn split(bid: &Bid, order: &BidOrder) -> Option<String> {
             "from outside the auction, and counted as liquidity without a score".to_owned(),
         );
     }
-    let token = order.kind?.pick(&order.buy_token, &order.sell_token).as_ref()?;
+    let token = match order.kind? { Kind::Sell => order.buy_token.as_ref()?, Kind::Buy => order.sell_token.as_ref()? };
     let parts = [
         ("surplus", order.surplus),
         ("protocol fee", order.protocol_fee),

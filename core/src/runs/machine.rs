@@ -79,13 +79,13 @@ pub struct Run<E, T> {
     work: Option<LocalBoxFuture<'static, T>>,
     /// Held back until every step before it has been taken.
     result: Option<T>,
-    has_news: Arc<Flag>,
+    has_news: Arc<WakeSignal>,
 }
 
 /// Raised when something that the work waits for has happened.
-struct Flag(AtomicBool);
+struct WakeSignal(AtomicBool);
 
-impl Wake for Flag {
+impl Wake for WakeSignal {
     fn wake(self: Arc<Self>) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -102,7 +102,7 @@ impl<E, T> Run<E, T> {
             work: Some(work(context.clone()).boxed_local()),
             context,
             result: None,
-            has_news: Arc::new(Flag(AtomicBool::new(true))),
+            has_news: Arc::new(WakeSignal(AtomicBool::new(true))),
         }
     }
 

@@ -6,7 +6,6 @@
 use alloy_primitives::{I256, U256};
 
 use super::Decimal;
-use crate::protocol::network::Network;
 
 /// What stands in place of a figure that could not be worked out.
 pub(crate) const UNKNOWN: &str = "unknown";
@@ -74,10 +73,6 @@ pub(crate) struct Coin {
 }
 
 impl Coin {
-    pub(crate) fn of(network: impl Into<Option<Network>>) -> Self {
-        Self { symbol: network.into().map_or("native", |network| network.chain().native_symbol) }
-    }
-
     /// `0.0109557508 ETH`, as any token's amount is printed.
     pub(crate) fn amount(self, wei: impl Atoms) -> String {
         or_unknown(wei, |size| of_token(size, Some(COIN_DECIMALS), self.symbol))
@@ -179,6 +174,7 @@ fn grouped(digits: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::protocol::network::Network;
 
     #[test]
     fn amounts_are_scaled_by_decimals() {

@@ -174,9 +174,10 @@ impl Body {
     /// The same bytes with another deadline. With `extend`, orders that expire before its first
     /// time get its second.
     pub(crate) fn spliced(&self, deadline: &str, extend: Option<(u64, u64)>) -> Vec<u8> {
-        let edit = |span: &Span, key: &str, value: &str| match span.is_empty() {
-            true => (span.clone(), format!("\"{key}\":{value},")),
-            false => (span.clone(), value.to_owned()),
+        let edit = |span: &Span, key: &str, value: &str| {
+            let text =
+                if span.is_empty() { format!("\"{key}\":{value},") } else { value.to_owned() };
+            (span.clone(), text)
         };
         let place = self.index.deadline.clone().unwrap_or(self.index.opening..self.index.opening);
         let mut edits = vec![edit(&place, "deadline", &format!("\"{deadline}\""))];

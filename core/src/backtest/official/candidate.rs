@@ -20,6 +20,7 @@ use crate::text::short;
 use crate::wire::solve_response::Solution;
 
 /// A short key, and the facts behind it.
+/// Why a solution is dropped or unproven: its label in a row, and a sentence.
 pub(super) type Fault = (&'static str, String);
 
 /// One trade of a solution, with its fees and its score.
@@ -55,10 +56,13 @@ pub(super) struct Candidate {
     pub(super) trades: Vec<Priced>,
     pub(super) bid: Bid,
     pub(super) result: SolutionResult,
+    /// It is unproven because its price is too good to believe.
+    pub(super) is_implausible: bool,
 }
 
 impl Candidate {
     pub(super) fn set_proof(&mut self, proof: Proof, fault: Option<Fault>) {
+        self.is_implausible = false;
         self.result.proof = Some(if fault.is_some() { Proof::Unproven } else { proof });
         self.result.outcome = if fault.is_some() { Fate::Unproven } else { Fate::NotProposed };
         (self.result.reason, self.result.detail) =
@@ -199,5 +203,5 @@ fn candidate(market: &Market<'_>, solution: Solution, trades: Vec<Priced>) -> Ca
         uids: trades.iter().map(|trade| trade.leg.uid).collect(),
         ..SolutionResult::default()
     };
-    Candidate { solution, trades, bid, result }
+    Candidate { solution, trades, bid, result, is_implausible: false }
 }

@@ -40,7 +40,8 @@ pub(super) struct Converted {
     pub(super) legs: Vec<Leg>,
 }
 
-type Fault = (&'static str, String);
+/// Why the driver rejects a whole answer: its label for that, and a sentence.
+type Refusal = (&'static str, String);
 
 impl Rejection {
     pub(crate) fn new(label: &str, reason: &str, detail: &str) -> Self {
@@ -77,7 +78,7 @@ pub(super) fn convert(market: &Market<'_>, json: &[u8]) -> Result<Vec<Converted>
     solutions.into_iter().map(convert).collect()
 }
 
-fn legs(market: &Market<'_>, solution: &Solution) -> Result<Vec<Leg>, Fault> {
+fn legs(market: &Market<'_>, solution: &Solution) -> Result<Vec<Leg>, Refusal> {
     for step in &solution.interactions {
         if let Step::Liquidity(swap) = step
             && market.body.pool(&swap.id).is_none()
@@ -101,7 +102,7 @@ fn fulfillment(
     market: &Market<'_>,
     solution: &Solution,
     trade: &Execution<Hex<OrderUid>>,
-) -> Result<Leg, Fault> {
+) -> Result<Leg, Refusal> {
     let uid = trade.order.0;
     let unknown = || ("unknown_order", format!("order {} is not in the auction", short(uid)));
     let shown = market.body.order(uid).ok_or_else(unknown)?;
@@ -129,7 +130,7 @@ fn just_in_time(
     market: &Market<'_>,
     solution: &Solution,
     trade: &Execution<JitOrder>,
-) -> Result<Leg, Fault> {
+) -> Result<Leg, Refusal> {
     let jit = &trade.order;
     let limits = Amounts { sell: jit.sell_amount.0, buy: jit.buy_amount.0 };
     let order = Order {
@@ -164,7 +165,7 @@ fn just_in_time(
     Ok(Leg { uid, order, shown: None, signature, proposal, scores })
 }
 
-fn prices(market: &Market<'_>, solution: &Solution, order: &Order) -> Result<Prices, Fault> {
+fn prices(market: &Market<'_>, solution: &Solution, order: &Order) -> Result<Prices, Refusal> {
     let price = |token: Address| {
         let price = solution.prices.get(&Hex(market.network.wrap(token)));
         let missing = || ("missing_price", format!("no price for {}", market.symbol(token)));
@@ -177,8 +178,8 @@ fn propose<O>(
     order: &Order,
     open: Amounts,
     trade: &Execution<O>,
-    prices: Result<Prices, Fault>,
-) -> Result<Proposal, Fault> {
+    prices: Result<Prices, Refusal>,
+) -> Result<Proposal, Refusal> {
     let kind = order.kind;
     let executed = trade.executed_amount.0;
     let fee = trade.fee.map_or(U256::ZERO, |fee| fee.0);

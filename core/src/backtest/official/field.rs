@@ -10,7 +10,6 @@ use super::ledger::{Precedent, rate};
 use super::report::{FeeSource, Standing, Winners, WonOrder};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::{Market, UNKNOWN_SIZE};
-use crate::backtest::numbers::worth;
 use crate::backtest::row::{Label, WinnerTx};
 use crate::facts::field::{self, Rival, RivalOrder};
 use crate::facts::replay::{pair_of, replay};
@@ -53,16 +52,14 @@ fn scoring_orders(book: &FeeBook<'_>, orders: &[BidOrder]) -> Vec<RivalOrder> {
 }
 
 /// The score of a settled trade, had its whole surplus at the uniform prices gone to the trader.
-/// A trade whose buy token has no price adds nothing.
+/// A trade that cannot be valued adds nothing, as the protocol gives it no score either.
 fn score_at_uniform_prices(market: &Market<'_>, won: &Won) -> U256 {
     let limits = won.terms.limits;
-    let in_buy_token =
-        || wide_mul_div_down(won.surplus, limits.buy, limits.sell).unwrap_or_default();
     let atoms = match won.terms.kind {
-        Kind::Sell => won.surplus,
-        Kind::Buy => in_buy_token(),
+        Kind::Sell => Some(won.surplus),
+        Kind::Buy => wide_mul_div_down(won.surplus, limits.buy, limits.sell).ok(),
     };
-    worth(atoms, market.price(won.pair.buy).unwrap_or_default())
+    atoms.and_then(|atoms| market.value(won.pair.buy, atoms)).unwrap_or(U256::ZERO)
 }
 
 fn published_score(market: &Market<'_>) -> Option<U256> {

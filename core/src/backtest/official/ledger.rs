@@ -11,7 +11,7 @@ use crate::protocol::order::{Amounts, OrderUid};
 use crate::protocol::score::total;
 use crate::wire::solve_response::Step;
 
-pub(crate) const IMPLAUSIBLE: &str = "implausible";
+const IMPLAUSIBLE: &str = "implausible";
 
 /// A trade that hands out this many times the value that it takes is no market price.
 const OVERVALUED: f64 = 1.2;

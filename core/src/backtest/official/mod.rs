@@ -21,7 +21,7 @@ use std::collections::BTreeSet;
 use self::candidate::Candidate;
 use self::driver::Converted;
 use self::fees::FeeBook;
-use self::ledger::{IMPLAUSIBLE, Precedent};
+use self::ledger::Precedent;
 pub(crate) use self::published::OrderTrades;
 use self::report::{Fate, FeeSource, Official, Proof, Rejection, SolutionResult, Winners};
 use self::rerun::Rerun;
@@ -103,8 +103,13 @@ impl Review {
             candidate::sift(&FeeBook::new(market, listings), converted);
         for candidate in &mut self.candidates {
             let fault = ledger::shortfall(market, candidate);
-            let fault = fault.or_else(|| ledger::implausibility(market, precedent, candidate));
             candidate.set_proof(Proof::ConsistentAsDeclared, fault);
+            if candidate.result.outcome != Fate::Unproven
+                && let Some(fault) = ledger::implausibility(market, precedent, candidate)
+            {
+                candidate.set_proof(Proof::ConsistentAsDeclared, Some(fault));
+                candidate.is_implausible = true;
+            }
         }
     }
 
@@ -143,6 +148,7 @@ impl Review {
         report.consistency = rerun.consistency(won);
         report.orders = rerun.orders(won);
         report.n_valid = candidates.len() as u64;
+        report.implausible = candidates.iter().filter(|it| it.is_implausible).count() as u64;
         let outcomes = rerun.outcomes();
 
         let mut results: Vec<_> =
@@ -151,11 +157,10 @@ impl Review {
             result.outcome = outcome;
         }
         for result in &results {
-            let reason = result.reason.as_deref().unwrap_or_default();
-            report.implausible += u64::from(reason == IMPLAUSIBLE);
-            match result.proof {
-                Some(proof) => tally(&mut report.proofs, proof.key(), 1),
-                None => tally(&mut report.dropped, reason, 1),
+            if let Some(proof) = result.proof {
+                tally(&mut report.proofs, proof.key(), 1);
+            } else if let Some(reason) = &result.reason {
+                tally(&mut report.dropped, reason, 1);
             }
         }
         let without = if report.rejection.is_some() { Fate::Rejected } else { Fate::NoBid };

@@ -48,8 +48,7 @@ impl Fill<'_> {
 
     /// The auction's price of a token, in wei per 10^18 atoms.
     pub(crate) fn price(&self, network: Network, token: Address) -> Option<U256> {
-        let prices = &self.record?.prices;
-        prices.get(&token).or_else(|| prices.get(&network.wrap(token))).copied()
+        self.record?.price(network, token)
     }
 
     /// Who deposited the coins of an EthFlow order, on the API's word.

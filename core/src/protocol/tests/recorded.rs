@@ -2,7 +2,7 @@ use alloy_primitives::{Bytes, U256};
 use serde_json::{Value, json};
 
 use super::{cases, int, read};
-use crate::competition::replay::replay;
+use crate::facts::replay::replay;
 use crate::protocol::fee_schedule::{Class, derive};
 use crate::protocol::fees::{Policy, in_sell_token, read_back, surplus_at};
 use crate::protocol::math::native_value;

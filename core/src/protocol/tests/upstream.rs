@@ -7,10 +7,11 @@ use super::{amounts, cases, int, limits, read};
 use crate::protocol::fee_schedule::{PartnerFee, partner_policies};
 use crate::protocol::fees::{Policy, Proposal, Quote, in_sell_token, read_back, surplus_at};
 use crate::protocol::math::mul_factor;
+use crate::protocol::order::Pair;
 use crate::protocol::order::{Amounts, Kind, OrderUid};
 use crate::protocol::score::{Fill, total};
 use crate::protocol::settle::Prices;
-use crate::protocol::winners::{Bid, Fate, Pair, Rules};
+use crate::protocol::winners::{Bid, Placement, Rules};
 use crate::reference;
 
 fn score(fill: &Fill, policies: &[Policy], price: U256) -> Option<U256> {
@@ -97,7 +98,7 @@ fn fees_are_charged_and_scored_as_the_driver_does() {
         let proposal = Proposal {
             kind,
             limits: limits(case),
-            executed: kind.pick(sell, buy),
+            executed: Amounts { sell, buy }.fixed_side(kind),
             fee,
             prices,
             haircut,
@@ -169,7 +170,7 @@ fn winners_are_selected_as_the_autopilot_does() {
         let ranking = super::select(&rules, &bids);
         let filtered = |wanted: bool| -> BTreeSet<String> {
             let places =
-                ranking.places.iter().filter(|(_, fate)| (*fate == Fate::Filtered) == wanted);
+                ranking.places.iter().filter(|(_, fate)| (*fate == Placement::Filtered) == wanted);
             places.map(|(index, _)| ids[*index].clone()).collect()
         };
         let name = &case["name"];

@@ -4,7 +4,8 @@ use alloy_primitives::U256;
 
 use crate::certify::ledger::Entry;
 use crate::certify::money::{Comparison, Figure, Money, Rival};
-use crate::competition::policies::PolicySource;
+use crate::facts::policies::PolicySource;
+use crate::protocol::order::Kind;
 use crate::fetch::tokens::Token;
 use crate::protocol::math::wide_mul_div_up;
 use crate::protocol::network::Network;
@@ -49,7 +50,8 @@ impl Entry {
     pub(super) fn heading(&self) -> String {
         let kind = match &self.signed {
             _ if self.liquidity => "Solver's own liquidity",
-            Some(signed) => signed.kind.pick("Sell order", "Buy order"),
+            Some(signed) if signed.kind == Kind::Sell => "Sell order",
+Some(_) => "Buy order",
             None => "Order",
         };
         let fraction = self
@@ -66,7 +68,7 @@ impl Entry {
     pub(super) fn terms(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         if let Some((signed, token)) = self.signed.as_ref().zip(self.surplus_token()) {
-            let bound = signed.kind.pick("receive at least", "pay at most");
+            let bound = match signed.kind { Kind::Sell => "receive at least", Kind::Buy => "pay at most" };
             rows.extend(
                 signed
                     .limit_atoms

@@ -6,7 +6,7 @@ use alloy_primitives::{B256, hex};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::layout::{EXTENSION, Kind, Layout, MANIFEST, gzip};
+use super::layout::{EXTENSION, FactKind, Layout, MANIFEST, gzip};
 use super::store::{Store, read_json};
 use super::{BacktestError, News};
 use crate::Env;
@@ -63,7 +63,7 @@ impl Store {
         if !self.has(Place::Replay) {
             return Vec::new();
         }
-        let folder = Place::Replay.key(self.layout.folder(Place::Replay, Kind::Scan));
+        let folder = Place::Replay.key(self.layout.folder(Place::Replay, FactKind::Scan));
         let names = self.context.list(folder).await.into_iter().flatten();
         let range = |name: String| {
             let (first, last) = name.strip_suffix(EXTENSION)?.split_once('-')?;
@@ -77,7 +77,7 @@ impl Store {
         let mut covered = Vec::new();
         let mut found = Vec::new();
         for range in self.archived_scans().await {
-            let key = self.layout.fact(Place::Replay, Kind::Scan, scan_name(range));
+            let key = self.layout.fact(Place::Replay, FactKind::Scan, scan_name(range));
             if let Some(part) = range.overlap(wanted)
                 && let Some(all) = self.read(key, read_json::<Vec<Sighting>>).await
             {
@@ -92,7 +92,7 @@ impl Store {
     pub(super) async fn archive_scan(&self, blocks: Blocks, scanned: &Scanned) {
         for part in blocks.without(scanned.gaps.iter().copied()) {
             let found = scanned.found.iter().filter(|place| part.contains(place.block));
-            self.save(Kind::Scan, scan_name(part), &found.collect::<Vec<_>>(), false).await;
+            self.save(FactKind::Scan, scan_name(part), &found.collect::<Vec<_>>(), false).await;
         }
     }
 

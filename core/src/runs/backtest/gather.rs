@@ -9,7 +9,7 @@ use bytes::Bytes;
 use futures_util::future::{join, join_all};
 
 use super::News;
-use super::layout::Kind;
+use super::layout::FactKind;
 use super::plan::Task;
 use super::store::Store;
 use crate::OrderUid;
@@ -119,19 +119,19 @@ impl Gatherer {
                 && !Settled::read(&self.settings, tx, copy)
                     .is_err_and(|skip| skip.blames_the_copy())
         };
-        if let Some(stored) = self.store.load(Kind::Settlement, tx, is_believed).await {
+        if let Some(stored) = self.store.load(FactKind::Settlement, tx, is_believed).await {
             return Some(stored);
         }
         let mined = self.fetcher.run(self.services.mined(tx)).await?;
         if mined.is_sound() {
-            self.store.save(Kind::Settlement, tx, &mined, self.is_deep(mined.block())).await;
+            self.store.save(FactKind::Settlement, tx, &mined, self.is_deep(mined.block())).await;
         }
         Some(mined)
     }
 
     /// The auction and the solver that the API names for a transaction.
     async fn attribution(&self, tx: B256) -> Fetched<Option<Attribution>> {
-        if let Some(stored) = self.store.load(Kind::Attribution, tx, |_| true).await {
+        if let Some(stored) = self.store.load(FactKind::Attribution, tx, |_| true).await {
             return Fetched::Found(Some(stored));
         }
         let record = match self.fetcher.patient().run(self.services.competition_of(tx)).await {
@@ -140,7 +140,7 @@ impl Gatherer {
             Fetched::Unavailable(cause) => return Fetched::Unavailable(cause),
         };
         let Some(named) = record.attribution(tx) else { return Fetched::Found(None) };
-        self.store.save(Kind::Attribution, tx, &named, named.solver.is_some()).await;
+        self.store.save(FactKind::Attribution, tx, &named, named.solver.is_some()).await;
         if record.is_complete() {
             self.store.save_record(named.aid, &record).await;
         }
@@ -165,12 +165,12 @@ impl Gatherer {
     }
 
     async fn block_time(&self, block: u64) -> Option<u64> {
-        if let Some(stored) = self.store.load(Kind::BlockTime, block, |_| true).await {
+        if let Some(stored) = self.store.load(FactKind::BlockTime, block, |_| true).await {
             return Some(stored);
         }
         let fetched = self.fetcher.run(self.services.block_time(block)).await;
         let Fetched::Found(Some(time)) = fetched else { return None };
-        self.store.save(Kind::BlockTime, block, &time, self.is_deep(block)).await;
+        self.store.save(FactKind::BlockTime, block, &time, self.is_deep(block)).await;
         Some(time)
     }
 
@@ -240,7 +240,7 @@ impl Gatherer {
     /// An auction's body. A replay takes it from its archive, and from nowhere else.
     async fn body(&self, id: u64, stamp: &Stamp) -> Result<HashedBody, Skip> {
         let read = |stored| AuctionBody::read(stored, id);
-        let in_cache = self.store.layout.fact(Place::Cache, Kind::Body, id);
+        let in_cache = self.store.layout.fact(Place::Cache, FactKind::Body, id);
         let mut uncached = None;
         let (body, canonical) = if self.store.has(Place::Replay) {
             read(self.store.archived_body(id).await.ok_or(Skip::BodyNotArchived)?)?
@@ -293,7 +293,9 @@ impl Gatherer {
         let opened = Auction::open(&self.settings, stamp, gathered);
         // A body that no settlement bears out may be the wrong one, so it is not cached.
         if let Some(served) = uncached.filter(|_| !matches!(opened, Err(Left::Foreign(_)))) {
-            self.store.write(self.store.layout.fact(Place::Cache, Kind::Body, id), served).await;
+            self.store
+                .write(self.store.layout.fact(Place::Cache, FactKind::Body, id), served)
+                .await;
         }
         let auction = opened.map_err(NoRow::Left)?;
         let block = auction.settlement_block();
@@ -309,12 +311,12 @@ impl Gatherer {
         timing: Timing,
     ) -> Option<OrderTrades> {
         let name = format!("{id}-{uid}");
-        if let Some(stored) = self.store.load(Kind::Trades, &name, |_| true).await {
+        if let Some(stored) = self.store.load(FactKind::Trades, &name, |_| true).await {
             return Some(stored);
         }
         let fetch = OrderTrades::fetch(&self.services, &self.settings, uid);
         let trades = self.fetcher.patient().run(fetch).await?;
-        self.store.save(Kind::Trades, name, &trades, self.is_old(timing.settled)).await;
+        self.store.save(FactKind::Trades, name, &trades, self.is_old(timing.settled)).await;
         Some(trades)
     }
 
@@ -325,7 +327,8 @@ impl Gatherer {
         for uid in uids {
             let mut listing = self.listings.borrow().get(&uid).cloned();
             if listing.is_none() {
-                listing = self.store.load(Kind::Listing, uid, |it: &Listing| it.is_of(uid)).await;
+                listing =
+                    self.store.load(FactKind::Listing, uid, |it: &Listing| it.is_of(uid)).await;
             }
             match listing {
                 Some(listing) => drop(found.insert(uid, listing)),
@@ -335,7 +338,7 @@ impl Gatherer {
         if !lacking.is_empty() {
             let fetched = self.fetcher.patient().run(self.services.listings(lacking)).await;
             for (uid, listing) in &fetched {
-                self.store.save(Kind::Listing, uid, listing, listing.is_known()).await;
+                self.store.save(FactKind::Listing, uid, listing, listing.is_known()).await;
             }
             found.extend(fetched);
         }

@@ -19,7 +19,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// A kind of stored fact. Each has a folder.
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum FactKind {
     Settlement,
     BlockTime,
     Attribution,
@@ -44,20 +44,20 @@ pub(super) struct Layout {
 
 impl Layout {
     /// The folder of a kind of fact, in the cache or in an archive.
-    pub(super) fn folder(self, place: Place, kind: Kind) -> String {
+    pub(super) fn folder(self, place: Place, kind: FactKind) -> String {
         let Self { chain, env } = self;
         let of_env =
             |name: &str| if env == Env::Prod { name.to_owned() } else { format!("{name}-{env}") };
         let name = match kind {
-            Kind::Settlement => "settlement".to_owned(),
-            Kind::BlockTime => "blockts".to_owned(),
-            Kind::Attribution => of_env("aid-by-tx"),
-            Kind::Listing => of_env("order"),
-            Kind::Trades => of_env("trades"),
-            Kind::Record => of_env("competition"),
-            Kind::DraftRecord => of_env("competition-draft"),
-            Kind::Scan => of_env("scan"),
-            Kind::Body => format!("s3-{env}"),
+            FactKind::Settlement => "settlement".to_owned(),
+            FactKind::BlockTime => "blockts".to_owned(),
+            FactKind::Attribution => of_env("aid-by-tx"),
+            FactKind::Listing => of_env("order"),
+            FactKind::Trades => of_env("trades"),
+            FactKind::Record => of_env("competition"),
+            FactKind::DraftRecord => of_env("competition-draft"),
+            FactKind::Scan => of_env("scan"),
+            FactKind::Body => format!("s3-{env}"),
         };
         if place == Place::Cache {
             format!("{chain}/{name}")
@@ -66,7 +66,7 @@ impl Layout {
         }
     }
 
-    pub(super) fn fact(self, place: Place, kind: Kind, name: impl Display) -> Key {
+    pub(super) fn fact(self, place: Place, kind: FactKind, name: impl Display) -> Key {
         place.key(format!("{}/{}", self.folder(place, kind), file_name(name)))
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::archive::Manifest;
-use super::layout::{Kind, Layout, gzip, is_gzipped};
+use super::layout::{FactKind, Layout, gzip, is_gzipped};
 use super::{BacktestError, News, Storage};
 use crate::backtest::Settings;
 use crate::backtest::facts::Competition;
@@ -138,7 +138,7 @@ impl Store {
     /// A fact from the archive being replayed, or else from the cache, if `is_sound` believes it.
     pub(super) async fn load<T: DeserializeOwned + Serialize>(
         &self,
-        kind: Kind,
+        kind: FactKind,
         name: impl Display,
         is_sound: impl Fn(&T) -> bool,
     ) -> Option<T> {
@@ -151,7 +151,7 @@ impl Store {
     /// Archives a fact, and caches it if it can no longer change.
     pub(super) async fn save(
         &self,
-        kind: Kind,
+        kind: FactKind,
         name: impl Display,
         fact: &impl Serialize,
         is_final: bool,
@@ -169,9 +169,9 @@ impl Store {
     pub(super) async fn record(&self, id: u64) -> Option<Competition> {
         let keys = [
             self.layout.entry(Place::Records, id),
-            self.layout.fact(Place::Replay, Kind::Record, id),
-            self.layout.fact(Place::Cache, Kind::Record, id),
-            self.layout.fact(Place::Replay, Kind::DraftRecord, id),
+            self.layout.fact(Place::Replay, FactKind::Record, id),
+            self.layout.fact(Place::Cache, FactKind::Record, id),
+            self.layout.fact(Place::Replay, FactKind::DraftRecord, id),
         ];
         self.read_first(keys, |stored| Competition::read(stored, id)).await
     }
@@ -181,13 +181,14 @@ impl Store {
         if self.has(Place::Records) {
             self.layout.entry(Place::Records, id)
         } else {
-            self.layout.fact(Place::Archive, Kind::Record, id)
+            self.layout.fact(Place::Archive, FactKind::Record, id)
         }
     }
 
     /// Keeps a final record that the API has just served, in place of any earlier copy.
     pub(super) async fn save_record(&self, id: u64, record: &Competition) {
-        for key in [self.layout.fact(Place::Cache, Kind::Record, id), self.archived_record(id)] {
+        for key in [self.layout.fact(Place::Cache, FactKind::Record, id), self.archived_record(id)]
+        {
             self.write(key, record.served.clone()).await;
         }
     }
@@ -201,7 +202,7 @@ impl Store {
     }
 
     pub(super) async fn save_draft_record(&self, id: u64, record: &Competition) {
-        let key = self.layout.fact(Place::Archive, Kind::DraftRecord, id);
+        let key = self.layout.fact(Place::Archive, FactKind::DraftRecord, id);
         self.write(key, record.served.clone()).await;
     }
 
