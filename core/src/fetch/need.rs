@@ -103,8 +103,9 @@ fn record_lifetime(fact: &Fact) -> Lifetime {
 }
 
 /// An order is final once it is closed and has its app data, which may be uploaded late.
-fn order_lifetime(fact: &Fact) -> Lifetime {
-    lifetime(fact, |order: &ApiOrder| {
+fn order_lifetime<T: AsRef<ApiOrder> + 'static>(fact: &Fact) -> Lifetime {
+    lifetime(fact, |order: &T| {
+        let order = order.as_ref();
         let is_closed = matches!(order.status.0.as_deref()?, "fulfilled" | "cancelled" | "expired");
         let is_whole = order.full_app_data.0.is_some() || order.app_data.0?.is_zero();
         (is_closed && is_whole).then_some(Lifetime::Final)
@@ -265,14 +266,14 @@ impl Orderbook {
     }
 
     pub(crate) fn order(self, uid: OrderUid) -> Need<ApiOrder> {
-        self.order_as(uid).lasting(order_lifetime)
+        self.order_as(uid)
     }
 
-    pub(crate) fn order_as<T: DeserializeOwned + Send + Sync + 'static>(
+    pub(crate) fn order_as<T: AsRef<ApiOrder> + DeserializeOwned + Send + Sync + 'static>(
         self,
         uid: OrderUid,
     ) -> Need<T> {
-        self.api(format!("v1/orders/{uid}"), None)
+        self.api(format!("v1/orders/{uid}"), None).lasting(order_lifetime::<T>)
     }
 
     pub(crate) fn orders(self, uids: &[OrderUid]) -> Need<Vec<OrderEntry>> {
