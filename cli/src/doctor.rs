@@ -39,9 +39,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         .await;
         anyhow::Ok(transport.run(doctor::try_services(sources, network, nodes)).await)
     })??;
-    output::print(&match args.json {
-        true => output::json(&diagnosis)?,
-        false => diagnosis.to_text(output::terminal(args.no_color)),
+    output::print(&if args.json {
+        output::json(&diagnosis)?
+    } else {
+        diagnosis.to_text(output::terminal(args.no_color))
     })?;
     Ok(u8::from(!diagnosis.is_healthy()))
 }

@@ -115,7 +115,7 @@ fn rerun(
 
 /// The answer when no endpoint replied.
 fn unavailable() -> Answer {
-    Answer { replies: Vec::new(), failure: Some("not in the bundle".to_owned()), exhausted: true }
+    Answer { failure: Some("not in the bundle".to_owned()), exhausted: true, ..Answer::default() }
 }
 
 /// By way of text, which is how the stored certificate came.

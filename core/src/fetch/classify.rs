@@ -8,20 +8,25 @@ use super::Millis;
 use super::gzip::MAX_RESPONSE_BYTES;
 use super::http::{Response, TransportError};
 use super::need::{Fact, Query, Want};
-use crate::wire::lenient::Maybe;
+use super::node_error::NodeError;
 
-pub(super) enum Verdict {
+/// What a response amounts to.
+pub(super) enum Reading {
     /// The fact, or the endpoint's word that there is none.
     Reply(Option<Fact>),
     Failure(Failure),
 }
 
+/// Why a request gave no reply.
 pub(super) struct Failure {
     pub(super) remedy: Remedy,
     /// May hold outside text and keys.
     pub(super) cause: String,
+    /// The endpoint plainly said that it was asked too often.
+    pub(super) is_rate_limit: bool,
 }
 
+/// What the scheduler should do after a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Remedy {
     Retry,
@@ -32,7 +37,7 @@ pub(super) enum Remedy {
 }
 
 fn failure(remedy: Remedy, cause: impl Into<String>) -> Failure {
-    Failure { remedy, cause: cause.into() }
+    Failure { remedy, cause: cause.into(), is_rate_limit: false }
 }
 
 impl From<TransportError> for Failure {
@@ -48,24 +53,24 @@ impl From<TransportError> for Failure {
     }
 }
 
-pub(super) fn classify(want: &Want, response: &Response) -> Verdict {
+pub(super) fn classify(want: &Want, response: &Response) -> Reading {
     let parse = |payload: &Bytes| match (want.parse)(payload) {
-        Ok(fact) => Verdict::Reply(Some(fact)),
+        Ok(fact) => Reading::Reply(Some(fact)),
         Err(_) if payload.trim_ascii_start().starts_with(b"<") => {
-            Verdict::Failure(by_status(response))
+            Reading::Failure(by_status(response))
         }
-        Err(cause) => Verdict::Failure(failure(Remedy::Retry, format!("the answer is {cause}"))),
+        Err(cause) => Reading::Failure(failure(Remedy::Retry, format!("the answer is {cause}"))),
     };
     match (&want.query, response.status) {
         (Query::Rpc { method, .. }, _) => match open_envelope(method, response) {
             Ok(Some(payload)) => parse(&response.body.slice_ref(payload.get().as_bytes())),
-            Ok(None) => Verdict::Reply(None),
-            Err(failure) => Verdict::Failure(failure),
+            Ok(None) => Reading::Reply(None),
+            Err(failure) => Reading::Failure(failure),
         },
         (_, 200) => parse(&response.body),
         // The bucket answers 403 for a key that it does not have.
-        (_, 404) | (Query::Bucket { .. }, 403) => Verdict::Reply(None),
-        _ => Verdict::Failure(by_status(response)),
+        (_, 404) | (Query::Bucket { .. }, 403) => Reading::Reply(None),
+        _ => Reading::Failure(by_status(response)),
     }
 }
 
@@ -74,7 +79,10 @@ fn by_status(response: &Response) -> Failure {
     match response.status {
         200 if is_html => failure(Remedy::Retry, "the answer is an HTML page, not JSON"),
         200 => failure(Remedy::Retry, "the answer is not a JSON-RPC response"),
-        429 => failure(Remedy::BackOff(response.retry_after), "HTTP 429, rate limited"),
+        429 => Failure {
+            is_rate_limit: true,
+            ..failure(Remedy::BackOff(response.retry_after), "HTTP 429, rate limited")
+        },
         503 if response.retry_after.is_some() => {
             failure(Remedy::BackOff(response.retry_after), "HTTP 503")
         }
@@ -83,6 +91,7 @@ fn by_status(response: &Response) -> Failure {
     }
 }
 
+/// A JSON-RPC response.
 #[derive(Deserialize)]
 struct Envelope<'a> {
     /// Absent and null differ: only null says that there is no such thing.
@@ -96,13 +105,6 @@ fn present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<&'de Raw
     <&RawValue>::deserialize(value).map(Some)
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RpcError {
-    code: Maybe<i64>,
-    message: Maybe<String>,
-}
-
 /// The result, or the error object of a call that reverted or a range that is too wide.
 fn open_envelope<'a>(
     method: &str,
@@ -110,19 +112,12 @@ fn open_envelope<'a>(
 ) -> Result<Option<&'a RawValue>, Failure> {
     match serde_json::from_slice(&response.body) {
         Ok(Envelope { error: Some(raw), .. }) => {
-            let error: RpcError = serde_json::from_str(raw.get()).unwrap_or_default();
-            let (code, message) =
-                (error.code.0.unwrap_or_default(), error.message.0.as_deref().unwrap_or(raw.get()));
-            if method == "eth_call"
-                && error.message.0.is_some()
-                && (code == 3 || message.contains("revert"))
-            {
-                return Ok(Some(raw));
+            let error = NodeError::read(raw);
+            match method {
+                "eth_call" if error.is_revert() => Ok(Some(raw)),
+                "eth_getLogs" if error.is_too_wide() => Ok(Some(raw)),
+                _ => Err(by_error(&error, raw, response)),
             }
-            if method == "eth_getLogs" && error.message.0.is_some() && is_too_wide(message) {
-                return Ok(Some(raw));
-            }
-            Err(failure(remedy(code, message, response), format!("error {code}, {message}")))
         }
         Ok(Envelope { result: Some(result), .. }) if response.status == 200 => {
             Ok(Some(result).filter(|result| result.get() != "null"))
@@ -131,35 +126,46 @@ fn open_envelope<'a>(
     }
 }
 
-pub(crate) fn mentions_rate_limit(message: &str) -> bool {
-    let message = message.to_ascii_lowercase();
-    ["rate limit", "too many requests"].iter().any(|phrase| message.contains(phrase))
+fn by_error(error: &NodeError, raw: &RawValue, response: &Response) -> Failure {
+    let is_rate_limit = response.status == 429 || error.is_rate_limit();
+    let remedy = if error.is_unknown_method() {
+        Remedy::AskAnother
+    } else if is_rate_limit || error.is_some_limit() {
+        Remedy::BackOff(response.retry_after)
+    } else if response.status >= 500 || error.is_temporary() {
+        Remedy::Retry
+    } else {
+        Remedy::AskAnother
+    };
+    let message = error.message.as_deref().unwrap_or(raw.get());
+    let cause = match error.code {
+        Some(code) => format!("error {code}, {message}"),
+        None => format!("error, {message}"),
+    };
+    Failure { remedy, cause, is_rate_limit }
 }
 
-/// Whether a node asks for fewer blocks. Only the words tell: -32005 is also a rate limit.
-fn is_too_wide(message: &str) -> bool {
-    let message = message.to_ascii_lowercase();
-    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    mentions(&["range", "blocks", "results", "response size", "logs matched"])
-        && mentions(&["limit", "exceed", "more than", "too ", "max", "over ", "up to"])
-        && !mentions(&["head", "pruned", "archive"])
-        && !mentions_rate_limit(&message)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Providers share no codes, so status, code and message are read together.
-fn remedy(code: i64, message: &str, response: &Response) -> Remedy {
-    let message = message.to_ascii_lowercase();
-    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    let rate_limited = response.status == 429
-        || matches!(code, 429 | -32005 | -32007 | -32011 | -32012)
-        || mentions_rate_limit(&message);
-    let passing = response.status >= 500
-        || code == -32603
-        || mentions(&["timeout", "timed out", "try again", "temporar"]);
-    match code {
-        -32601 => Remedy::AskAnother,
-        _ if rate_limited => Remedy::BackOff(response.retry_after),
-        _ if passing => Remedy::Retry,
-        _ => Remedy::AskAnother,
+    fn refusal(status: u16, error: &str) -> Failure {
+        let response = Response::new(status, format!(r#"{{"error":{error}}}"#));
+        open_envelope("eth_getLogs", &response).err().unwrap()
+    }
+
+    #[test]
+    fn a_rate_limit_is_known_by_its_status_its_code_or_its_words() {
+        assert!(refusal(429, r#"{"code":-32000,"message":"capacity exceeded"}"#).is_rate_limit);
+        assert!(refusal(200, r#"{"code":429,"message":"slow down"}"#).is_rate_limit);
+        assert!(refusal(200, r#""Too Many Requests""#).is_rate_limit);
+        // This may be a limit on the answer's size, which a narrower range would meet.
+        let unclear = refusal(200, r#"{"code":-32005,"message":"limit exceeded"}"#);
+        assert_eq!((unclear.is_rate_limit, unclear.remedy), (false, Remedy::BackOff(None)));
+    }
+
+    #[test]
+    fn an_error_without_a_code_is_not_given_one() {
+        assert_eq!(refusal(200, r#"{"message":"no"}"#).cause, "error, no");
     }
 }

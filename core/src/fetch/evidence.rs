@@ -8,7 +8,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::classify::{Verdict, classify};
+use super::classify::{Reading, classify};
 use super::http::Response;
 use super::need::{Fact, Need, Query, Want};
 
@@ -40,6 +40,8 @@ pub(crate) struct Answer {
     pub(crate) replies: Vec<Reply>,
     /// Why endpoints gave no reply.
     pub(crate) failure: Option<String>,
+    /// One of them said that it was asked too often.
+    pub(crate) is_rate_limited: bool,
     /// No endpoint is left to ask.
     pub(crate) exhausted: bool,
 }
@@ -53,14 +55,14 @@ impl Answer {
     pub(crate) fn restored(want: &Want, mut replies: Vec<Reply>, failure: Option<String>) -> Self {
         replies.retain_mut(|reply| {
             match classify(want, &Response::new(reply.status, reply.body.clone())) {
-                Verdict::Reply(fact) => {
+                Reading::Reply(fact) => {
                     reply.fact = fact;
                     true
                 }
-                Verdict::Failure(_) => false,
+                Reading::Failure(_) => false,
             }
         });
-        Self { replies, failure, exhausted: true }
+        Self { replies, failure, is_rate_limited: false, exhausted: true }
     }
 }
 
@@ -97,7 +99,7 @@ pub(crate) enum Outcome<'a, T> {
     Found(&'a T),
     /// Every endpoint that replied says that there is no such thing.
     Absent,
-    /// No endpoint replied, for this reason.
+    /// No endpoint replied, for this reason. It is for people: never decide by its words.
     Unavailable(&'a str),
 }
 
@@ -166,6 +168,11 @@ impl<'a> Evidence<'a> {
             None if !answer.replies.is_empty() => Outcome::Absent,
             None => Outcome::Unavailable(answer.failure.as_deref().unwrap_or("no answer")),
         })
+    }
+
+    /// Whether an endpoint refused the need because it was asked too often.
+    pub(crate) fn is_rate_limited<T>(&self, need: &Need<T>) -> bool {
+        self.answers.get(&need.0.query).is_some_and(|answer| answer.is_rate_limited)
     }
 
     /// Asks for many needs at once.

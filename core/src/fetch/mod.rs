@@ -17,6 +17,7 @@ mod gzip;
 mod http;
 mod kept;
 pub(crate) mod need;
+pub(crate) mod node_error;
 pub(crate) mod orders;
 mod redact;
 pub(crate) mod saved;
@@ -26,7 +27,6 @@ mod sources;
 pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
-pub(crate) use classify::mentions_rate_limit;
 pub(crate) use gzip::{inflate, inflate_auction};
 pub(crate) use kept::Kept;
 pub use redact::{Secrets, masked, masked_node};

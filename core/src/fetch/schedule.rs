@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::Millis;
-use super::classify::{Failure, Remedy, Verdict, classify};
+use super::classify::{Failure, Reading, Remedy, classify};
 use super::evidence::{Answer, Reply};
 use super::gzip::{MAX_RESPONSE_BYTES, inflate};
 use super::http::{Request, RequestId, Response, TransportError};
@@ -38,7 +38,8 @@ struct Attempts {
     endpoint: Arc<Endpoint>,
     state: State,
     tries: u32,
-    failure: Option<String>,
+    /// The last one, with its cause fit to show.
+    failure: Option<Failure>,
 }
 
 impl Attempts {
@@ -190,8 +191,7 @@ impl Fetch {
     ) -> Option<Reply> {
         let attempts = self.attempts.iter_mut().find(|attempts| attempts.awaits(id))?;
         let endpoint = attempts.endpoint.clone();
-        let Failure { remedy, cause } = match read(&self.want, &endpoint, outcome, utc(now / 1000))
-        {
+        let failure = match read(&self.want, &endpoint, outcome, utc(now / 1000)) {
             Ok(reply) => {
                 endpoint.health().failing = false;
                 attempts.finish();
@@ -199,7 +199,9 @@ impl Fetch {
             }
             Err(failure) => failure,
         };
-        attempts.failure = Some(excerpt(&endpoint.secrets.scrub(&cause), 160));
+        let remedy = failure.remedy;
+        let cause = excerpt(&endpoint.secrets.scrub(&failure.cause), 160);
+        attempts.failure = Some(Failure { cause, ..failure });
         let pause = FIRST_PAUSE << (attempts.tries - 1);
         let mut health = endpoint.health();
         let allowed = match remedy {
@@ -228,7 +230,7 @@ impl Fetch {
     pub(super) fn give_up(&mut self, answer: &mut Answer) {
         let cause = |attempts: &Attempts| {
             let cause = match (&attempts.failure, attempts.state) {
-                (Some(failure), _) => failure,
+                (Some(failure), _) => failure.cause.as_str(),
                 (None, State::Finished) => return None,
                 (None, State::InFlight { .. }) => "no answer in time",
                 (None, State::Waiting { .. }) => "no time was left to ask",
@@ -241,6 +243,8 @@ impl Fetch {
         } else {
             (!causes.is_empty()).then(|| causes.join("; "))
         };
+        let mut failures = self.attempts.iter().filter_map(|attempts| attempts.failure.as_ref());
+        answer.is_rate_limited = failures.any(|failure| failure.is_rate_limit);
         answer.exhausted = true;
         self.attempts.clear();
     }
@@ -263,8 +267,8 @@ fn read(
         response.body = endpoint.secrets.scrub_document(response.body);
     }
     let fact = match classify(want, &response) {
-        Verdict::Reply(fact) => fact,
-        Verdict::Failure(failure) => return Err(failure),
+        Reading::Reply(fact) => fact,
+        Reading::Failure(failure) => return Err(failure),
     };
     Ok(Reply {
         endpoint: endpoint.index,

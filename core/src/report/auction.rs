@@ -63,7 +63,10 @@ fn split(bid: &Bid, order: &BidOrder) -> Option<String> {
             "from outside the auction, and counted as liquidity without a score".to_owned(),
         );
     }
-    let token = match order.kind? { Kind::Sell => order.buy_token.as_ref()?, Kind::Buy => order.sell_token.as_ref()? };
+    let token = match order.kind? {
+        Kind::Sell => order.buy_token.as_ref()?,
+        Kind::Buy => order.sell_token.as_ref()?,
+    };
     let parts = [
         ("surplus", order.surplus),
         ("protocol fee", order.protocol_fee),

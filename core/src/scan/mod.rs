@@ -17,11 +17,11 @@ use serde_json::{Value, json};
 
 use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::Nodes;
-use crate::fetch::{Session, Sources, mentions_rate_limit};
+use crate::fetch::node_error::hinted_span;
+use crate::fetch::{Session, Sources};
 use crate::protocol::contracts::{Contract, STAGING_MOVED_BY};
 use crate::protocol::events::abi;
 use crate::protocol::network::{Env, Network};
-use crate::wire::lenient::Number;
 use crate::wire::logs::Logs;
 pub use period::{NodeError, Period, PeriodError, first_block_since, head};
 pub use position::Sweep;
@@ -204,15 +204,15 @@ impl Scan {
         let (nodes, filter) = (self.nodes, self.filter);
         Some(Session::new(&self.sources, move |evidence| {
             let filter = filter.since(evidence, nodes, blocks.0)?;
-            let ask =
-                |blocks| evidence.ask(&nodes.rpc::<Logs>("eth_getLogs", filter.params(blocks)));
+            let need = |blocks| nodes.rpc::<Logs>("eth_getLogs", filter.params(blocks));
+            let ask = |blocks| evidence.ask(&need(blocks));
             let cause = match ask(blocks)? {
                 Outcome::Found(logs) => return Ok(Piece(blocks, read(logs, filter, blocks))),
                 Outcome::Absent => "the node answered null",
                 Outcome::Unavailable(cause) => cause,
             };
             // Halving helps only if the node gives logs at all, and never against a rate limit.
-            let may_split = blocks.count() > 1 && !mentions_rate_limit(cause);
+            let may_split = blocks.count() > 1 && !evidence.is_rate_limited(&need(blocks));
             let gives = |block| Ok(ask(Blocks(block, block))?.found().is_some());
             let works = may_split && (gives(blocks.1)? || gives(blocks.0)?);
             Ok(Piece(blocks, if works { Answer::Troubled } else { Answer::Failed(cause.into()) }))
@@ -268,20 +268,4 @@ fn read(logs: &Logs, filter: Filter, blocks: Blocks) -> Answer {
             Answer::Found(sightings.filter(|seen| blocks.contains(seen.block)).collect())
         }
     }
-}
-
-/// The span that a refusal suggests, if it is smaller than the one refused.
-fn hinted_span(message: &str, refused: u64) -> Option<u64> {
-    let usable = |span: &u64| (1..refused).contains(span);
-    let numbers = |text: &str| -> Vec<u64> {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
-        words.filter_map(|word| Number::parse(word)?.small()).collect()
-    };
-    if let Some((_, range)) = message.rsplit_once('[')
-        && let [first, last] = numbers(range).as_slice()
-    {
-        return Some(Blocks(*first, *last).count()).filter(usable);
-    }
-    let counts_logs = ["results", "logs matched"].iter().any(|phrase| message.contains(phrase));
-    numbers(&message.replace(',', "")).into_iter().filter(usable).max().filter(|_| !counts_logs)
 }

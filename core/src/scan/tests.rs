@@ -1,5 +1,6 @@
 use super::*;
 use crate::fetch::{Endpoints, Poll, Response};
+use crate::wire::lenient::Number;
 
 /// Scans blocks 0 to 999 of a node with one log every 100 blocks, and counts the calls.
 fn scan(refusal: impl Fn(Blocks) -> Option<(u16, i64, String)>) -> (Scanned, usize) {

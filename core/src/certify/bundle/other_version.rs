@@ -173,5 +173,5 @@ fn absent() -> Answer {
         fetched_at: String::new(),
         fact: None,
     };
-    Answer { replies: vec![reply], failure: None, exhausted: true }
+    Answer { replies: vec![reply], exhausted: true, ..Answer::default() }
 }

@@ -5,10 +5,10 @@ use alloy_primitives::U256;
 use crate::certify::ledger::Entry;
 use crate::certify::money::{Comparison, Figure, Money, Rival};
 use crate::facts::policies::PolicySource;
-use crate::protocol::order::Kind;
 use crate::fetch::tokens::Token;
 use crate::protocol::math::wide_mul_div_up;
 use crate::protocol::network::Network;
+use crate::protocol::order::Kind;
 use crate::protocol::score::total;
 use crate::report::document::Color;
 use crate::text::amount::{Coin, UNKNOWN};
@@ -51,7 +51,7 @@ impl Entry {
         let kind = match &self.signed {
             _ if self.liquidity => "Solver's own liquidity",
             Some(signed) if signed.kind == Kind::Sell => "Sell order",
-Some(_) => "Buy order",
+            Some(_) => "Buy order",
             None => "Order",
         };
         let fraction = self
@@ -68,7 +68,10 @@ Some(_) => "Buy order",
     pub(super) fn terms(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         if let Some((signed, token)) = self.signed.as_ref().zip(self.surplus_token()) {
-            let bound = match signed.kind { Kind::Sell => "receive at least", Kind::Buy => "pay at most" };
+            let bound = match signed.kind {
+                Kind::Sell => "receive at least",
+                Kind::Buy => "pay at most",
+            };
             rows.extend(
                 signed
                     .limit_atoms
