@@ -8,6 +8,7 @@ use cowitness_core::{Env, Network};
 
 use crate::certify::OutputArgs;
 use crate::endpoints::EndpointArgs;
+use crate::fee_schedule::FeeScheduleArgs;
 use crate::input;
 use crate::transport::{self, Transport};
 
@@ -31,13 +32,15 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     #[command(flatten)]
+    fee_schedule: FeeScheduleArgs,
+    #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     endpoints: EndpointArgs,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
-    let transport = Transport::new(&args.endpoints)?;
+    let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let (sources, now) = (&transport.sources, transport.now());
     let mut options = Options::default();
     (options.network, options.env) = (args.network, args.env);

@@ -10,6 +10,7 @@ use futures_util::{StreamExt, stream};
 
 use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
+use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
 use crate::store;
 use crate::transport::{Transport, block_on};
@@ -38,6 +39,8 @@ pub(crate) struct Args {
     /// Certify every settlement of an order, not only the newest
     #[arg(long)]
     pub(crate) all_fills: bool,
+    #[command(flatten)]
+    fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
     pub(crate) output: OutputArgs,
     /// Also write the certificate with every response, for `cowitness verify`
@@ -69,7 +72,7 @@ pub(crate) struct OutputArgs {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let subjects = args.subjects()?;
-    let transport = Transport::new(&args.endpoints)?;
+    let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let is_list = subjects.len() > 1 || args.all_fills;
     let results = block_on(async {
         let mut results = certify_all(&transport, subjects).await;

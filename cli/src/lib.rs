@@ -15,6 +15,7 @@ mod doctor;
 mod driver;
 mod endpoints;
 mod entry;
+mod fee_schedule;
 mod input;
 mod journal;
 mod list_file;

@@ -11,6 +11,7 @@ use cowitness_core::scan::Period;
 use cowitness_core::{Env, Network};
 
 use crate::endpoints::EndpointArgs;
+use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
 use crate::pacing::{self, PaceArgs};
 
@@ -48,6 +49,8 @@ pub(crate) struct Args {
     /// prod or staging
     #[arg(long, value_name = "ENV", default_value = "prod")]
     env: Env,
+    #[command(flatten)]
+    pub(super) fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
     pub(super) output: OutputArgs,
     #[command(flatten)]

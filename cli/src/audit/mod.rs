@@ -19,7 +19,7 @@ use crate::transport::{Transport, block_on};
 use crate::{output, store};
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
-    let transport = Transport::new(&args.endpoints)?;
+    let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let access = transport.access(args.pace.pace(&args.endpoints.endpoints()));
     block_on(async {
         let plan = args.plan(transport.network(args.network, &args.endpoints).await?);

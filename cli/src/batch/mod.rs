@@ -15,6 +15,7 @@ use self::folder::Folder;
 use crate::driver::drive;
 use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
+use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
 use crate::pacing::{Bar, PaceArgs};
 use crate::transport::{Transport, block_on};
@@ -45,6 +46,8 @@ pub(crate) struct Args {
     /// Print no colours
     #[arg(long)]
     no_color: bool,
+    #[command(flatten)]
+    fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
     pace: PaceArgs,
     /// Nodes by chain, as `base=URL,gnosis=URL`; name a chain twice to add a witness
@@ -90,6 +93,7 @@ impl Args {
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let endpoints = args.endpoints()?;
     let transport = Transport::over(Sources::new(&endpoints)?, &args.endpoints)?;
+    let transport = args.fee_schedule.add_to(transport)?;
     let mut list = list::read(&args.list, args.network)?;
     let mut folder = Folder::open(args, &mut list)?;
     let run = batch(&transport.access(args.pace.pace(&endpoints)), list, args.bundles);

@@ -3,6 +3,7 @@
 mod audit;
 mod bucket;
 mod corpus;
+mod fee_schedule;
 mod penalty_cap;
 #[path = "../support/mod.rs"]
 mod support;

@@ -26,7 +26,6 @@ fn only_the_honest_solver_is_ready_and_each_other_has_its_reason() {
         ("winner", ""),
         ("fee-pad", "limit_after_fees"),
         ("no-route", "not_covered"),
-        ("no-fee", "missing_fee"),
         ("no-id", "unreadable"),
         ("stranger", "unknown_order"),
         ("garbage", "implausible"),

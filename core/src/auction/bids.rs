@@ -26,7 +26,7 @@ pub(super) fn score_all<'a>(gathered: &AuctionEvidence<'a>) -> Vec<ScoredBid<'a>
     let known = |uid| gathered.orders.get(&uid).map(|(order, candidates)| (order, candidates));
     let scored = |solution: &'a Solution| ScoredBid {
         solution,
-        score: BidScore::of(gathered.book.network, gathered.record, solution, known),
+        score: BidScore::of(gathered.era, gathered.record, solution, known),
         landing: solution.is_winner.then(|| landing::judge(gathered, solution)),
     };
     let mut all: Vec<_> = gathered.record.solutions.iter().map(scored).collect();
@@ -63,6 +63,7 @@ pub(super) fn describe(
         score_lower_bound: score.and_then(|score| figure(score.lower_bound)),
         score_check,
         score_detail,
+        score_rule: score.and_then(BidScore::rule_name),
         policy_source: score.map_or(PolicySource::None, |score| score.source),
         landing: scored.landing.map(|landing| landing::describe(gathered, solution, landing)),
         orders: solution.orders.iter().enumerate().map(order).collect(),
@@ -80,17 +81,14 @@ fn why(gathered: &AuctionEvidence<'_>, reason: NotComputable) -> String {
 fn check(gathered: &AuctionEvidence<'_>, score: Option<&BidScore>) -> (ScoreCheck, String) {
     let not_computable =
         |reason: &str| (ScoreCheck::NotComputable, format!("not computable: {reason}"));
+    if gathered.record.has_chosen_scores(gathered.era) {
+        return not_computable(&NotComputable::ChosenScore.to_string());
+    }
     let Some(score) = score else { return not_computable("the record garbles the bid's orders") };
     match score.judgement {
         ScoreJudgement::Reproduced => {
-            let detail = match score.source {
-                PolicySource::Published => "reproduced to the wei under the published fee policies",
-                PolicySource::Derived => {
-                    "reproduced to the wei under fee policies derived from the schedule"
-                }
-                PolicySource::None => "reproduced to the wei; no order pays fees",
-            };
-            (ScoreCheck::Reproduced, detail.to_owned())
+            let rule = score.rule_name().map_or_else(String::new, |rule| format!(" with {rule}"));
+            (ScoreCheck::Reproduced, format!("reproduced to the wei{rule}"))
         }
         ScoreJudgement::Differs { recomputed, reported } => (
             ScoreCheck::Differs,
@@ -102,10 +100,14 @@ fn check(gathered: &AuctionEvidence<'_>, score: Option<&BidScore>) -> (ScoreChec
             ScoreCheck::Differs,
             format!("is at least {bound} wei under any fee policies, not {reported}"),
         ),
+        ScoreJudgement::RuleUnknown { .. } => (
+            ScoreCheck::Unconfirmed,
+            "not confirmed, rule unknown: no rule of its day gives it, and records then held the solver's own figure".to_owned(),
+        ),
         ScoreJudgement::Unconfirmed { recomputed } => (
             ScoreCheck::Unconfirmed,
             format!(
-                "not confirmed: the likeliest fee policies give {recomputed} wei, but those in force are not public"
+                "not confirmed, rule unknown: no known fee schedule gives it, and the likeliest gives {recomputed} wei"
             ),
         ),
         ScoreJudgement::Unreported { recomputed } => (
@@ -126,11 +128,15 @@ fn describe_order(
         Some(score) => score.score.err().map(|reason| why(gathered, reason)),
         None => Some("the record garbles the bid's orders".to_owned()),
     };
+    let signed = order.uid.and_then(|uid| gathered.orders.get(&uid)).map(|(signed, _)| signed);
+    // The first form of record names no tokens.
+    let sell_token = order.sell_token.or(signed.map(|signed| signed.sell_token));
+    let buy_token = order.buy_token.or(signed.map(|signed| signed.buy_token));
     BidOrder {
         uid: order.uid,
-        kind: order.uid.and_then(|uid| gathered.orders.get(&uid)).map(|(signed, _)| signed.kind),
-        sell_token: order.sell_token.map(|token| gathered.tokens.get(token)),
-        buy_token: order.buy_token.map(|token| gathered.tokens.get(token)),
+        kind: signed.map(|signed| signed.kind),
+        sell_token: sell_token.map(|token| gathered.tokens.get(token)),
+        buy_token: buy_token.map(|token| gathered.tokens.get(token)),
         sell_amount: order.executed.map(|executed| Decimal(executed.sell)),
         buy_amount: order.executed.map(|executed| Decimal(executed.buy)),
         scores: score.map(|score| score.counts),

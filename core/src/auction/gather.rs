@@ -5,22 +5,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::B256;
 
 use super::{Error, MAX_TRADED_ORDERS, Options, Origin, Stop};
+use crate::facts::fast_path::FastPath;
 use crate::facts::policies::Candidates;
 use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
 use crate::fetch::orders::{self, Lookups};
 use crate::fetch::tokens::Tokens;
+use crate::protocol::eras::Era;
 use crate::protocol::order::Order;
 use crate::wire::competition::{Record, Solution};
 use crate::wire::lenient::Number;
 use crate::wire::node::Receipt;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
-use crate::{Network, OrderUid};
+use crate::{FeeSchedules, Network, OrderUid};
 
 /// An auction's record, and all that was fetched about its orders and settlements.
 pub(super) struct AuctionEvidence<'a> {
     pub(super) book: Orderbook,
     pub(super) record: &'a Record,
+    pub(super) era: Era<'a>,
+    pub(super) fast_path: FastPath,
     /// The traded orders that hash to their uid, each with its fee policies.
     pub(super) orders: BTreeMap<OrderUid, (Order, Candidates)>,
     /// Why orders could not be fetched, if any could not.
@@ -38,6 +42,7 @@ pub(super) fn gather<'a, 'e: 'a>(
     origin: &'a Origin,
     options: Options,
     has_given_nodes: bool,
+    fee_schedules: &'a FeeSchedules,
 ) -> Result<AuctionEvidence<'a>, Stop> {
     let chain_id = has_given_nodes.then(|| evidence.ask(&Nodes::Given.chain_id().optional()));
     let network = match options.network {
@@ -61,7 +66,7 @@ pub(super) fn gather<'a, 'e: 'a>(
         let reason = format!("it has over {MAX_TRADED_ORDERS} traded orders or winners");
         return Err(Error::BadRecord(reason).into());
     }
-    Ok(around(evidence, book, record)?)
+    Ok(around(evidence, book, record, fee_schedules)?)
 }
 
 fn network_of(chain_id: Option<Outcome<'_, Number>>) -> Result<Network, Error> {
@@ -99,6 +104,7 @@ fn around<'a, 'e: 'a>(
     evidence: &Evidence<'e>,
     book: Orderbook,
     record: &'a Record,
+    fee_schedules: &'a FeeSchedules,
 ) -> Result<AuctionEvidence<'a>, Pending> {
     let nodes = Nodes::Of(book.network);
     let settled = uids(record.winners().filter(|winner| winner.tx_hash.is_some()));
@@ -112,17 +118,25 @@ fn around<'a, 'e: 'a>(
     let is_open = record.winners().any(|winner| winner.tx_hash.is_none());
     let head = if is_open { head(evidence, book) } else { Ok(None) };
     let tokens = Tokens::look_up(evidence, book.network, nodes, tokens);
+    let start_time = start_time(evidence, nodes, record);
 
     let listed = listed?;
+    let start_time = start_time?;
+    let era = record.era(book.network, start_time).with(fee_schedules);
     let trades = found(settled, trades?).map(|(uid, trades)| (uid, trades.as_slice())).collect();
     let failure = |outcome: &Outcome<'a, _>| match *outcome {
         Outcome::Unavailable(reason) => Some(reason),
         _ => None,
     };
+    let orders = verified(book, era, record, &listed, &trades);
+    let known = |uid: OrderUid| Some((&orders.get(&uid)?.0, listed.get(&uid)?.found()?));
+    let fast_path = FastPath::of(record, era, start_time, known);
     Ok(AuctionEvidence {
         book,
         record,
-        orders: verified(book, record, &listed, &trades),
+        era,
+        fast_path,
+        orders,
         orders_failure: listed.values().find_map(failure),
         trades,
         receipts: found(hashes, receipts?).collect(),
@@ -135,6 +149,18 @@ fn found<K, T>(keys: BTreeSet<K>, outcomes: Vec<Outcome<'_, T>>) -> impl Iterato
     keys.into_iter().zip(outcomes).filter_map(|(key, outcome)| Some((key, outcome.found()?)))
 }
 
+/// The time of the block at which the auction was cut, which dates its rules.
+fn start_time(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    record: &Record,
+) -> Result<Option<u64>, Pending> {
+    let Some(block) = record.start_block else { return Ok(None) };
+    let header = evidence.ask(&nodes.header(&format!("{block:#x}")).optional())?.found();
+    let header = header.filter(|header| header.number.small() == Some(block));
+    Ok(header.and_then(|header| header.timestamp.small()))
+}
+
 fn head(evidence: &Evidence<'_>, book: Orderbook) -> Result<Option<u64>, Pending> {
     let header = evidence.ask(&Nodes::Of(book.network).header("latest").optional());
     let latest = evidence.ask(&book.latest_record().optional());
@@ -144,6 +170,7 @@ fn head(evidence: &Evidence<'_>, book: Orderbook) -> Result<Option<u64>, Pending
 
 fn verified(
     Orderbook { network, env }: Orderbook,
+    era: Era<'_>,
     record: &Record,
     listed: &Lookups<'_>,
     trades: &BTreeMap<OrderUid, &[ApiTrade]>,
@@ -153,7 +180,7 @@ fn verified(
         let listed = outcome.found()?;
         let order = listed.verified_in(uid, network, env)?;
         let trades = trades.get(&uid).copied().unwrap_or_default();
-        let candidates = Candidates::find(network, &order, Some(listed), trades, &settlements);
+        let candidates = Candidates::find(era, &order, Some(listed), trades, &settlements);
         Some((uid, (order, candidates)))
     };
     listed.iter().filter_map(verify).collect()

@@ -15,7 +15,7 @@ use serde::Serialize;
 use self::gather::AuctionEvidence;
 pub use self::model::Report;
 use self::model::{AuctionSubject, Bid, BidCounts, ScoreCheck, Selection};
-use crate::facts::replay::replay;
+use crate::facts::replay::replay_in;
 use crate::fetch::evidence::{self, Citation, Evidence, LazyCitation, unless_pending};
 use crate::fetch::need::Orderbook;
 use crate::fetch::{Millis, Session, Sources, saved};
@@ -150,9 +150,10 @@ fn session(
     now: Millis,
 ) -> Session<Result<Report, Error>> {
     let has_given_nodes = sources.has_given_nodes();
+    let fee_schedules = sources.fee_schedules().clone();
     let job = move |evidence: &Evidence<'_>| -> Result<Report, Stop> {
         let origin = origin.as_ref().map_err(Error::clone)?;
-        let gathered = gather::gather(evidence, origin, options, has_given_nodes)?;
+        let gathered = gather::gather(evidence, origin, options, has_given_nodes, &fee_schedules)?;
         Ok(report(&gathered, origin, evidence.citations(), now))
     };
     Session::new(sources, move |evidence| unless_pending(job(evidence)))
@@ -167,7 +168,7 @@ fn report(
     let record = gathered.record;
     let Orderbook { network, env } = gathered.book;
     let scored = bids::score_all(gathered);
-    let replay = replay(record, network);
+    let replay = replay_in(record, gathered.era, gathered.fast_path);
     let (selection, reasons) = outcome::explain(gathered, &replay, &scored);
     let describe = |(scored, reason)| bids::describe(gathered, scored, reason);
     let bids: Vec<Bid> = scored.iter().zip(reasons).map(describe).collect();
@@ -178,6 +179,7 @@ fn report(
             "--record FILE".to_owned()
         }
     };
+    let schedule_flag = gathered.era.schedule_flag();
     Report {
         schema_version: SCHEMA_VERSION,
         kind: "auction_audit",
@@ -198,7 +200,9 @@ fn report(
         not_verifiable: LIMITS.map(str::to_owned).into(),
         evidence,
         disclaimer: crate::DISCLAIMER,
-        reproduce: format!("cowitness auction {subject} --network {network} --env {env}"),
+        reproduce: format!(
+            "cowitness auction {subject} --network {network} --env {env}{schedule_flag}"
+        ),
         generated_at: utc(now / 1000),
     }
 }
@@ -226,7 +230,7 @@ fn verdict(selection: &Selection, bids: &[Bid]) -> Verdict {
 
 const LIMITS: [&str; 4] = [
     "The bids, the prices and the deadline are the auctioneer's own record. A bid that it dropped leaves no trace.",
-    "Fee policies are published only for orders that were settled. For others they are derived from the fee schedule, and count only if they reproduce the score.",
-    "Rewards are estimates. They follow CoW's documentation with its flat penalty cap; the production calculation is not public, and per-order caps (CIP-87) may apply instead.",
+    "Fee policies are published only for orders that were settled. For others they are derived from the fee schedules of the day, and count only if they reproduce the score.",
+    "Rewards are estimates. They follow CoW's documentation for the auction's date, or for today if no node gave it. The production calculation is not public. Per-order penalty caps (CIP-87) are published only with a trade, so a win that never landed gets the flat cap.",
     "The record does not say whether a win that never landed reverted or was never sent.",
 ];

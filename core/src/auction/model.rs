@@ -84,6 +84,8 @@ impl BidCounts {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Selection {
     pub(crate) verdict: Verdict,
+    /// The rule that the record fits; null if it fits none.
+    pub(crate) rule: Option<&'static str>,
     pub(crate) detail: String,
     pub(crate) discrepancies: Vec<String>,
 }
@@ -103,7 +105,7 @@ pub(crate) enum Outcome {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) enum ScoreCheck {
     Reproduced,
-    /// Another score under policies that were only derived, and so may be wrong.
+    /// Another score, but the policies or the arithmetic in force may not be those that were tried.
     Unconfirmed,
     Differs,
     NotComputable,
@@ -121,6 +123,8 @@ pub(crate) struct Bid {
     pub(crate) score_lower_bound: Option<Decimal>,
     pub(crate) score_check: ScoreCheck,
     pub(crate) score_detail: String,
+    /// The fees and the arithmetic that reproduce the score, in words.
+    pub(crate) score_rule: Option<String>,
     pub(crate) policy_source: PolicySource,
     /// For a winner.
     pub(crate) landing: Option<LandingReport>,

@@ -10,7 +10,7 @@ use crate::facts::field::{Fairness, rivals};
 use crate::facts::replay::{Replay, Unreplayable};
 use crate::fetch::tokens::Token;
 use crate::protocol::order::Pair;
-use crate::protocol::winners::{Placement, Shortfall};
+use crate::protocol::winners::{Placement, SelectionRule, Shortfall};
 use crate::text::count;
 
 /// The verdict on the selection, and a reason for each of `scored`.
@@ -23,8 +23,12 @@ pub(super) fn explain(
         Ok(replay) => replay,
         Err(reason) => {
             let detail = format!("the selection cannot be replayed: {reason}");
-            let selection =
-                Selection { verdict: Verdict::Incomplete, detail, discrepancies: Vec::new() };
+            let selection = Selection {
+                verdict: Verdict::Incomplete,
+                rule: None,
+                detail,
+                discrepancies: Vec::new(),
+            };
             return (selection, vec!["as recorded; not replayed".to_owned(); scored.len()]);
         }
     };
@@ -41,26 +45,38 @@ pub(super) fn explain(
 
 fn selection(replay: &Replay<'_>, fairness: &Fairness<'_>) -> Selection {
     let discrepancies: Vec<_> = fairness.discrepancies().iter().map(ToString::to_string).collect();
+    let rule = replay.rule.name();
     let (verdict, detail) = if !discrepancies.is_empty() {
-        let detail = "the record differs from the replay, which is a question for the auctioneer";
-        (Verdict::Disagrees, detail.to_owned())
+        let detail = format!(
+            "rule unknown: the record differs from the replay under {rule} and fits no other rule of its day, which is a question for the auctioneer"
+        );
+        (Verdict::Disagrees, detail)
+    } else if let Some(doubt) = replay.presumption() {
+        (Verdict::Incomplete, format!("rule unknown: {doubt}"))
+    } else if replay.rule == SelectionRule::FastPath {
+        let detail = "the order took the fast path, where the winner is the solver whose quote won, so there is no selection to replay";
+        (Verdict::Incomplete, detail.to_owned())
     } else if fairness.unchecked() > 0 {
         let bids = count(fairness.unchecked(), "bid");
         let detail = format!(
-            "the winners replay, but the fairness filter cannot be checked for {bids} without scores by order"
+            "the winners replay under {rule}, but the fairness filter cannot be checked for {bids} without scores by order"
         );
         (Verdict::Incomplete, detail)
     } else if replay.unchecked_references > 0 {
         let solvers = count(replay.unchecked_references, "solver");
-        let detail =
-            format!("the winners replay, but the record lacks the reference score of {solvers}");
+        let detail = format!(
+            "the winners replay under {rule}, but the record lacks the reference score of {solvers}"
+        );
         (Verdict::Incomplete, detail)
     } else {
-        let detail =
-            "the fairness filter, the winners, the ranking and the reference scores all replay";
-        (Verdict::Agrees, detail.to_owned())
+        let filter = if replay.rule.has_fairness_filter() { "the fairness filter, " } else { "" };
+        let detail = format!(
+            "{filter}the winners, the ranking and the reference scores all replay under {rule}"
+        );
+        (Verdict::Agrees, detail)
     };
-    Selection { verdict, detail, discrepancies }
+    let fits = discrepancies.is_empty() && !replay.is_presumed;
+    Selection { verdict, rule: fits.then(|| replay.rule.id()), detail, discrepancies }
 }
 
 /// Puts the reason for a bid's place into words.
@@ -88,7 +104,32 @@ impl Narrator<'_> {
     }
 
     fn reason(&self, index: usize, placement: Placement, shortfall: Option<Shortfall>) -> String {
-        let reason = match (placement, shortfall) {
+        let reason = match (self.replay.rule, placement) {
+            (SelectionRule::FastPath, Placement::Won) => "its quote won".to_owned(),
+            (SelectionRule::FastPath, Placement::Filtered) => {
+                "its quote was below the order's limit".to_owned()
+            }
+            (SelectionRule::FastPath, _) => "another solver's quote won".to_owned(),
+            (SelectionRule::SingleWinner, Placement::Won) => "it has the highest score".to_owned(),
+            (SelectionRule::SingleWinner, _) => "only the highest score won".to_owned(),
+            _ => self.combinatorial_reason(index, placement, shortfall),
+        };
+        let is_winner =
+            self.replay.entries.get(index).is_some_and(|entry| entry.solution.is_winner);
+        if is_winner == (placement == Placement::Won) {
+            reason
+        } else {
+            format!("the replay gives another outcome: {reason}")
+        }
+    }
+
+    fn combinatorial_reason(
+        &self,
+        index: usize,
+        placement: Placement,
+        shortfall: Option<Shortfall>,
+    ) -> String {
+        match (placement, shortfall) {
             (Placement::Won, _) => {
                 let pairs = self.replay.bids.get(index).into_iter().flat_map(|bid| &bid.pairs);
                 let pairs: Vec<_> = pairs.map(|pair| self.pair(*pair)).collect();
@@ -122,13 +163,6 @@ impl Narrator<'_> {
             (Placement::Filtered, None) => {
                 "recorded as unfair; the pair on which it falls short could not be found".to_owned()
             }
-        };
-        let is_winner =
-            self.replay.entries.get(index).is_some_and(|entry| entry.solution.is_winner);
-        if is_winner == (placement == Placement::Won) {
-            reason
-        } else {
-            format!("the replay gives another outcome: {reason}")
         }
     }
 }

@@ -12,9 +12,11 @@ use serde_json::value::RawValue;
 use super::mined::Mined;
 use super::settings::Settings;
 use super::settled::Attribution;
+use crate::facts::fast_path::FastPath;
 use crate::fetch::evidence::Outcome;
 use crate::fetch::need::{FromServed, Need, Nodes, Orderbook};
 use crate::fetch::{Session, Sources, inflate, orders};
+use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
 use crate::scan::Blocks;
 use crate::wire::competition::Record;
@@ -63,6 +65,12 @@ impl Competition {
     /// Whether every winner has its transaction, so that nothing more can be added.
     pub(crate) fn is_complete(&self) -> bool {
         self.record.winners().all(|winner| winner.tx_hash.is_some())
+    }
+
+    /// Whether it has the signs of a fill on the fast path, at a block of this `time`.
+    pub(crate) fn is_like_fast_path(&self, network: Network, time: Option<u64>) -> bool {
+        let era = self.record.era(network, time);
+        FastPath::of(&self.record, era, None, |_| None) != FastPath::No
     }
 
     /// The block at which the auction was cut.

@@ -10,6 +10,7 @@ use super::settings::Settings;
 use crate::facts::record::native_price;
 use crate::protocol::chains::Stablecoin;
 use crate::protocol::contracts::Contract;
+use crate::protocol::eras::Era;
 use crate::protocol::network::Network;
 use crate::protocol::order::{Amounts, Domain, Kind, OrderUid, Pair};
 use crate::text::excerpt;
@@ -34,6 +35,7 @@ pub(super) struct Market<'a> {
     pub(super) network: Network,
     /// The contract that its orders are signed for.
     pub(super) contract: Contract,
+    pub(super) era: Era<'static>,
     pub(super) domain: Domain,
     pub(super) body: &'a Body,
     pub(super) record: Option<&'a Record>,
@@ -56,10 +58,14 @@ impl<'a> Market<'a> {
             network.chain().stablecoins.iter().filter_map(rate).collect::<Sorted>().median();
         let contract = body.contract(network, settings.env);
         let domain = contract.domain(network);
+        let deadline = body.deadline().and_then(|text| text.parse::<jiff::Timestamp>().ok());
+        let time = deadline.and_then(|deadline| u64::try_from(deadline.as_second()).ok());
+        let era = Era::new(network, time, []).recent();
         static NO_TRADES: TradesByOrder = BTreeMap::new();
         Self {
             settings,
             network,
+            era,
             contract,
             domain,
             body,

@@ -148,12 +148,13 @@ impl Meta {
     }
 
     /// Skips that leave real settlements out of the field. A revert settled nothing, another
-    /// environment has its own field, and an auction without a transaction of its own is counted
+    /// environment has its own field, the fast path has none, and an auction without a transaction of its own is counted
     /// already by its transactions.
     pub(crate) fn exclusions(&self) -> Counts {
         let mut exclusions = self.skipped.clone();
         exclusions.remove(Skip::Reverted.key());
         exclusions.remove(Skip::OtherEnvironment.key());
+        exclusions.remove(Skip::FastPath.key());
         exclusions.remove(Skip::BodyUidMismatch.key());
         exclusions
     }

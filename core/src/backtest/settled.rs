@@ -56,6 +56,8 @@ pub(crate) enum Skip {
     TxHashMismatch,
     /// A settlement on the contract that staging once shared, and not of a staging auction.
     OtherEnvironment,
+    /// The order took the fast path, so no auction was held and the bucket has no body.
+    FastPath,
 }
 
 impl Skip {
@@ -81,6 +83,7 @@ impl Skip {
             Self::ForkFailed => "fork_failed",
             Self::TxHashMismatch => "tx_hash_mismatch",
             Self::OtherEnvironment => "other_environment",
+            Self::FastPath => "fast_path",
         }
     }
 

@@ -108,7 +108,7 @@ fn rerun(
 ) -> Result<Bundle, Error> {
     let job = |evidence: &Evidence<'_>| {
         let certificate = certifier(&stored.request, evidence);
-        unless_pending(certificate.map(|it| Bundle::new(stored.request, it, evidence)))
+        unless_pending(certificate.map(|it| Bundle::new(stored.request.clone(), it, evidence)))
     };
     replay(job, |want: &Want| stored.answer(want).unwrap_or_else(unsaved))
 }

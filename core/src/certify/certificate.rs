@@ -133,6 +133,7 @@ impl Certificate {
         let (checks, not_verifiable) = checks::run(case, &ledger, &scores);
         let overall = Verdict::overall(checks.iter().map(|finding| finding.verdict));
         let replies = evidence.used().into_iter().flat_map(|(_, answer)| &answer.replies);
+        let schedule_flag = case.era(None).schedule_flag();
         Self {
             schema_version: SCHEMA_VERSION,
             subject: Facts::new(case),
@@ -142,7 +143,10 @@ impl Certificate {
             not_verifiable,
             evidence: evidence.citations(),
             disclaimer: crate::DISCLAIMER,
-            reproduce: format!("cowitness certify --network {} {}", case.network, case.hash),
+            reproduce: format!(
+                "cowitness certify --network {} {}{schedule_flag}",
+                case.network, case.hash
+            ),
             tool_version: crate::VERSION,
             warnings: warning::warnings(&ledger),
             api_error: case.api_failure().map(str::to_owned),

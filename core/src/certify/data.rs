@@ -102,6 +102,8 @@ pub(crate) enum FindingData {
         recomputed_score: Option<Decimal>,
         reported_score: Decimal,
         policy_source: PolicySource,
+        /// The fees and the arithmetic that reproduce the score, in words; null if none do.
+        rule: Option<String>,
         /// The score with no fees at all.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[cfg_attr(feature = "schemas", schemars(required))]
@@ -109,8 +111,8 @@ pub(crate) enum FindingData {
     },
     /// C18.
     Hooks { hooks: Vec<ListedHook> },
-    /// C19: where the record does not follow from its own bids.
-    Selection { discrepancies: Vec<String> },
+    /// C19: where the record does not follow from its own bids, or else the rule that it fits.
+    Selection { discrepancies: Vec<String>, rule: Option<&'static str> },
     /// C20.
     Finality { finality: Finality },
 }

@@ -31,10 +31,11 @@ pub(crate) use subject::Target;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, unless_pending};
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources};
+use crate::protocol::eras::FeeSchedules;
 use crate::protocol::network::Network;
 
-/// All that decides what a run asks for. A bundle stores it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// All that decides what a run asks for and concludes. A bundle stores it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct Request {
     network: Network,
@@ -44,6 +45,9 @@ struct Request {
     own_node: bool,
     /// Built-in nodes may be asked to confirm a revert.
     public_witnesses: bool,
+    /// Those that the user added to the built-in ones.
+    #[serde(default, skip_serializing_if = "FeeSchedules::is_empty")]
+    fee_schedules: FeeSchedules,
 }
 
 impl Request {
@@ -72,8 +76,10 @@ pub(crate) fn job(
         subject.network.map_or_else(|| gather::find_network(evidence, target, own_node), Ok);
     unless_pending(network.and_then(|network| {
         let public_witnesses = sources.has_witnesses(network);
-        let request = Request { network, target, own_node, public_witnesses };
-        Ok(Bundle::new(request, request.certificate(evidence)?, evidence))
+        let fee_schedules = sources.fee_schedules().clone();
+        let request = Request { network, target, own_node, public_witnesses, fee_schedules };
+        let certificate = request.certificate(evidence)?;
+        Ok(Bundle::new(request, certificate, evidence))
     }))
 }
 

@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::checks::Scores;
 use super::gather::Case;
 use crate::facts::fees::{Fees, surplus};
-use crate::facts::policies::{Candidates, PolicySource};
+use crate::facts::policies::PolicySource;
 use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::link::{AuctionLink, MatchedRecord};
 use crate::fetch::tokens::Token;
 use crate::protocol::math::{self, native_value};
-use crate::protocol::order::{Amounts, Kind, Order};
+use crate::protocol::order::{Amounts, Kind};
 use crate::protocol::score;
 use crate::text::{BasisPoints, Decimal, units};
 use crate::wire::competition::Solution;
@@ -112,11 +112,8 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
 
     let execution = score::Fill::of(order, fill.trade.net());
     let surplus = surplus(&execution);
-    let candidates = candidates(case, fill, order);
-    let confirmed = scores.confirmed_policies(fill.trade.uid, &candidates);
-    let policies = confirmed.as_ref().map_or_else(|| candidates.likeliest(), Ok);
-    let fees =
-        surplus.and(policies).and_then(|policies| Ok(Fees::read_back(&execution, policies)?));
+    let paid = scores.paid_fees(case, fill, order);
+    let fees = paid.fees;
     let of_fees = |settlement: &dyn Fn(&Fees) -> Result<U256, &'static str>| match fees
         .as_ref()
         .map(settlement)
@@ -147,8 +144,8 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
                 .map_err(|_| "the solver's own prices leave no room for it")
         }),
         short_of_bid: matched.is_some_and(|matched| is_short(matched, fill, order.kind)),
-        policy_source: candidates.source,
-        fees_estimated: candidates.source == PolicySource::Derived && confirmed.is_none(),
+        policy_source: paid.source,
+        fees_estimated: paid.is_estimated,
         quote: fill.listed.found().and_then(|listed| {
             Comparison::new(
                 order.kind,
@@ -161,11 +158,6 @@ pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option
             .unwrap_or_default(),
         token,
     })
-}
-
-pub(super) fn candidates(case: &Case<'_>, fill: &Fill<'_>, order: &Order) -> Candidates {
-    let trades = fill.history.unwrap_or_default();
-    Candidates::find(case.network, order, fill.listed.found(), trades, &[case.hash])
 }
 
 fn offer(bid: &Solution, fill: &Fill<'_>, kind: Kind) -> Option<Comparison> {

@@ -5,7 +5,7 @@ use alloy_primitives::U256;
 use super::not_computable::NotComputable;
 use crate::protocol::fee_schedule::Policies;
 use crate::protocol::fees::{self, Policy};
-use crate::protocol::math::MathError;
+use crate::protocol::math::{MathError, Rounding};
 use crate::protocol::score::{Fill, total};
 
 /// What the trader kept beyond the limit, in atoms of the surplus token.
@@ -32,8 +32,12 @@ impl Fees {
         Self { charged: Vec::new(), total: U256::ZERO, partner: Some(U256::ZERO) };
 
     /// Works the fees out from the amounts that were left after them.
-    pub(crate) fn read_back(fill: &Fill, policies: &Policies) -> Result<Self, MathError> {
-        let amounts = fees::read_back(fill, &policies.list)?;
+    pub(crate) fn read_back(
+        fill: &Fill,
+        policies: &Policies,
+        rounding: Rounding,
+    ) -> Result<Self, MathError> {
+        let amounts = fees::read_back(fill, &policies.list, rounding)?;
         let last = |count| total(amounts.iter().rev().take(count).copied());
         Ok(Self {
             total: last(amounts.len()),

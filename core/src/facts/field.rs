@@ -9,7 +9,7 @@ use super::score::BidScore;
 use crate::protocol::math::wide_mul_div_down;
 use crate::protocol::order::{OrderUid, Pair};
 use crate::protocol::score::{Fill, total};
-use crate::protocol::winners::{Baselines, Bid, Shortfall};
+use crate::protocol::winners::{Baselines, Bid, SelectionRule, Shortfall};
 use crate::wire::competition::Solution;
 
 /// An order that scores in a bid.
@@ -27,6 +27,8 @@ pub(crate) struct RivalOrder {
 /// A bid of the record.
 pub(crate) struct Rival<'a> {
     pub(crate) solution: &'a Solution,
+    /// The rule that its record fits.
+    pub(crate) rule: SelectionRule,
     /// With its `pair_scores` if it trades one pair, or if `orders` is not empty.
     pub(crate) bid: Bid,
     /// Its scoring orders. Their scores add up to the recorded one, but for rounding in estimates.
@@ -47,7 +49,7 @@ pub(crate) fn rivals<'a>(
             let scores = orders.iter().map(|order| (order.pair, Some(order.score)));
             bid.pair_scores = Bid::new(bid.solver, scores).pair_scores;
         }
-        Rival { solution: entry.solution, bid, orders }
+        Rival { solution: entry.solution, rule: replay.rule, bid, orders }
     });
     rivals.collect()
 }
@@ -140,12 +142,16 @@ impl<'a> Fairness<'a> {
 
     /// A pair on which the bid at `index` is known to give less than the baseline.
     pub(crate) fn shortfall(&self, index: usize) -> Option<Shortfall> {
-        self.baselines.shortfall(self.bids.get(index)?)
+        let bid = self.bids.get(index).filter(|_| self.replay.rule.has_fairness_filter())?;
+        self.baselines.shortfall(bid)
     }
 
     /// Whether the filter removes a bid, if that is known.
     fn removes(&self, index: usize) -> Option<bool> {
         match self.bids.get(index)?.pair_scores.len() {
+            _ if !self.replay.rule.has_fairness_filter() => {
+                self.replay.entries.get(index)?.is_unfair
+            }
             _ if self.shortfall(index).is_some() => Some(true),
             1 => Some(false),
             2.. if self.has_every_baseline => Some(false),

@@ -19,4 +19,10 @@ pub(crate) enum NotComputable {
     NoPolicies,
     #[error("the order has a fee policy of an unknown kind")]
     UnknownPolicy,
+    #[error("until March 2024 each solver chose its own score (CIP-20)")]
+    ChosenScore,
+    #[error("no known fee schedule gives the auction's score")]
+    RefutedByScore,
+    #[error("the fee schedule would give more than all the fees that the trade paid")]
+    ExceedsTotalFee,
 }

@@ -1,7 +1,8 @@
-//! What an auction's record says of prices, reference scores and transactions.
+//! What an auction's record says of its date, prices, reference scores and transactions.
 
 use alloy_primitives::{Address, B256, U256};
 
+use crate::protocol::eras::Era;
 use crate::protocol::network::Network;
 use crate::wire::competition::{Record, Solution};
 
@@ -17,6 +18,17 @@ pub(crate) fn native_price(
 }
 
 impl Record {
+    /// When the auction ran, given the `time` of one of its blocks if that is known.
+    pub(crate) fn era(&self, network: Network, time: Option<u64>) -> Era<'static> {
+        let era = Era::new(network, time, self.auction_orders.iter().flatten().copied());
+        if self.is_v1 { era.of_v1_record() } else { era }
+    }
+
+    /// Whether each solver chose its own score, which then cannot be recomputed (CIP-20).
+    pub(crate) fn has_chosen_scores(&self, era: Era<'_>) -> bool {
+        era.has_chosen_scores() || self.solutions.iter().any(|bid| bid.has_chosen_score)
+    }
+
     /// The auction's [`native_price`] of a token.
     pub(crate) fn price(&self, network: Network, token: Address) -> Option<U256> {
         native_price(network, token, |token| self.prices.get(&token).copied())

@@ -12,25 +12,31 @@ use super::reward::{RewardDoubt, RewardInputs, RewardedWin};
 use super::score::{BidScore, ScoreJudgement, Traded};
 use super::win::{Inclusion, Landing, LandingDoubt};
 use crate::protocol::contracts::NATIVE_MARKER;
+use crate::protocol::eras::{Era, day};
 use crate::protocol::order::{Amounts, Balance, Kind, Order};
 use crate::wire::competition::Record;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
 use crate::{Network, OrderUid};
 
-fn read<T: DeserializeOwned>(value: &Value) -> T {
+pub(super) fn read<T: DeserializeOwned>(value: &Value) -> T {
     serde_json::from_str(&value.to_string()).unwrap()
 }
 
-fn uid(number: u8) -> OrderUid {
+pub(super) fn uid(number: u8) -> OrderUid {
     OrderUid::new(B256::repeat_byte(number), Address::ZERO, 0)
 }
 
-fn address(number: u8) -> Address {
+pub(super) fn address(number: u8) -> Address {
     Address::repeat_byte(number)
 }
 
+/// July 2026, when only one set of rules can have been in force.
+fn summer(network: Network) -> Era<'static> {
+    Era::new(network, Some(day(2026, 7, 1)), [])
+}
+
 /// Order `n` sells token `n` for token 100. Solution 4 is a batch that gives less than 1 and 2.
-fn competition() -> Value {
+pub(super) fn competition() -> Value {
     let solution = |rank: u8, score: u64, orders: &[u8]| {
         let orders = orders
             .iter()
@@ -102,7 +108,7 @@ fn an_incomplete_record_is_not_replayed() {
 }
 
 /// Sells 1,000,000 for at least as much.
-fn order() -> Order {
+pub(super) fn order() -> Order {
     let million = U256::from(1_000_000);
     Order {
         sell_token: address(1),
@@ -123,7 +129,13 @@ fn candidates(policies: Value, settled_in: B256) -> Candidates {
     let fees: Value =
         policies.as_array().unwrap().iter().map(|policy| json!({ "policy": policy })).collect();
     let trade: ApiTrade = read(&json!({ "txHash": settled_in, "executedProtocolFees": fees }));
-    Candidates::find(Network::Base, &order(), Some(&ApiOrder::default()), &[trade], &[B256::ZERO])
+    Candidates::find(
+        summer(Network::Base),
+        &order(),
+        Some(&ApiOrder::default()),
+        &[trade],
+        &[B256::ZERO],
+    )
 }
 
 fn scored(
@@ -137,7 +149,7 @@ fn scored(
     let trades: Vec<_> =
         uids.map(|n| Traded { uid: uid(n), order, executed, candidates }).collect();
     BidScore::of_trades(
-        Network::Base,
+        summer(Network::Base),
         &read::<Record>(&competition()),
         &trades,
         Some(U256::from(reported)),
@@ -216,8 +228,9 @@ fn a_score_is_refuted_by_published_policies_or_by_its_lower_bound() {
     let cases = [
         (&published, 2000, ScoreJudgement::Reproduced),
         (&published, 2001, ScoreJudgement::Differs { recomputed: wei(2000), reported: wei(2001) }),
-        (&derived, 1000, ScoreJudgement::Unconfirmed { recomputed: wei(2400) }),
-        (&Candidates::NONE, 1000, ScoreJudgement::NotComputable(NotComputable::NoPolicies)),
+        (&published, 1000, ScoreJudgement::Differs { recomputed: wei(2000), reported: wei(1000) }),
+        (&derived, 1001, ScoreJudgement::Unconfirmed { recomputed: wei(2400) }),
+        (&Candidates::NONE, 1001, ScoreJudgement::NotComputable(NotComputable::NoPolicies)),
         (&derived, 999, below),
         (&unknown, 999, below),
         (&Candidates::NONE, 999, below),
@@ -244,7 +257,7 @@ fn the_native_coin_is_priced_as_wrapped_where_it_has_no_price_of_its_own() {
         [(wrapped, "2000000000000000000", 4800), (NATIVE_MARKER, "1000000000000000000", 2400)]
     {
         record["auction"]["prices"][token.to_string()] = json!(price);
-        let scored = BidScore::of_trades(Network::Gnosis, &read(&record), &[trade], None);
+        let scored = BidScore::of_trades(summer(Network::Gnosis), &read(&record), &[trade], None);
         assert_eq!(scored.score, Ok(U256::from(score)));
     }
 }
@@ -326,7 +339,7 @@ fn a_penalty_needs_no_fees_but_a_reward_does() {
     let reward = |landing, protocol_fees, caps| {
         let win = RewardedWin { score: Ok(wei(500)), landing, protocol_fees };
         let inputs = RewardInputs::new(Ok(wei(1000)), Some(wei(700)), &[win]);
-        inputs.reward(Network::Base, caps).map(|reward| reward.capped.as_i64())
+        inputs.reward(summer(Network::Base), caps).map(|reward| reward.capped.as_i64())
     };
     let unknown = Err(RewardDoubt::UnconfirmedFees);
     assert_eq!(reward(Landing::OnTime, Ok(wei(400)), None), Ok(200));

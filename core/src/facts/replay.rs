@@ -1,16 +1,18 @@
 //! Running winner selection again on nothing but the record.
 //!
 //! Scores are taken as published. The fairness filter needs scores by pair, which a record lacks,
-//! so it is tested only as far as totals decide it.
+//! so it is tested only as far as totals decide it. Each rule of the record's era is tried.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, U256};
 
+use super::fast_path::FastPath;
+use crate::protocol::eras::Era;
 use crate::protocol::network::Network;
 use crate::protocol::order::Pair;
 use crate::protocol::score::total;
-use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules};
+use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules, SelectionRule};
 use crate::wire::competition::{BidOrder, Record, Solution};
 
 /// Far above any real auction. Reference scores take time in proportion to their product.
@@ -77,6 +79,10 @@ pub(crate) struct Replay<'a> {
     pub(crate) entries: Vec<Entry<'a>>,
     /// One for each entry. Only a bid on a single pair has its `pair_scores`.
     pub(crate) bids: Vec<Bid>,
+    /// The rule that the record fits, or the likeliest if it fits none.
+    pub(crate) rule: SelectionRule,
+    /// The record fits `rule` alone, but nothing shows that `rule` applied to this auction.
+    pub(crate) is_presumed: bool,
     pub(crate) rules: Rules,
     pub(crate) ranking: Ranking,
     /// Empty if the record agrees with the replay.
@@ -91,72 +97,152 @@ pub(crate) fn pair_of(order: &BidOrder) -> Option<Pair> {
     Some(Pair { sell: order.sell_token?, buy: order.buy_token? })
 }
 
-fn read<'a>(record: &Record, solution: &'a Solution) -> Result<(Entry<'a>, Bid), Unreplayable> {
+fn read<'a>(
+    record: &Record,
+    solution: &'a Solution,
+    rule: SelectionRule,
+) -> Result<(Entry<'a>, Bid), Unreplayable> {
     use Unreplayable::Missing;
-    let pairs = solution.orders.iter().map(pair_of).collect::<Option<Vec<_>>>();
-    let pairs = pairs.filter(|pairs| !pairs.is_empty()).ok_or(Missing("token pairs"))?;
-    let pairs: BTreeSet<_> = pairs.into_iter().collect();
+    let has_pairs =
+        !solution.orders.is_empty() && solution.orders.iter().all(|it| pair_of(it).is_some());
+    if rule.has_fairness_filter() && !has_pairs {
+        return Err(Missing("token pairs"));
+    }
+    let is_listed = |order: &BidOrder| order.uid.and_then(|uid| record.lists(uid));
+    let claims_pair =
+        |order: &&BidOrder| rule != SelectionRule::ScoringPairs || is_listed(order) != Some(false);
+    let pairs: BTreeSet<_> =
+        solution.orders.iter().filter(claims_pair).filter_map(pair_of).collect();
     let score = solution.score.ok_or(Missing("score"))?;
     let only_pair = pairs.first().filter(|_| pairs.len() == 1);
     let pair_scores = only_pair.map(|pair| (*pair, score)).into_iter().collect();
-    let is_listed = |order: &&BidOrder| order.uid.and_then(|uid| record.lists(uid)) == Some(true);
+    let listed = solution.orders.iter().filter(|order| is_listed(order) == Some(true));
     let entry = Entry {
         solution,
         rank: solution.ranking.ok_or(Missing("ranking"))?,
-        scoring_pairs: solution.orders.iter().filter(is_listed).filter_map(pair_of).collect(),
+        scoring_pairs: listed.filter_map(pair_of).collect(),
         is_unfair: None,
     };
-    Ok((
-        entry,
-        Bid { solver: solution.solver.ok_or(Missing("solver"))?, score, pairs, pair_scores },
-    ))
+    let solver = solution.solver.ok_or(Missing("solver"))?;
+    Ok((entry, Bid { solver, score, pairs, pair_scores }))
 }
 
-/// Runs the selection on the record's scores and its fairness filter, and compares the results.
+/// Replays a recent record, of which nothing else is known.
 pub(crate) fn replay(record: &Record, network: Network) -> Result<Replay<'_>, Unreplayable> {
-    let winners = record.winners().count();
+    let era = record.era(network, None).recent();
+    replay_in(record, era, FastPath::of(record, era, None, |_| None))
+}
+
+/// Runs the selection on the record's scores and its fairness filter, under each rule of `era`
+/// until one gives what the record says.
+pub(crate) fn replay_in<'a>(
+    record: &'a Record,
+    era: Era<'_>,
+    fast_path: FastPath,
+) -> Result<Replay<'a>, Unreplayable> {
     match record.solutions.len() {
-        _ if record.unreadable_solutions > 0 => return Err(Unreplayable::Missing("content")),
-        0 => return Err(Unreplayable::Empty),
-        count if count > MAX_SOLUTIONS || winners > MAX_WINNERS => {
+        count if count > MAX_SOLUTIONS || record.winners().count() > MAX_WINNERS => {
             return Err(Unreplayable::TooLarge);
         }
+        _ if record.unreadable_solutions > 0 => return Err(Unreplayable::Missing("content")),
+        0 => return Err(Unreplayable::Empty),
         _ => {}
     }
-    let solutions = record.solutions.iter().map(|solution| read(record, solution));
-    let mut solutions = solutions.collect::<Result<Vec<_>, _>>()?;
-    solutions.sort_by_key(|(entry, _)| entry.rank);
-    let (entries, bids): (Vec<_>, Vec<_>) = solutions.into_iter().unzip();
-
-    let mut rules = Rules::of(network);
-    // The deployed limit is not public, so a record with more winners raises it.
-    rules.max_winners = rules.max_winners.max(winners);
-    let is_filtered =
-        |index, _: &Bid| entries.get(index).is_some_and(|e: &Entry<'_>| e.solution.filtered_out);
-    let ranking = rules.rank(&bids, is_filtered);
-    let mut replay = Replay {
-        entries,
-        bids,
-        rules,
-        ranking,
-        discrepancies: Vec::new(),
-        unchecked_references: 0,
-        unchecked_filters: 0,
+    let rules = match fast_path {
+        FastPath::No => era.selection_rules(),
+        FastPath::Possible => [era.selection_rules(), vec![SelectionRule::FastPath]].concat(),
+        FastPath::Yes => vec![SelectionRule::FastPath],
     };
-    replay.compare_places();
-    replay.compare_reference_scores(record);
-    replay.compare_filter();
-    Ok(replay)
+    let mut likeliest = None;
+    for rule in rules {
+        match Replay::under(rule, record, era) {
+            Ok(mut replay) if replay.discrepancies.is_empty() => {
+                replay.is_presumed = match rule {
+                    SelectionRule::SingleWinner => !era.confirms_single_winners(),
+                    SelectionRule::FastPath => fast_path != FastPath::Yes,
+                    _ => false,
+                };
+                return Ok(replay);
+            }
+            other => likeliest = likeliest.or(Some(other)),
+        }
+    }
+    likeliest.unwrap_or(Err(Unreplayable::Empty))
 }
 
-impl Replay<'_> {
-    fn compare_places(&mut self) {
+/// The places that a fast-path record gives. They follow from quotes, which are not public.
+fn as_recorded(entries: &[Entry<'_>], bids: &[Bid]) -> Ranking {
+    let placement = |entry: &Entry<'_>| match entry.solution {
+        Solution { is_winner: true, .. } => Placement::Won,
+        Solution { filtered_out: true, .. } => Placement::Filtered,
+        _ => Placement::NoRoom,
+    };
+    let won = entries.iter().zip(bids).filter(|(entry, _)| entry.solution.is_winner);
+    Ranking {
+        places: entries.iter().map(placement).enumerate().collect(),
+        reference_scores: BTreeMap::new(),
+        total: total(won.map(|(_, bid)| bid.score)),
+    }
+}
+
+impl<'a> Replay<'a> {
+    fn under(rule: SelectionRule, record: &'a Record, era: Era<'_>) -> Result<Self, Unreplayable> {
+        let solutions = record.solutions.iter().map(|solution| read(record, solution, rule));
+        let mut solutions = solutions.collect::<Result<Vec<_>, _>>()?;
+        solutions.sort_by_key(|(entry, _)| entry.rank);
+        let (entries, bids): (Vec<_>, Vec<_>) = solutions.into_iter().unzip();
+
+        let mut rules = Rules::of(era.network);
+        // The deployed limit is not public, so a record with more winners raises it.
+        let most_winners = rules.max_winners.max(record.winners().count());
+        rules.max_winners = if rule.has_fairness_filter() { most_winners } else { 1 };
+        let ranking = match rule {
+            SelectionRule::SingleWinner => rules.rank_for_one_winner(&bids),
+            SelectionRule::FastPath => as_recorded(&entries, &bids),
+            _ => rules.rank(&bids, |index, _| {
+                entries.get(index).is_some_and(|entry| entry.solution.filtered_out)
+            }),
+        };
+        let mut replay = Self {
+            entries,
+            bids,
+            rule,
+            is_presumed: false,
+            rules,
+            ranking,
+            discrepancies: Vec::new(),
+            unchecked_references: 0,
+            unchecked_filters: 0,
+        };
+        if rule != SelectionRule::FastPath {
+            replay.compare_places(!(rule.has_fairness_filter() && era.has_unordered_winners()));
+            replay.compare_reference_scores(record);
+            replay.compare_filter();
+        }
+        Ok(replay)
+    }
+
+    /// Why it is unknown whether the rule that fits is the right one.
+    pub(crate) fn presumption(&self) -> Option<&'static str> {
+        self.is_presumed.then_some(match self.rule {
+            SelectionRule::FastPath => {
+                "the record fits only the fast path, on which the best score need not win, but nothing confirms that the order took it"
+            }
+            _ => {
+                "the record fits only the single-winner rule that ended in 2025, and no node gave its date"
+            }
+        })
+    }
+
+    fn compare_places(&mut self, with_ranks: bool) {
         for (replayed, (index, placement)) in (1..).zip(&self.ranking.places) {
             let Some(&Entry { solution, rank, .. }) = self.entries.get(*index) else { continue };
             self.discrepancies.extend(match (solution.is_winner, *placement == Placement::Won) {
                 (true, false) => Some(Discrepancy::ShouldLose { rank }),
                 (false, true) => Some(Discrepancy::ShouldWin { rank }),
-                _ => (rank != replayed).then_some(Discrepancy::Rank { rank, replayed }),
+                _ => {
+                    (with_ranks && rank != replayed).then_some(Discrepancy::Rank { rank, replayed })
+                }
             });
         }
     }
@@ -188,8 +274,10 @@ impl Replay<'_> {
         }
         for (entry, bid) in self.entries.iter_mut().zip(&self.bids) {
             let floors = entry.scoring_pairs.iter().filter_map(|pair| baselines.get(*pair));
-            let is_fair = bid.pairs.len() == 1 || bid.pairs.is_disjoint(&contested);
-            let is_unfair = entry.scoring_pairs.len() > 1
+            let has_filter = self.rule.has_fairness_filter();
+            let is_fair = !has_filter || bid.pairs.len() == 1 || bid.pairs.is_disjoint(&contested);
+            let is_unfair = has_filter
+                && entry.scoring_pairs.len() > 1
                 && bid.score < total(floors.map(|baseline| baseline.score));
             entry.is_unfair = (is_fair || is_unfair).then_some(is_unfair);
             self.unchecked_filters += usize::from(entry.is_unfair.is_none());

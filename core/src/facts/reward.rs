@@ -5,18 +5,20 @@ use alloy_primitives::{Address, I256, U256};
 use super::fees::Fees;
 use super::not_computable::NotComputable;
 use super::win::Landing;
+use crate::protocol::eras::Era;
 use crate::protocol::math::{MathError, native_value};
-use crate::protocol::network::Network;
 use crate::protocol::order::Order;
-use crate::protocol::reward::{Performance, Reward, RewardTerms};
+use crate::protocol::reward::{NoTerms, Performance, Reward, UpperCap};
 use crate::protocol::score::total;
 use crate::wire::competition::Record;
 
 /// Why a reward or one of its inputs is unknown. Its text completes "not computable: …".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum RewardDoubt {
-    #[error("this network pays no rewards")]
-    NoRewards,
+    #[error(transparent)]
+    Terms(#[from] NoTerms),
+    #[error("whether a win on the fast path earns a reward is not public")]
+    FastPath,
     #[error("the record garbles a solution")]
     GarbledRecord,
     #[error("a winner has no score")]
@@ -110,15 +112,17 @@ impl RewardInputs {
     /// the chain's flat cap.
     pub(crate) fn reward(
         &self,
-        network: Network,
+        era: Era<'_>,
         order_caps: Option<U256>,
     ) -> Result<Reward, RewardDoubt> {
-        let mut terms = RewardTerms::of(network).ok_or(RewardDoubt::NoRewards)?;
+        let mut terms = era.reward_terms()?;
         if let Some(caps) = order_caps {
             terms.penalty_cap = caps;
         }
         // Fees cap a reward from above only, so a penalty can be given without them.
-        let fees = if self.uncapped()?.is_positive() { self.protocol_fees? } else { U256::ZERO };
+        let is_capped_by_fees = matches!(terms.upper_cap, UpperCap::FeePercent(_));
+        let needs_fees = is_capped_by_fees && self.uncapped()?.is_positive();
+        let fees = if needs_fees { self.protocol_fees? } else { U256::ZERO };
         Ok(terms.reward(&self.performance(fees)?)?)
     }
 

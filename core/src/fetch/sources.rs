@@ -8,6 +8,7 @@ use http::Uri;
 use super::Millis;
 use super::need::{Nodes, Query};
 use super::redact::Secrets;
+use crate::protocol::eras::FeeSchedules;
 use crate::protocol::network::{Env, Network};
 
 const API: &str = "https://api.cow.fi";
@@ -106,7 +107,7 @@ type Pool = Vec<Arc<Endpoint>>;
 /// Checked [`Endpoints`]. Clones share pacing and endpoint health, so give every session of one
 /// run the same `Sources`.
 #[derive(Clone)]
-pub struct Sources(Arc<Pools>);
+pub struct Sources(Arc<Pools>, Arc<FeeSchedules>);
 
 #[derive(Default)]
 struct Pools {
@@ -199,13 +200,30 @@ impl Sources {
             None if endpoints.public => Ok(vec![registry.add(built_in, None)]),
             _ => registry.custom(what, custom),
         };
-        Ok(Self(Arc::new(Pools {
-            nodes,
-            api: service("the API URL", &endpoints.api_url, API)?,
-            staging_api: service("the staging API URL", &endpoints.staging_api_url, STAGING_API)?,
-            bucket: service("the bucket URL", &endpoints.bucket_url, BUCKET)?,
-            log_spans: Mutex::default(),
-        })))
+        Ok(Self(
+            Arc::new(Pools {
+                nodes,
+                api: service("the API URL", &endpoints.api_url, API)?,
+                staging_api: service(
+                    "the staging API URL",
+                    &endpoints.staging_api_url,
+                    STAGING_API,
+                )?,
+                bucket: service("the bucket URL", &endpoints.bucket_url, BUCKET)?,
+                log_spans: Mutex::default(),
+            }),
+            Arc::default(),
+        ))
+    }
+
+    /// The same sources, for certificates and auction audits that try `schedules` before the
+    /// built-in ones.
+    pub fn with_fee_schedules(self, schedules: FeeSchedules) -> Self {
+        Self(self.0, Arc::new(schedules))
+    }
+
+    pub(crate) fn fee_schedules(&self) -> &FeeSchedules {
+        &self.1
     }
 
     pub(crate) fn has_given_nodes(&self) -> bool {
@@ -225,7 +243,7 @@ impl Sources {
     pub(crate) fn each_node(&self, network: Network) -> Vec<(String, Self)> {
         let alone = |node: &Arc<Endpoint>| {
             let nodes = BTreeMap::from([(Nodes::Of(network), vec![node.clone()])]);
-            (node.name.clone(), Self(Arc::new(Pools { nodes, ..Pools::default() })))
+            (node.name.clone(), Self(Arc::new(Pools { nodes, ..Pools::default() }), self.1.clone()))
         };
         self.0.nodes.get(&Nodes::Of(network)).into_iter().flatten().map(alone).collect()
     }

@@ -8,7 +8,8 @@
 use alloy_primitives::U256;
 
 use super::math::{
-    self, MathError, mul_div_down, mul_div_up, mul_factor, wide_mul_div_down, wide_mul_div_up,
+    self, MathError, Rounding, mul_div_down, mul_div_up, mul_factor, wide_mul_div_down,
+    wide_mul_div_up,
 };
 use super::order::{Amounts, Kind};
 use super::score::Fill;
@@ -82,29 +83,38 @@ impl Policy {
     ///
     /// The fill's amounts are those after the fee, so a share `f` becomes `f / (1 − f)`. A buy
     /// order's volume includes the fee, so there the volume's share becomes `f / (1 + f)`.
-    fn read_back(&self, fill: &Fill, later_fees: U256) -> Result<U256, MathError> {
+    fn read_back(
+        &self,
+        fill: &Fill,
+        later_fees: U256,
+        rounding: Rounding,
+    ) -> Result<U256, MathError> {
         let Shares { volume_factor, gain } = self.shares(fill.kind, fill.limits)?;
         let after_fee = match fill.kind {
             Kind::Sell => 1.0 - volume_factor,
             Kind::Buy => 1.0 + volume_factor,
         };
-        let of_volume = mul_factor(fill.volume(later_fees)?, volume_factor / after_fee)?;
+        let of_volume = rounding.mul_factor(fill.volume(later_fees)?, volume_factor / after_fee)?;
         let Some((factor, limits)) = gain else { return Ok(of_volume) };
         let gain = match (self, fill.surplus_over(limits, later_fees)) {
             (Self::PriceImprovement { .. }, Err(MathError::Negative)) => U256::ZERO,
             (_, gain) => gain?,
         };
-        Ok(mul_factor(gain, factor / (1.0 - factor))?.min(of_volume))
+        Ok(rounding.mul_factor(gain, factor / (1.0 - factor))?.min(of_volume))
     }
 }
 
 /// What each policy took from `fill`, in the surplus token and in the order of `policies`.
 /// They are charged first to last, and so undone last to first.
-pub(crate) fn read_back(fill: &Fill, policies: &[Policy]) -> Result<Vec<U256>, MathError> {
+pub(crate) fn read_back(
+    fill: &Fill,
+    policies: &[Policy],
+    rounding: Rounding,
+) -> Result<Vec<U256>, MathError> {
     let mut fees = vec![U256::ZERO; policies.len()];
     let mut later_fees = U256::ZERO;
     for (policy, fee) in policies.iter().zip(&mut fees).rev() {
-        *fee = policy.read_back(fill, later_fees)?;
+        *fee = policy.read_back(fill, later_fees, rounding)?;
         later_fees = math::add(later_fees, *fee)?;
     }
     Ok(fees)

@@ -73,15 +73,34 @@ pub(crate) fn native_value(atoms: U256, price: U256) -> Result<U256, MathError> 
     wide_mul_div_down(atoms, price, E18)
 }
 
-/// `amount · factor` as the autopilot has it: `⌊amount · k / 10^18⌋`, where `k` is `factor · 10^18`
-/// rounded to the nearest whole number, ties to even.
+/// How a fee factor is brought to 18 decimal places.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    /// To the nearest, ties to even.
+    Nearest,
+    /// Downwards, as until December 2025.
+    CutOff,
+}
+
+impl Rounding {
+    /// `amount · factor` as the autopilot has it: `⌊amount · k / 10^18⌋`, where `k` is
+    /// `factor · 10^18` made a whole number.
+    pub(crate) fn mul_factor(self, amount: U256, factor: f64) -> Result<U256, MathError> {
+        if !factor.is_finite() || factor.is_sign_negative() {
+            return Err(MathError::BadFactor);
+        }
+        if factor == 1.0 {
+            return Ok(amount);
+        }
+        let scaled = match self {
+            Self::Nearest => (factor * 1e18).round_ties_even(),
+            Self::CutOff => (factor * 1e18).trunc(),
+        };
+        mul_div_down(amount, U256::try_from(scaled).map_err(|_| MathError::BadFactor)?, E18)
+    }
+}
+
+/// `amount · factor` under today's [`Rounding`].
 pub(crate) fn mul_factor(amount: U256, factor: f64) -> Result<U256, MathError> {
-    if !factor.is_finite() || factor.is_sign_negative() {
-        return Err(MathError::BadFactor);
-    }
-    if factor == 1.0 {
-        return Ok(amount);
-    }
-    let scaled = U256::try_from((factor * 1e18).round_ties_even());
-    mul_div_down(amount, scaled.map_err(|_| MathError::BadFactor)?, E18)
+    Rounding::Nearest.mul_factor(amount, factor)
 }

@@ -1,7 +1,9 @@
 //! CoW Protocol's own rules, shared by every job.
 
+pub(crate) mod app_data_hash;
 pub(crate) mod chains;
 pub(crate) mod contracts;
+pub(crate) mod eras;
 pub(crate) mod events;
 pub(crate) mod fee_schedule;
 pub(crate) mod fees;

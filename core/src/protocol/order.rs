@@ -30,6 +30,12 @@ impl OrderUid {
     pub(crate) fn owner(&self) -> Address {
         Address::from_slice(&self.0.0[32..52])
     }
+
+    /// The last second at which the order can trade.
+    pub(crate) fn valid_to(&self) -> u32 {
+        let [.., a, b, c, d] = self.0.0;
+        u32::from_be_bytes([a, b, c, d])
+    }
 }
 
 impl FromStr for OrderUid {

@@ -5,19 +5,43 @@
 //! reward       = max(−penalty cap, min(fee share · protocol fees, contribution))
 //! ```
 //!
-//! The reference score is that of CIP-67, and the caps are in the table of chains. The production
-//! calculation is not public, so every result is an estimate.
+//! The reference score is that of CIP-67, today's caps are in the table of chains, and older ones
+//! are in `eras`. The production calculation is not public, so every result is an estimate.
 
 use alloy_primitives::{I256, U256};
 
-use super::math::MathError;
+use super::math::{MathError, wide_mul_div_down};
 use super::network::Network;
+
+/// The most that a reward can be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum UpperCap {
+    /// A percentage of the protocol fees that the solver earned (CIP-74, CIP-85).
+    FeePercent(u8),
+    /// An amount in wei (CIP-38, CIP-57).
+    Flat(U256),
+}
+
+/// Why an auction has no terms for a reward. Its text completes "not computable: …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum NoTerms {
+    #[error("this network pays no rewards")]
+    TestNetwork,
+    #[error("before March 2024 a reward depended on gas costs, which the record does not give")]
+    GasRefunded,
+    #[error("this chain's caps at that date are not published")]
+    Unpublished,
+}
+
+/// Millionths of the native coin in wei.
+pub(super) fn micros_to_wei(micros: u64) -> U256 {
+    U256::from(u128::from(micros) * 1_000_000_000_000)
+}
 
 /// One chain's bounds on a reward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RewardTerms {
-    /// A reward is at most this percentage of the protocol fees that the solver earned.
-    pub(crate) fee_percent: u8,
+    pub(crate) upper_cap: UpperCap,
     /// The flat cap on a penalty, in wei.
     pub(crate) penalty_cap: U256,
 }
@@ -45,24 +69,23 @@ pub(crate) struct Reward {
 }
 
 impl RewardTerms {
-    /// `None` on a test network, which pays no rewards.
+    /// Today's terms; `None` on a test network, which pays no rewards.
     pub(crate) fn of(network: Network) -> Option<Self> {
-        const WEI_PER_MICRO: u128 = 1_000_000_000_000;
         let incentives = network.chain().incentives?;
-        let penalty_cap = U256::from(u128::from(incentives.flat_cap_micros) * WEI_PER_MICRO);
-        Some(Self { fee_percent: incentives.fee_percent, penalty_cap })
+        let penalty_cap = micros_to_wei(incentives.flat_cap_micros);
+        Some(Self { upper_cap: UpperCap::FeePercent(incentives.fee_percent), penalty_cap })
     }
 
     /// The contribution, held between the two caps.
     pub(crate) fn reward(&self, performance: &Performance) -> Result<Reward, MathError> {
         let uncapped = performance.contribution()?;
-        let share = U256::from(self.fee_percent);
-        let upper_cap = signed(super::math::wide_mul_div_down(
-            performance.protocol_fees,
-            share,
-            U256::from(100),
-        )?)?;
-        let capped = uncapped.min(upper_cap).max(-signed(self.penalty_cap)?);
+        let upper_cap = match self.upper_cap {
+            UpperCap::Flat(wei) => wei,
+            UpperCap::FeePercent(percent) => {
+                wide_mul_div_down(performance.protocol_fees, U256::from(percent), U256::from(100))?
+            }
+        };
+        let capped = uncapped.min(signed(upper_cap)?).max(-signed(self.penalty_cap)?);
         Ok(Reward { uncapped, capped, terms: *self })
     }
 }

@@ -1,8 +1,8 @@
 //! Surplus, and the score that a fill adds to its solution (CIP-38, and CIP-65 for buy orders).
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 
-use super::math::{self, MathError, mul_div_down, mul_div_up};
+use super::math::{self, MathError, Rounding, mul_div_down, mul_div_up};
 use super::order::{Amounts, Kind, Order};
 
 /// One execution of an order. Surplus and protocol fees are counted in its surplus token: the buy
@@ -55,12 +55,70 @@ impl Fill {
     /// A buy order's `surplus + fees` is in the sell token. It is first converted to the buy token
     /// at the order's limit price, rounding down (CIP-65).
     pub(crate) fn score(&self, fees: U256, buy_price: U256) -> Result<U256, MathError> {
-        let total = math::add(self.surplus()?, fees)?;
-        let in_buy_token = match self.kind {
-            Kind::Sell => total,
-            Kind::Buy => math::wide_mul_div_down(total, self.limits.buy, self.limits.sell)?,
+        ScoreRule::TODAY.score(self, &[fees], buy_price)
+    }
+}
+
+/// In how many steps surplus and fees are converted to the native coin. Each step rounds down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Conversion {
+    /// Their sum is converted.
+    Once,
+    /// The surplus is converted, and so is the sum of the fees.
+    FeesTogether,
+    /// The surplus is converted, and so is each fee.
+    EachFee,
+}
+
+/// The arithmetic of a score under CIP-38, whose details have changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ScoreRule {
+    /// Without CIP-65, a buy order's surplus and fees are valued at the price of its sell token.
+    pub(crate) has_cip_65: bool,
+    pub(crate) conversion: Conversion,
+    pub(crate) rounding: Rounding,
+}
+
+impl ScoreRule {
+    pub(crate) const TODAY: Self =
+        Self { has_cip_65: true, conversion: Conversion::Once, rounding: Rounding::Nearest };
+
+    /// The token at whose price an order is scored.
+    pub(crate) fn priced_token(self, order: &Order) -> Address {
+        if self.has_cip_65 { order.buy_token } else { order.surplus_token() }
+    }
+
+    /// The score in wei of a fill that paid `fees`, at the `price` of its [`Self::priced_token`].
+    pub(crate) fn score(self, fill: &Fill, fees: &[U256], price: U256) -> Result<U256, MathError> {
+        let in_wei = |atoms: U256| -> Result<U256, MathError> {
+            let priced = match fill.kind {
+                Kind::Buy if self.has_cip_65 => {
+                    math::wide_mul_div_down(atoms, fill.limits.buy, fill.limits.sell)?
+                }
+                _ => atoms,
+            };
+            Ok(math::native_value(priced, price).unwrap_or(U256::MAX))
         };
-        Ok(math::native_value(in_buy_token, buy_price).unwrap_or(U256::MAX))
+        let surplus = fill.surplus()?;
+        let all_fees = fees.iter().copied().try_fold(U256::ZERO, math::add)?;
+        match self.conversion {
+            Conversion::Once => in_wei(math::add(surplus, all_fees)?),
+            Conversion::FeesTogether => Ok(total([in_wei(surplus)?, in_wei(all_fees)?])),
+            Conversion::EachFee => {
+                let parts = fees.iter().copied().chain([surplus]).map(in_wei);
+                parts.collect::<Result<Vec<_>, _>>().map(total)
+            }
+        }
+    }
+
+    /// How it differs from today's arithmetic, in words.
+    pub(crate) fn differences(self) -> Vec<&'static str> {
+        let differences = [
+            (!self.has_cip_65, "buy orders valued in the sell token (before CIP-65)"),
+            (self.conversion != Conversion::Once, "surplus and fees converted one by one"),
+            (self.rounding == Rounding::CutOff, "fee factors cut off at 18 places"),
+        ];
+        differences.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words).collect()
     }
 }
 

@@ -17,12 +17,51 @@ use super::network::Network;
 use super::order::Pair;
 use super::score::total;
 
+/// How an auction's winners were picked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SelectionRule {
+    /// Before CIP-67 the highest score alone won, and the second was its reference score.
+    SingleWinner,
+    /// CIP-67, where a bid claims the pairs of all its orders.
+    AllPairs,
+    /// CIP-67, where a bid claims only the pairs of orders that score.
+    ScoringPairs,
+    /// No auction took place. The solver whose quote won was given the order.
+    FastPath,
+}
+
+impl SelectionRule {
+    /// The name that JSON uses.
+    pub(crate) fn id(self) -> &'static str {
+        match self {
+            Self::SingleWinner => "single_winner",
+            Self::AllPairs => "cip67_all_pairs",
+            Self::ScoringPairs => "cip67_scoring_pairs",
+            Self::FastPath => "fast_path",
+        }
+    }
+
+    /// The name that sentences use.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::SingleWinner => "the single-winner rule from before CIP-67",
+            Self::AllPairs => "CIP-67",
+            Self::ScoringPairs => "CIP-67 as of October 2026",
+            Self::FastPath => "the fast path",
+        }
+    }
+
+    pub(crate) fn has_fairness_filter(self) -> bool {
+        matches!(self, Self::AllPairs | Self::ScoringPairs)
+    }
+}
+
 /// A scored solution. Its tokens are as signed, so the native marker is not yet wrapped.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bid {
     pub(crate) solver: Address,
     pub(crate) score: U256,
-    /// The pairs of all its orders, whether they score or not.
+    /// The pairs that it claims, which depend on the [`SelectionRule`].
     pub(crate) pairs: BTreeSet<Pair>,
     /// The score on each pair that has a scoring order. Only the fairness filter reads it.
     pub(crate) pair_scores: BTreeMap<Pair, U256>,
@@ -44,6 +83,14 @@ impl Bid {
             }
         }
         bid
+    }
+
+    /// The same bid, claiming only the pairs that `rule` lets it claim.
+    pub(crate) fn under(mut self, rule: SelectionRule) -> Self {
+        if rule == SelectionRule::ScoringPairs {
+            self.pairs.retain(|pair| self.pair_scores.contains_key(pair));
+        }
+        self
     }
 }
 
@@ -183,6 +230,17 @@ impl Rules {
             reference_scores: solvers.into_iter().map(reference_score).collect(),
             total: total(winners().map(|bid| bid.score)),
         }
+    }
+
+    /// The selection before CIP-67: the highest score wins, and the second highest is its reference
+    /// score, even if it is the same solver's.
+    pub(crate) fn rank_for_one_winner(&self, bids: &[Bid]) -> Ranking {
+        let mut ranking = Self { max_winners: 1, ..*self }.rank(bids, |_, _| false);
+        let second = ranking.places.get(1).and_then(|(index, _)| bids.get(*index));
+        for reference_score in ranking.reference_scores.values_mut() {
+            *reference_score = second.map_or(U256::ZERO, |bid| bid.score);
+        }
+        ranking
     }
 
     /// Takes each bid in turn unless an earlier winner has one of its pairs.

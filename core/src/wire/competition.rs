@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, B256, U256};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::lenient::{Maybe, Number};
 use crate::protocol::order::{Amounts, OrderUid};
 
-/// One answer of `/api/v2/solver_competition`. What follows from it is in `facts`.
+/// One answer of `/api/v2/solver_competition`, or a saved one of `v1`. What follows from it is in
+/// `facts`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "RecordFields")]
 pub(crate) struct Record {
@@ -26,6 +28,8 @@ pub(crate) struct Record {
     pub(crate) solutions: Vec<Solution>,
     /// Entries of `solutions` that were not objects.
     pub(crate) unreadable_solutions: usize,
+    /// The first form, which has no deadline, no reference scores and no tokens on orders.
+    pub(crate) is_v1: bool,
 }
 
 /// One solver's bid, and how the autopilot ranked it.
@@ -40,6 +44,12 @@ pub(crate) struct Solution {
     pub(crate) filtered_out: bool,
     pub(crate) tx_hash: Option<B256>,
     pub(crate) orders: Vec<BidOrder>,
+    /// How many tokens have a clearing price. Since June 2026 only a fast-path bid gives any.
+    pub(crate) clearing_prices: usize,
+    /// The solver chose its score, net of gas and risk (CIP-20).
+    pub(crate) has_chosen_score: bool,
+    /// Whether the record has an `isWinner` for it. Before December 2024 none did.
+    is_marked: bool,
 }
 
 /// One order of a bid, with the amounts promised after all fees.
@@ -88,6 +98,8 @@ struct RecordFields {
     auction_start_block: Maybe<Number>,
     auction_deadline_block: Maybe<Number>,
     transaction_hashes: Maybe<Vec<B256>>,
+    transaction_hash: Maybe<B256>,
+    competition_simulation_block: Maybe<Number>,
     reference_scores: Maybe<NumbersByAddress>,
     auction: Maybe<AuctionFields>,
     solutions: Maybe<Vec<Maybe<Solution>>>,
@@ -111,6 +123,11 @@ struct SolutionFields {
     filtered_out: Maybe<bool>,
     tx_hash: Maybe<B256>,
     orders: Maybe<Vec<Maybe<BidOrder>>>,
+    clearing_prices: Maybe<BTreeMap<String, IgnoredAny>>,
+    objective: Option<IgnoredAny>,
+    score_protocol: Maybe<Number>,
+    score_protocol_with_solver_risk: Maybe<Number>,
+    score_discounted: Maybe<Number>,
 }
 
 #[derive(Default, Deserialize)]
@@ -132,25 +149,60 @@ impl TryFrom<RecordFields> for Record {
         }
         let auction = fields.auction.0.unwrap_or_default();
         let solutions = fields.solutions.0.unwrap_or_default();
-        Ok(Self {
+        let hashes = fields.transaction_hashes.0.into_iter().flatten();
+        let mut record = Self {
             auction_id: fields.auction_id.small(),
             start_block: fields.auction_start_block.small(),
             deadline_block: fields.auction_deadline_block.small(),
-            transaction_hashes: fields.transaction_hashes.0.unwrap_or_default(),
+            transaction_hashes: hashes.collect(),
             reference_scores: readable(fields.reference_scores).collect(),
             auction_orders: auction.orders.0.map(|uids| uids.into_iter().collect()),
             prices: readable(auction.prices).filter(|(_, price)| !price.is_zero()).collect(),
             unreadable_solutions: solutions.iter().filter(|solution| solution.0.is_none()).count(),
             solutions: solutions.into_iter().filter_map(|solution| solution.0).collect(),
-        })
+            is_v1: fields.competition_simulation_block.0.is_some(),
+        };
+        if record.is_v1 {
+            record.complete_v1(fields.transaction_hash.0);
+        }
+        Ok(record)
+    }
+}
+
+impl Record {
+    /// Spells out what the first form leaves unsaid: rank 1 won, and the transaction is its.
+    fn complete_v1(&mut self, only_hash: Option<B256>) {
+        if self.transaction_hashes.is_empty() {
+            self.transaction_hashes.extend(only_hash);
+        }
+        if !self.solutions.iter().any(|solution| solution.is_marked) {
+            for solution in &mut self.solutions {
+                solution.is_winner = solution.ranking == Some(1);
+            }
+        }
+        let mut winners = self.solutions.iter_mut().filter(|solution| solution.is_winner);
+        if let (Some(winner), None, [hash]) =
+            (winners.next(), winners.next(), self.transaction_hashes.as_slice())
+        {
+            winner.tx_hash.get_or_insert(*hash);
+        }
     }
 }
 
 impl From<SolutionFields> for Solution {
     fn from(fields: SolutionFields) -> Self {
+        let older_keys = [
+            fields.score_protocol,
+            fields.score_protocol_with_solver_risk,
+            fields.score_discounted,
+        ];
+        let chosen_score = older_keys.into_iter().find_map(|score| score.amount());
         Self {
             solver: fields.solver_address.0,
-            score: fields.score.amount(),
+            score: fields.score.amount().or(chosen_score),
+            clearing_prices: fields.clearing_prices.0.map_or(0, |prices| prices.len()),
+            has_chosen_score: chosen_score.is_some() || fields.objective.is_some(),
+            is_marked: fields.is_winner.0.is_some(),
             reference_score: fields.reference_score.amount(),
             ranking: fields.ranking.small(),
             is_winner: fields.is_winner.0 == Some(true),

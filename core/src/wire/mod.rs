@@ -8,6 +8,7 @@ pub(crate) mod in_order;
 pub(crate) mod lenient;
 pub(crate) mod logs;
 pub(crate) mod node;
+mod order_modes;
 pub(crate) mod orderbook;
 pub(crate) mod policy;
 pub(crate) mod solve_request;

@@ -1,12 +1,13 @@
 //! The orderbook's orders and trades.
 
-use alloy_primitives::{Address, B256, Bytes, keccak256};
+use alloy_primitives::{Address, B256, Bytes};
 use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::lenient::{Maybe, Number};
 use super::policy::{ApiQuote, ExecutedFee};
+use crate::protocol::app_data_hash;
 use crate::protocol::fee_schedule::Class;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
@@ -23,6 +24,8 @@ pub(crate) struct ApiOrder {
     pub(crate) sell_amount: Maybe<Number>,
     pub(crate) buy_amount: Maybe<Number>,
     pub(crate) valid_to: Maybe<Number>,
+    /// When it joins the ordinary auctions, if it is held back at first.
+    pub(crate) valid_from: Maybe<Number>,
     pub(crate) app_data: Maybe<B256>,
     pub(crate) fee_amount: Maybe<Number>,
     pub(crate) kind: Maybe<Kind>,
@@ -75,11 +78,7 @@ impl ApiOrder {
 
     /// The app-data document, if it is the one that `order` was signed with.
     pub(crate) fn verified_app_data(&self, order: &Order) -> Option<&str> {
-        if order.app_data.is_zero() {
-            // The orderbook reads the zero hash as the empty document.
-            return Some("{}");
-        }
-        self.full_app_data.0.as_deref().filter(|document| keccak256(document) == order.app_data)
+        app_data_hash::document(order.app_data, self.full_app_data.0.as_deref())
     }
 }
 
@@ -134,4 +133,6 @@ pub(crate) struct ApiTrade {
     pub(crate) buy_amount: Maybe<Number>,
     /// In the order charged. It is also empty until the settlement has been processed.
     pub(crate) executed_protocol_fees: Maybe<Vec<ExecutedFee>>,
+    /// The order's cap on a penalty in the auction that settled it, in wei (CIP-87).
+    pub(crate) penalty_cap_native: Maybe<Number>,
 }

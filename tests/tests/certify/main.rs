@@ -4,6 +4,7 @@
 
 mod bundles;
 mod calldata;
+mod eras;
 mod lying_nodes;
 mod networks;
 mod orders;

@@ -235,7 +235,8 @@ fn a_wrong_score_is_uncertain_only_under_published_policies() {
         derived.check("C17")["lower_bound"],
         derived.check("C5")["delivered_surplus_native"]
     );
-    assert_eq!(derived.entry()["money"]["fees_estimated"], true);
+    assert!(derived.detail("C17").starts_with("Rule unknown"));
+    assert!(derived.entry()["money"]["protocol_fee"]["atoms"].is_null());
 }
 
 #[test]

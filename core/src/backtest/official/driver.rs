@@ -1,10 +1,11 @@
 //! The driver's conversion of an answer. Any fault here loses every solution in it.
 
+use std::collections::BTreeSet;
+
 use alloy_primitives::{Address, Bytes, U256};
 
 use super::report::Rejection;
 use crate::backtest::market::Market;
-use crate::protocol::fee_schedule::Class;
 use crate::protocol::fees::Proposal;
 use crate::protocol::order::{Amounts, Kind, Order, OrderUid, Pair, Scheme};
 use crate::protocol::settle::Prices;
@@ -91,6 +92,17 @@ fn legs(market: &Market<'_>, solution: &Solution) -> Result<Vec<Leg>, Refusal> {
     if fitting < 2 && gas_fees.iter().any(Option::is_some) {
         return Err(("bad_gas_fees", "give both gas fees or neither, each within 128 bits".into()));
     }
+    let mut fulfilled = BTreeSet::new();
+    for trade in &solution.trades {
+        if let Trade::Fulfillment(trade) = trade
+            && !fulfilled.insert(trade.order.0)
+        {
+            return Err((
+                "duplicate_trade",
+                format!("order {} is traded twice", short(trade.order.0)),
+            ));
+        }
+    }
     let leg = |trade: &Trade| match trade {
         Trade::Fulfillment(trade) => fulfillment(market, solution, trade),
         Trade::Jit(trade) => just_in_time(market, solution, trade),
@@ -106,11 +118,6 @@ fn fulfillment(
     let uid = trade.order.0;
     let unknown = || ("unknown_order", format!("order {} is not in the auction", short(uid)));
     let shown = market.body.order(uid).ok_or_else(unknown)?;
-    match (shown.class == Class::Market, trade.fee) {
-        (false, None) => return Err(("missing_fee", "a limit order needs a `fee`, even 0".into())),
-        (true, Some(_)) => return Err(("unexpected_fee", "a market order takes no `fee`".into())),
-        _ => {}
-    }
     let order = shown.signed(market.domain);
     let proposal = propose(&order, shown.presented(), trade, prices(market, solution, &order))?;
     let signature =

@@ -5,17 +5,14 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use alloy_primitives::U256;
-
 use super::report::FeeSource;
 use crate::backtest::facts::{Listing, Listings};
 use crate::backtest::market::Market;
-use crate::facts::policies::{Candidates, PolicySource};
+use crate::facts::policies::{Candidate, Candidates, PolicySource};
 use crate::facts::score::{lone_bids, score_under};
 use crate::protocol::fee_schedule::Policies;
 use crate::protocol::fees::{Policy, presented_limits};
 use crate::protocol::order::OrderUid;
-use crate::protocol::score::Fill;
 use crate::wire::solve_request::BodyOrder;
 
 /// An order's fee policies, and how they are known.
@@ -28,10 +25,7 @@ pub(super) struct OrderPolicies {
 
 impl OrderPolicies {
     /// Those of an order that the solver brings itself.
-    pub(super) const EXEMPT: Self = Self {
-        source: FeeSource::Exempt,
-        policies: Policies { list: Vec::new(), partners: Some(0) },
-    };
+    pub(super) const EXEMPT: Self = Self { source: FeeSource::Exempt, policies: Policies::NONE };
     const UNKNOWN: Self = Self {
         source: FeeSource::Unknown,
         policies: Policies { list: Vec::new(), partners: None },
@@ -61,18 +55,9 @@ impl<'a> FeeBook<'a> {
         self.known.borrow_mut().entry(shown.uid).or_insert_with(find).clone()
     }
 
-    /// Whether an order's published policies are worth a request: nothing else gives them, and no
-    /// recorded score shows that it paid no fees, in which case none are published.
+    /// Whether an order's published policies are worth a request, since nothing else gives them.
     pub(super) fn needs_published(&self, shown: &BodyOrder) -> bool {
-        let market = self.market;
-        let Some(record) = market.record else { return false };
-        let order = shown.signed(market.domain);
-        let price = market.price(order.buy_token);
-        let is_free = |(fill, recorded): &(Fill, U256)| {
-            price.is_some_and(|price| fill.score(U256::ZERO, price) == Ok(*recorded))
-        };
-        !lone_bids(record, shown.uid, &order).iter().any(is_free)
-            && self.policies(shown).source == FeeSource::Unknown
+        self.market.record.is_some() && self.policies(shown).source == FeeSource::Unknown
     }
 
     fn find(&self, shown: &BodyOrder) -> Option<OrderPolicies> {
@@ -89,16 +74,14 @@ impl<'a> FeeBook<'a> {
             _ => (&[][..], Vec::new()),
         };
         let mut candidates =
-            Candidates::find(market.network, &order, listed.as_ref(), trades, &settlements);
+            Candidates::find(market.era, &order, listed.as_ref(), trades, &settlements);
         match candidates.source {
             PolicySource::Published => {
-                let policies = candidates.likeliest().ok()?.clone();
+                let policies = candidates.likeliest().ok()?.policies.clone();
                 return Some(OrderPolicies { source: FeeSource::Published, policies });
             }
             PolicySource::Derived => {}
-            PolicySource::None => {
-                candidates = Candidates::guess(market.network, &order, shown.class)
-            }
+            PolicySource::None => candidates = Candidates::guess(market.era, &order, shown.class),
         }
         let bids =
             market.record.map_or_else(Vec::new, |record| lone_bids(record, shown.uid, &order));
@@ -107,17 +90,23 @@ impl<'a> FeeBook<'a> {
             listed?;
             let presented = shown.presented();
             let open = presented.fixed_side(shown.kind);
-            let policies = candidates.confirmed(|policies| {
-                presented_limits(shown.kind, shown.limits(), open, &policies.list) == Ok(presented)
+            // Nor does it tell schedules apart, so only the likeliest is tried.
+            let likeliest = &candidates.likeliest().ok()?.rule;
+            let policies = candidates.confirmed(|Candidate { rule, policies }| {
+                let limits = presented_limits(shown.kind, shown.limits(), open, &policies.list);
+                rule == likeliest && limits == Ok(presented)
             })?;
             return Some(OrderPolicies { source: FeeSource::Derived, policies });
         }
         let price = market.price(order.buy_token)?;
-        let policies = candidates.confirmed(|policies| {
+        let gives_a_score = |policies: &Policies| {
             bids.iter().any(|(fill, recorded)| {
                 score_under(fill, policies, price).is_ok_and(|(score, _)| score == *recorded)
             })
-        })?;
+        };
+        // Fees only add to a score, so one that equals the surplus proves that there were none.
+        let free = || Some(Policies::NONE).filter(gives_a_score);
+        let policies = candidates.confirmed(|it| gives_a_score(&it.policies)).or_else(free)?;
         Some(OrderPolicies { source: FeeSource::Confirmed, policies })
     }
 }

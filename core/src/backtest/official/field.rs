@@ -11,8 +11,9 @@ use super::report::{FeeSource, Standing, Winners, WonOrder};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::{Market, UNKNOWN_SIZE};
 use crate::backtest::row::{Label, WinnerTx};
+use crate::facts::fast_path::FastPath;
 use crate::facts::field::{self, Rival, RivalOrder};
-use crate::facts::replay::{pair_of, replay};
+use crate::facts::replay::{pair_of, replay_in};
 use crate::facts::score::score_under;
 use crate::facts::win::Landing;
 use crate::protocol::math::wide_mul_div_down;
@@ -26,7 +27,7 @@ const MISVALUED: f64 = 2.0;
 
 /// The record's bids in their order of rank; `None` without a record that can be replayed.
 pub(super) fn rivals<'a>(book: &FeeBook<'a>) -> Option<Vec<Rival<'a>>> {
-    let replay = replay(book.market.record?, book.market.network).ok()?;
+    let replay = replay_in(book.market.record?, book.market.era, FastPath::No).ok()?;
     Some(field::rivals(&replay, |_, solution| scoring_orders(book, &solution.orders)))
 }
 

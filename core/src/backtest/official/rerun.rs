@@ -13,8 +13,9 @@ use crate::backtest::numbers::Signed;
 use crate::facts::field::Rival;
 use crate::facts::reward::{RewardDoubt, RewardInputs, RewardedWin, protocol_fee, sum};
 use crate::facts::win::Landing;
+use crate::protocol::eras::Era;
 use crate::protocol::score::total;
-use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules};
+use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules, SelectionRule};
 use crate::text::Decimal;
 
 /// The winners of an auction in which the solver takes part.
@@ -42,7 +43,10 @@ impl<'a> Rerun<'a> {
         let own = market.settings.self_address;
         let all = field.unwrap_or_default();
         let rivals: Vec<_> = all.iter().filter(|rival| Some(rival.bid.solver) != own).collect();
-        let ours: Vec<Bid> = proposals.iter().map(|proposal| proposal.bid.clone()).collect();
+        let likeliest = || market.era.selection_rules().first().copied();
+        let rule = all.first().map(|rival| rival.rule).or_else(likeliest);
+        let rule = rule.unwrap_or(SelectionRule::ScoringPairs);
+        let ours: Vec<Bid> = proposals.iter().map(|it| it.bid.clone().under(rule)).collect();
         let bids: Vec<Bid> = rivals.iter().map(|it| it.bid.clone()).chain(ours.clone()).collect();
         let before = Baselines::of(&all.iter().map(|rival| rival.bid.clone()).collect::<Vec<_>>());
         let baselines = Baselines::of(&bids);
@@ -182,8 +186,10 @@ impl<'a> Rerun<'a> {
         let caps = trades.iter().map(|trade| Some(trade.leg.shown.as_ref()?.penalty_cap_native?.0));
         let caps = caps.collect::<Option<Vec<_>>>().map(total);
         let settled = inputs(Landing::OnTime);
-        let reward = settled.reward(self.market.network, caps).ok();
-        let penalty = inputs(Landing::Never).reward(self.market.network, caps).ok()?;
+        // A backtest asks what the solver would earn now, so today's caps apply.
+        let today = Era::new(self.market.network, None, []);
+        let reward = settled.reward(today, caps).ok();
+        let penalty = inputs(Landing::Never).reward(today, caps).ok()?;
         Some(Win {
             score_wei: Decimal(score),
             reference_score_wei: Decimal(reference_score),

@@ -32,7 +32,7 @@ fn one_fault_loses_the_whole_response() {
             it["trades"][0]["order"] = json!(uid(P).to_string().replace("0x", "0X"))
         }),
         ("unreadable", &|it| it["trades"] = json!([{ "kind": "jit" }])),
-        ("missing_fee", &|it| remove(&mut it["trades"][0], "fee")),
+        ("duplicate_trade", &|it| it["trades"] = json!([it["trades"][0], it["trades"][0]])),
         ("unknown_order", &|it| it["trades"][0]["order"] = json!(uid(31))),
         ("fok_mismatch", &|it| it["trades"][0]["fee"] = json!(1)),
         ("missing_price", &|it| it["prices"] = json!({})),
@@ -52,15 +52,25 @@ fn one_fault_loses_the_whole_response() {
 }
 
 #[test]
-fn a_market_order_takes_no_fee_and_a_partial_one_no_more_than_is_open() {
+fn a_partial_order_takes_no_more_than_is_open() {
     let mut scene = Scene::won_with(&[(P, 30)]);
     scene.body["orders"][0]["partiallyFillable"] = json!(true);
     assert_eq!(
         edited(&scene, &|it| it["trades"][0]["fee"] = json!(1))["rejection"]["reason"],
         "overfill"
     );
+}
+
+#[test]
+fn an_absent_fee_is_zero_and_an_orders_class_does_not_matter() {
+    let mut scene = Scene::won_with(&[(P, 30)]);
+    let expected = edited(&scene, &|_| ())["score_wei"].take();
+    assert_ne!(expected, "0");
+    assert_eq!(edited(&scene, &|it| remove(&mut it["trades"][0], "fee"))["score_wei"], expected);
     scene.body["orders"][0]["class"] = json!("market");
-    assert_eq!(edited(&scene, &|_| ())["rejection"]["reason"], "unexpected_fee");
+    assert_eq!(edited(&scene, &|_| ())["score_wei"], expected);
+    remove(&mut scene.body["orders"][0], "class");
+    assert_eq!(edited(&scene, &|_| ())["score_wei"], expected);
 }
 
 #[test]
@@ -78,10 +88,9 @@ fn other_faults_drop_only_their_solution() {
                 json!((price.as_str().unwrap().parse::<U256>().unwrap() << 240_usize).to_string());
         }
     };
-    let faults: [(&str, Edit<'_>); 5] = [
+    let faults: [(&str, Edit<'_>); 4] = [
         ("overflow", &scale),
         ("no_scoring_trade", &|it| it["trades"] = json!([])),
-        ("duplicate_trade", &|it| it["trades"] = json!([it["trades"][0], it["trades"][0]])),
         ("limit_violation", &|it| it["prices"][format!("{:#x}", token(0))] = json!(8999)),
         ("untrusted_internalization", &|it| it["interactions"][0]["internalize"] = json!(true)),
     ];

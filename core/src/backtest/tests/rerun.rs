@@ -46,7 +46,7 @@ fn beating_the_smaller_winner_on_its_pair_is_a_win() {
     let official = Scene::recorded(&[(P, 900), (Q, 100)]).official(&offer(&[&[(Q, 110)]]));
     let expected = json!({
         "score_wei": "110", "reference_score_wei": "1000", "uncapped_reward_wei": "10",
-        "reward_wei": null, "penalty_at_stake_wei": "100",
+        "reward_wei": "0", "penalty_at_stake_wei": "100",
     });
     assert_eq!([&official["outcome"], &official["win"]], [&json!("won"), &expected]);
 }
@@ -122,7 +122,7 @@ fn published_policies_are_asked_for_only_where_fees_are_unexplained_and_then_com
         json!([asked.len(), trade["fee_policies"], trade["bought"]])
     };
     let mut scene = Scene::recorded(&[(P, 100)]);
-    assert_eq!(official(&scene, hash(0)), json!([0, "unknown", "10000"]));
+    assert_eq!(official(&scene, hash(0)), json!([0, "confirmed", "10000"]));
     // The winner scored 18 more than its trader's surplus, which no rate of the schedule gives.
     scene.bids[0]["score"] = json!("118");
     assert_eq!(official(&scene, hash(0)), json!([1, "published", "9980"]));

@@ -6,7 +6,6 @@ use super::list;
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::Case;
-use crate::facts::replay::replay;
 use crate::facts::settlement::link::{AuctionLink, MatchedRecord, RecordLookup};
 use crate::facts::settlement::route::{CallSource, Settlement};
 use crate::facts::win::{Landing, LandingDoubt};
@@ -234,43 +233,4 @@ pub(super) fn competition(_: &Case<'_>, link: &AuctionLink<'_>) -> Option<Findin
         reference_score: scores.map(|(_, reference)| Decimal(reference)),
         margin: margin.map(Decimal),
     }))
-}
-
-pub(super) fn selection(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
-    let check = Check::Selection;
-    let Some(matched) = link.matched() else {
-        return Some(check.info("Without the auction's record, its winners cannot be replayed."));
-    };
-    let replayed = match replay(matched.record, case.network) {
-        Ok(replayed) => replayed,
-        Err(reason) => {
-            return Some(check.info(format!("The winners cannot be replayed: {reason}.")));
-        }
-    };
-    if !replayed.discrepancies.is_empty() {
-        let discrepancies: Vec<_> =
-            replayed.discrepancies.iter().map(ToString::to_string).collect();
-        let detail = format!(
-            "The record does not follow from its own bids: {}. That is a question for the auctioneer, not for the solver.",
-            list(discrepancies.clone())
-        );
-        return Some(check.uncertain(detail).with(FindingData::Selection { discrepancies }));
-    }
-    let mut finding = check.pass(format!(
-        "Replaying the {} gives the recorded winners, ranks and reference scores.",
-        count(replayed.entries.len(), "bid")
-    ));
-    if replayed.unchecked_references > 0 {
-        finding = finding.noting(&format!(
-            "The record gives no reference score for {}.",
-            count(replayed.unchecked_references, "winner")
-        ));
-    }
-    if replayed.unchecked_filters > 0 {
-        finding = finding.noting(&format!(
-            "The fairness of {} on several pairs is taken as recorded.",
-            count(replayed.unchecked_filters, "bid")
-        ));
-    }
-    Some(finding)
 }

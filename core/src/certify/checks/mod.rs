@@ -9,6 +9,7 @@ mod interactions;
 mod limits;
 mod orders;
 mod score;
+mod selection;
 mod transaction;
 mod value;
 
@@ -68,7 +69,7 @@ pub(super) fn run(
             Some(transaction::signatures(case)),
             traded.then(|| score::check(scores)),
             traded.then(|| hooks::check(case)),
-            succeeded.then(|| each(auction::selection)).flatten(),
+            succeeded.then(|| each(selection::check)).flatten(),
             Some(transaction::finality(case)),
         ]);
     }

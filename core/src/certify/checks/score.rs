@@ -1,19 +1,20 @@
 //! The winning bid's official score, recomputed from the signed orders and their fee policies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::U256;
 
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding, Verdict};
 use crate::certify::gather::Case;
-use crate::certify::money::candidates;
+use crate::facts::paid_fees::{PaidFees, SettledTrade};
 use crate::facts::policies::{Candidates, PolicySource};
 use crate::facts::score::{BidScore, ScoreJudgement};
+use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::link::AuctionLink;
-use crate::protocol::fee_schedule::Policies;
-use crate::protocol::order::OrderUid;
-use crate::protocol::score::total;
+use crate::protocol::eras::Era;
+use crate::protocol::order::Order;
+use crate::protocol::score::{self, total};
 use crate::text::Decimal;
 use crate::wire::competition::{Record, Solution};
 
@@ -40,29 +41,47 @@ fn score(
     if bid.orders.is_empty() {
         return Err("the bid lists no orders");
     }
+    let era = case.era(Some(record));
     let mut known = BTreeMap::new();
     for fill in &case.fills {
         if let Some(order) = &fill.order {
-            known.entry(fill.trade.uid).or_insert_with(|| (order, candidates(case, fill, order)));
+            known
+                .entry(fill.trade.uid)
+                .or_insert_with(|| (order, candidates(case, era, fill, order)));
         }
     }
     let known = |uid| known.get(&uid).map(|(order, candidates)| (*order, candidates));
-    let score = BidScore::of(case.network, record, bid, known);
+    let score = BidScore::of(era, record, bid, known);
     Ok((reported, score.ok_or("an order of the bid is unreadable")?))
 }
 
+fn candidates(case: &Case<'_>, era: Era<'_>, fill: &Fill<'_>, order: &Order) -> Candidates {
+    let trades = fill.history.unwrap_or(&[]);
+    Candidates::find(era, order, fill.listed.found(), trades, &[case.hash])
+}
+
 impl Scores {
-    /// The candidate under which the order's bid gives its official score.
-    pub(crate) fn confirmed_policies(
+    /// The protocol and partner fees that a trade of `order` paid.
+    pub(in crate::certify) fn paid_fees(
         &self,
-        uid: OrderUid,
-        candidates: &Candidates,
-    ) -> Option<Policies> {
-        self.0.iter().flatten().find_map(|(_, score)| score.confirmed_policies(uid, candidates))
+        case: &Case<'_>,
+        fill: &Fill<'_>,
+        order: &Order,
+    ) -> PaidFees {
+        let uid = fill.trade.uid;
+        let mut bids = self.0.iter().flatten().map(|(_, score)| score);
+        let trade = SettledTrade {
+            uid,
+            fill: score::Fill::of(order, fill.trade.net()),
+            encoded: fill.encoded,
+            bid: bids.find(|bid| bid.orders.iter().any(|order| order.uid == uid)),
+        };
+        let era = case.era(fill.record);
+        PaidFees::find(era, &trade, &candidates(case, era, fill, order))
     }
 }
 
-/// The finding on a bid whose recorded score cannot be right, if this is one.
+/// The finding on a bid whose recorded score no rule can give, if this is one.
 fn refutation(judgement: ScoreJudgement) -> Option<Finding> {
     let fault = match judgement {
         ScoreJudgement::Differs { recomputed, reported } => {
@@ -73,10 +92,13 @@ fn refutation(judgement: ScoreJudgement) -> Option<Finding> {
         ScoreJudgement::BelowBound { bound, reported } => format!(
             "The official score is {reported} wei, but the traders' surplus alone scores {bound}, and fees only add to that."
         ),
+        ScoreJudgement::RuleUnknown { reported } => format!(
+            "Rule unknown: no rule of its day gives the official score of {reported} wei. Until December 2025 the record held the solver's own figure."
+        ),
         _ => return None,
     };
     Some(Check::Score.uncertain(format!(
-        "{fault} That points at the record or the auctioneer; it does not show that a trader lost anything."
+        "{fault} That points at the record; it does not show that a trader lost anything."
     )))
 }
 
@@ -97,24 +119,22 @@ pub(super) fn check(scores: &Scores) -> Finding {
         scores.iter().map(|(_, score)| score.score).collect::<Result<Vec<_>, _>>().map(total);
     let lower_bound =
         scores.iter().map(|(_, score)| score.lower_bound).collect::<Result<Vec<_>, _>>().map(total);
-    let finding = refuted.unwrap_or_else(|| match recomputed {
-        Ok(_) if scores.iter().all(|(_, score)| score.is_reproduced()) => {
-            let policies = match source {
-                PolicySource::Published => "the fee policies that the API publishes",
-                PolicySource::Derived => "fee policies derived from the fee schedule, the quote and the app data",
-                PolicySource::None => "no fees",
-            };
-            check.pass(format!("The official score, {reported} wei, recomputes exactly with {policies}."))
+    let rules = scores.iter().map(|(_, score)| score.rule_name()).collect::<Option<BTreeSet<_>>>();
+    let rule = rules.map(|rules| Vec::from_iter(rules).join("; and "));
+    let finding = refuted.unwrap_or_else(|| match (&rule, recomputed) {
+        (Some(rule), _) => {
+            check.pass(format!("The official score, {reported} wei, recomputes exactly with {rule}."))
         }
-        Ok(recomputed) => check.info(format!(
-            "The fee policies are not published, and those of the usual schedule give {recomputed} wei, not the official {reported}."
+        (None, Ok(recomputed)) => check.info(format!(
+            "Rule unknown: the fee policies are not published, and no known fee schedule gives the official score of {reported} wei. The likeliest gives {recomputed}. A new schedule can be added with --fee-schedule."
         )),
-        Err(reason) => check.info(format!("The score cannot be recomputed: {reason}.")),
+        (None, Err(reason)) => check.info(format!("The score cannot be recomputed: {reason}.")),
     });
     let mut finding = finding.with(FindingData::Score {
         recomputed_score: recomputed.ok().map(Decimal),
         reported_score: Decimal(reported),
         policy_source: source,
+        rule,
         lower_bound: lower_bound.ok().map(Decimal),
     });
     if let Ok(bound) = lower_bound

@@ -22,8 +22,10 @@ use crate::fetch::evidence::{Evidence, Pending, together, unless_pending};
 use crate::fetch::need::Orderbook;
 use crate::fetch::tokens::Tokens;
 use crate::protocol::contracts::Contract;
+use crate::protocol::eras::{Era, FeeSchedules};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
+use crate::wire::competition::Record;
 
 /// The most trades that are checked in one transaction. Blocks have room for a few hundred.
 const MAX_TRADES: usize = 2_000;
@@ -43,6 +45,7 @@ pub(super) struct Case<'a> {
     pub(super) fills: Vec<Fill<'a>>,
     pub(super) tokens: Tokens,
     pub(super) block: Block,
+    fee_schedules: FeeSchedules,
     /// The allow-list's word on addresses that the logs do not vouch for.
     allow_list: Vec<(Address, AllowListEntry)>,
     pub(super) cause: Option<RevertCause>,
@@ -55,6 +58,16 @@ impl<'a> Case<'a> {
 
     pub(super) fn fills_of(&self, link: &AuctionLink<'_>) -> Vec<&Fill<'a>> {
         self.fills.iter().filter(|fill| link.positions.contains(&fill.position)).collect()
+    }
+
+    /// When the settlement took place, which chooses the rules to try.
+    pub(super) fn era(&self, record: Option<&Record>) -> Era<'_> {
+        let time = self.block.timestamp;
+        let era = match record {
+            Some(record) => record.era(self.network, time),
+            None => Era::new(self.network, time, self.fills.iter().map(|fill| fill.trade.uid)),
+        };
+        era.with(&self.fee_schedules)
     }
 
     /// What the allow-list says of `address`, if it was asked and answered.
@@ -174,6 +187,7 @@ fn around<'a>(
         fills,
         tokens: tokens?,
         block: block?,
+        fee_schedules: request.fee_schedules.clone(),
         allow_list: allow_list?,
         cause: cause?,
         conflict: route.conflict(&execution),

@@ -8,7 +8,10 @@ use alloy_primitives::U256;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::fees::{self, Policy};
+use super::math::{MathError, Rounding};
 use super::order::Amounts;
+use super::score::Fill;
 use super::winners::{Baselines, Bid, Ranking, Rules};
 use crate::wire::lenient::Number;
 
@@ -26,6 +29,10 @@ fn amounts(value: &Value, sell: &str, buy: &str) -> Amounts {
 
 fn limits(value: &Value) -> Amounts {
     amounts(value, "sellAmount", "buyAmount")
+}
+
+fn read_back(fill: &Fill, policies: &[Policy]) -> Result<Vec<U256>, MathError> {
+    fees::read_back(fill, policies, Rounding::Nearest)
 }
 
 /// A list of cases, which must not be empty.

@@ -4,8 +4,9 @@ use alloy_primitives::{Address, I256, U256};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::read_back;
 use crate::protocol::contracts::NATIVE_MARKER;
-use crate::protocol::fees::{Policy, Proposal, Quote, read_back};
+use crate::protocol::fees::{Policy, Proposal, Quote};
 use crate::protocol::network::Network;
 use crate::protocol::order::{Amounts, Kind, Pair};
 use crate::protocol::reward::{Performance, RewardTerms};

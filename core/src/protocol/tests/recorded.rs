@@ -1,10 +1,11 @@
 use alloy_primitives::{Bytes, U256};
 use serde_json::{Value, json};
 
-use super::{cases, int, read};
+use super::{cases, int, read, read_back};
 use crate::facts::replay::replay;
-use crate::protocol::fee_schedule::{Class, derive};
-use crate::protocol::fees::{Policy, in_sell_token, read_back, surplus_at};
+use crate::protocol::eras::{Era, day};
+use crate::protocol::fee_schedule::{Class, Modes, Payer};
+use crate::protocol::fees::{Policy, in_sell_token, surplus_at};
 use crate::protocol::math::native_value;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::score::{Fill, total};
@@ -119,9 +120,12 @@ fn the_official_scores_of_base_and_arbitrum_come_out_exactly() {
         let app_data =
             case["fullAppData"].as_str().map(|document| AppData::parse(document).unwrap());
         let partner_fees = app_data.as_ref().map(|data| &data.partner_fees[..]);
-        let policies = &derive(settlement.network, &trade.order, Class::Limit, quote, partner_fees)
-            [candidate]
-            .list;
+        let network = settlement.network;
+        let order = &trade.order;
+        let payer =
+            Payer { network, order, class: Class::Limit, quote, partner_fees, modes: Modes::NONE };
+        let schedule = Era::new(network, Some(day(2026, 8, 6)), []).fee_schedules()[0];
+        let policies = &payer.policies(&schedule)[candidate].list;
         assert_eq!(*policies, read::<Vec<Policy>>(&case["derivedFeePolicies"]));
         assert_eq!(settlement.score(trade, policies), U256::from(score));
     }

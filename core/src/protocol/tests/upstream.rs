@@ -3,9 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::{Address, U256};
 use serde_json::Value;
 
-use super::{amounts, cases, int, limits, read};
+use super::{amounts, cases, int, limits, read, read_back};
 use crate::protocol::fee_schedule::{PartnerFee, partner_policies};
-use crate::protocol::fees::{Policy, Proposal, Quote, in_sell_token, read_back, surplus_at};
+use crate::protocol::fees::{Policy, Proposal, Quote, in_sell_token, surplus_at};
 use crate::protocol::math::mul_factor;
 use crate::protocol::order::Pair;
 use crate::protocol::order::{Amounts, Kind, OrderUid};

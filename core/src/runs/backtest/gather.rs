@@ -281,6 +281,12 @@ impl Gatherer {
         if task.may_wait && !self.is_whole(task, history.record.as_ref()) {
             return Err(NoRow::TooEarly);
         }
+        if let (Err(Skip::S3NotFound | Skip::BodyNotArchived), Some(Fetched::Found(record))) =
+            (&body, &history.record)
+            && record.is_like_fast_path(self.settings.network, time)
+        {
+            return Err(NoRow::Skipped(Skip::FastPath));
+        }
         let HashedBody { body, digest, uncached } = body?;
         let gathered = Gathered {
             id,
