@@ -45,7 +45,7 @@ REPEATS = 3
 FIRST_AUCTION, IDS_PER_AUCTION = 8339027, 7
 MODES = (
     *("empty", "winner", "hex", "better", "worse", "limit", "garbage", "invalid", "fee-pad"),
-    *("no-route", "no-id", "same-id", "stranger", "http-500", "bad-json", "bad-schema"),
+    *("no-route", "no-fee", "no-id", "same-id", "stranger", "http-500", "bad-json", "bad-schema"),
     *("error", "slow-1100"),
 )
 # The tool's own version and wording, and what depends on the moment.
