@@ -1,6 +1,6 @@
 //! The loop that carries out a run's steps.
 
-use std::time::Duration;
+use std::pin::pin;
 
 use anyhow::bail;
 use bytes::Bytes;
@@ -9,8 +9,9 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 
-use crate::signals::Signals;
-use crate::transport::{Transport, joined, send};
+use crate::output;
+use crate::signals::{self, Signals};
+use crate::transport::{InFlight, Transport, joined};
 
 /// A command's part in its run: where its files are, and how it shows the news.
 pub(crate) trait Host<E> {
@@ -32,6 +33,11 @@ pub(crate) trait Host<E> {
     fn solve(&mut self, _call: SolveCall) -> anyhow::Result<BoxFuture<'static, Solved>> {
         bail!("this command has no solvers")
     }
+
+    /// Whether the run has no end of its own, and so must stop once nobody reads its output.
+    fn is_watch(&self) -> bool {
+        false
+    }
 }
 
 /// How a run ended.
@@ -49,17 +55,14 @@ pub(crate) async fn drive<E, T>(
 ) -> anyhow::Result<Ended<T>> {
     let mut signals = Signals::listen()?;
     let mut signal = None;
-    let mut in_flight = JoinSet::new();
+    let mut in_flight = InFlight::new(transport);
+    let mut reader_gone = pin!(signals::reader_gone().fuse());
     let mut solving = JoinSet::new();
     let explained = |error: anyhow::Error| format!("{error:#}");
     loop {
         let mut caught = None;
-        match run.poll(transport.now()) {
+        match in_flight.next_step(&mut run) {
             Step::Done(result) => return Ok(Ended { result, signal }),
-            Step::Send(request) => {
-                let client = transport.client.clone();
-                in_flight.spawn(async move { (request.id, send(&client, request).await) });
-            }
             Step::Load(id, key) => run.loaded(id, host.load(&key).map_err(explained)),
             Step::Store(id, key, bytes) => {
                 run.stored(id, host.store(&key, bytes).map_err(explained))
@@ -73,22 +76,21 @@ pub(crate) async fn drive<E, T>(
             }
             Step::Emit(news) => {
                 host.emit(news)?;
+                if host.is_watch() && output::has_lost_reader() {
+                    run.stop();
+                }
                 // A run from disk never waits, and would otherwise not notice a signal.
                 tokio::task::yield_now().await;
                 caught = signals.next().now_or_never();
             }
             Step::Wait(until) => {
-                let patience = Duration::from_millis(until.saturating_sub(transport.now()));
                 tokio::select! {
-                    Some(done) = in_flight.join_next() => {
-                        let (id, outcome) = joined(done);
-                        run.handle(id, outcome);
-                    }
+                    () = in_flight.wait(&mut run, until) => {}
                     Some(done) = solving.join_next() => {
                         let (id, solved) = joined(done);
                         run.solved(id, solved);
                     }
-                    () = tokio::time::sleep(patience) => {}
+                    () = &mut reader_gone, if host.is_watch() => run.stop(),
                     code = signals.next() => caught = Some(code),
                 }
             }
@@ -96,9 +98,6 @@ pub(crate) async fn drive<E, T>(
         }
         while let Some((id, solved)) = solving.try_join_next().map(joined) {
             run.solved(id, solved);
-        }
-        while let Some((id, outcome)) = in_flight.try_join_next().map(joined) {
-            run.handle(id, outcome);
         }
         if caught.is_some() {
             signal = caught;

@@ -3,11 +3,19 @@
 use std::env;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use cowitness_core::report::Terminal;
 
 use crate::store;
+
+static HAS_LOST_READER: AtomicBool = AtomicBool::new(false);
+
+/// Whether something was written to stdout after its reader had gone.
+pub(crate) fn has_lost_reader() -> bool {
+    HAS_LOST_READER.load(Ordering::Relaxed)
+}
 
 /// What stdout can show.
 pub(crate) fn terminal(no_color: bool) -> Terminal {
@@ -38,7 +46,10 @@ fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Re
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write to standard output")
         }
-        _ => Ok(()),
+        written => {
+            HAS_LOST_READER.fetch_or(written.is_err(), Ordering::Relaxed);
+            Ok(())
+        }
     }
 }
 

@@ -1,8 +1,27 @@
-//! Ctrl-C and, where there is one, SIGTERM.
+//! What stops a run from outside: Ctrl-C, SIGTERM where there is one, and the loss of its reader.
 
 use std::io;
 
 const INTERRUPTED: u8 = 130;
+
+/// Ends when standard output is a pipe whose other end has been closed, and otherwise never. Where
+/// the system does not tell, the next write shows it.
+pub(crate) async fn reader_gone() {
+    #[cfg(unix)]
+    {
+        use std::os::fd::AsFd;
+
+        use tokio::net::unix::pipe::Sender;
+        // Unchecked, since the checked form would make every write to stdout non-blocking.
+        let stdout = io::stdout().as_fd().try_clone_to_owned();
+        if let Ok(pipe) = stdout.and_then(Sender::from_owned_fd_unchecked)
+            && pipe.ready(tokio::io::Interest::ERROR).await.is_ok_and(|ready| ready.is_error())
+        {
+            return;
+        }
+    }
+    std::future::pending().await
+}
 
 #[cfg(unix)]
 pub(crate) struct Signals([tokio::signal::unix::Signal; 2]);

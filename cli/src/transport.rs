@@ -6,8 +6,10 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, bail};
 use cowitness_core::Network;
 use cowitness_core::certify::served_network;
-use cowitness_core::fetch::{Millis, Poll, Request, Response, Session, Sources, TransportError};
-use cowitness_core::runs::{Access, Pace};
+use cowitness_core::fetch::{
+    Millis, Request, RequestId, Response, Session, Sources, TransportError,
+};
+use cowitness_core::runs::{self, Access, Pace, Run, Step};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
 use tokio::task::{JoinError, JoinSet};
 
@@ -86,29 +88,56 @@ impl Transport {
     }
 
     /// Runs one job to its end.
-    pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
-        let mut session = session.with_time_limit(self.time_limit);
-        let mut in_flight = JoinSet::new();
+    pub(crate) async fn run<T: 'static>(&self, session: Session<T>) -> T {
+        let mut run = runs::alone(session, self.time_limit);
+        let mut in_flight = InFlight::new(self);
         loop {
-            match session.poll(self.now()) {
-                Poll::Done(output) => return output,
-                Poll::Send(request) => {
-                    let client = self.client.clone();
-                    in_flight.spawn(async move { (request.id, send(&client, request).await) });
-                }
-                Poll::Wait(until) => {
-                    let patience = Duration::from_millis(until.saturating_sub(self.now()));
-                    let first = tokio::select! {
-                        Some(done) = in_flight.join_next() => Some(done),
-                        () = tokio::time::sleep(patience) => None,
-                    };
-                    // Each poll runs the job again, so it first gets all that has arrived.
-                    let rest = std::iter::from_fn(|| in_flight.try_join_next());
-                    for (id, outcome) in first.into_iter().chain(rest).map(joined) {
-                        session.handle(id, outcome, self.now());
-                    }
-                }
+            match in_flight.next_step(&mut run) {
+                Step::Done(output) => return output,
+                Step::Wait(until) => in_flight.wait(&mut run, until).await,
+                _ => {}
             }
+        }
+    }
+}
+
+/// The requests of one run that are on their way.
+pub(crate) struct InFlight<'a> {
+    transport: &'a Transport,
+    requests: JoinSet<(RequestId, Result<Response, TransportError>)>,
+}
+
+impl<'a> InFlight<'a> {
+    pub(crate) fn new(transport: &'a Transport) -> Self {
+        Self { transport, requests: JoinSet::new() }
+    }
+
+    /// Sends what `run` asks to have sent, and gives its first step of another kind.
+    pub(crate) fn next_step<E, T>(&mut self, run: &mut Run<E, T>) -> Step<E, T> {
+        loop {
+            // Each poll runs a job again, so it first gets all that has arrived.
+            while let Some((id, outcome)) = self.requests.try_join_next().map(joined) {
+                run.handle(id, outcome);
+            }
+            match run.poll(self.transport.now()) {
+                Step::Send(request) => {
+                    let client = self.transport.client.clone();
+                    self.requests.spawn(async move { (request.id, send(&client, request).await) });
+                }
+                step => return step,
+            }
+        }
+    }
+
+    /// Ends at `until`, or as soon as a response has been handed to `run`.
+    pub(crate) async fn wait<E, T>(&mut self, run: &mut Run<E, T>, until: Millis) {
+        let patience = Duration::from_millis(until.saturating_sub(self.transport.now()));
+        tokio::select! {
+            Some(done) = self.requests.join_next() => {
+                let (id, outcome) = joined(done);
+                run.handle(id, outcome);
+            }
+            () = tokio::time::sleep(patience) => {}
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use bytes::Bytes;
 use cowitness_core::audit::Event;
 use cowitness_core::runs::Key;
@@ -54,6 +54,8 @@ impl Host<News> for AuditHost<'_> {
             News::Event(event) => {
                 // The file comes last: a restarted watch takes its last line as told.
                 self.bar.around(|| self.output.print(&*event, Event::to_text))?;
+                // The event stays in the position, for the next run to print.
+                ensure!(!(self.is_watch() && output::has_lost_reader()), "nobody reads the output");
                 if let Some(journal) = &mut self.journal {
                     journal.append(&event)?;
                 }
@@ -72,5 +74,16 @@ impl Host<News> for AuditHost<'_> {
 
     fn store(&mut self, _: &Key, bytes: Bytes) -> anyhow::Result<()> {
         store::write(self.position()?, &bytes)
+    }
+
+    fn append(&mut self, _: &Key, line: &str) -> anyhow::Result<()> {
+        let path = self.position()?;
+        // Lines without the state before them would be no position.
+        ensure!(path.exists(), "{} has been removed; start the watch again", path.display());
+        Journal::shared(path)?.append_text(line)
+    }
+
+    fn is_watch(&self) -> bool {
+        self.position.is_some()
     }
 }

@@ -79,7 +79,11 @@ async fn watch(
     let reopen = |path| Journal::reopen(path, |line| line.clone_into(&mut options.last_line));
     let journal = args.output.json_out.as_deref().map(reopen).transpose()?;
     let mut host = AuditHost::new(&args.output, journal, Some(&position));
-    drive(audit::watch(access, plan, options), transport, &mut host).await?.result?;
+    let ended = drive(audit::watch(access, plan, options), transport, &mut host).await;
+    // A reader that has seen enough, such as `head`, is no error.
+    if !output::has_lost_reader() {
+        ended?.result?;
+    }
     Ok(0)
 }
 

@@ -130,6 +130,10 @@ impl Host<'_> {
 }
 
 impl driver::Host<News> for Host<'_> {
+    fn is_watch(&self) -> bool {
+        self.args.window.watch > 0
+    }
+
     fn emit(&mut self, news: News) -> anyhow::Result<()> {
         match news {
             News::Starting { kept_bytes } => {

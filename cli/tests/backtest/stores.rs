@@ -32,7 +32,10 @@ fn a_warm_cache_saves_every_request_but_the_scan_and_heals_itself() {
     let cold = findings(&lab.backtest(&flags));
     lab.front.take();
     assert_eq!(findings(&lab.backtest(&flags)), cold);
-    assert_eq!(lab.front.take().len(), 3, "the chain id, the head and the logs");
+    let requests = lab.front.take();
+    let tests_history = requests.iter().any(|it| it.calls("eth_getTransactionReceipt"));
+    let expected = 4 + usize::from(tests_history);
+    assert_eq!(requests.len(), expected, "the chain id, the head, the logs and the node's history");
     for folder in fs::read_dir(lab.path(".cowbt-cache/base")).unwrap() {
         let mut files =
             fs::read_dir(folder.unwrap().path()).unwrap().map(|file| file.unwrap().path());

@@ -39,12 +39,30 @@ fn a_service_that_differs_from_what_is_assumed_is_broken() {
         }
     });
     let (code, faults) = diagnosis(&changed.divert(&endpoints(&DEVNET)));
-    assert_eq!(
-        (code, faults),
-        (1, vec!["auctions broken".to_owned(), "auction bodies lacking".to_owned()])
-    );
+    // The relay passes no CORS header on.
+    let unreadable = ["node lacking", "API lacking", "staging API lacking"];
+    assert_eq!(code, 1);
+    assert_eq!(faults[..2], ["auctions broken", "auction bodies lacking"]);
+    assert_eq!(faults[2..], unreadable);
     let ran = Desk::new().on_devnet("cowitness doctor --network gnosis");
     assert!(ran.code == 1 && ran.stdout.contains("it serves chain 8453, not 100"));
+}
+
+#[test]
+fn an_auction_without_bids_is_no_fault() {
+    let record = format!(
+        r#"{{"auctionId":1,"auctionDeadlineBlock":9,"solutions":[],
+            "auction":{{"orders":[],"prices":{{"0x{}":"1"}}}}}}"#,
+        "11".repeat(20)
+    );
+    let quiet = Relay::start(&DEVNET, move |path, _| {
+        if path.ends_with("/latest") {
+            Act::Reply(200, record.clone().into())
+        } else {
+            Act::Forward
+        }
+    });
+    assert_eq!(diagnosis(&quiet.divert(&endpoints(&DEVNET))).0, 0);
 }
 
 #[test]

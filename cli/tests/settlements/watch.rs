@@ -184,3 +184,25 @@ fn a_position_that_is_damaged_or_anothers_is_refused_and_kept() {
     desk.run(&line).assert_refused("is not a saved position");
     assert_eq!(desk.text("state.json"), "notes");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_watch_ends_with_its_reader_and_leaves_unread_events_to_the_next() {
+    let (devnet, desk) = (Devnet::start_empty().unwrap(), Desk::new());
+    let line = watch_line(&devnet, &Inbox::open(&devnet), &endpoints(&devnet));
+    let without_reader = || {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = crate::support::command(desk.path(), &line);
+        let watch =
+            std::cell::RefCell::new(crate::Running(command.stdout(writer).spawn().unwrap()));
+        desk.wait_until(|| watch.borrow_mut().0.try_wait().unwrap().is_some());
+        assert!(watch.borrow_mut().0.wait().unwrap().success());
+    };
+    without_reader();
+    let tx = devnet.settle_plain(0).unwrap();
+    without_reader();
+    let _watch = desk.start(&line);
+    desk.wait_until(|| !events(&desk).is_empty());
+    assert_eq!(events(&desk), [format!("settlement PASS {tx}")]);
+}

@@ -16,7 +16,7 @@ pub struct Event {
     audit_version: u32,
     /// In a watch it counts from 1, and so tells a repeated delivery from a new event.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    sequence: Option<u64>,
+    pub(crate) sequence: Option<u64>,
     alert: bool,
     #[serde(flatten)]
     pub(crate) row: Row,

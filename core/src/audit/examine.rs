@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use alloy_primitives::{Address, B256};
 use serde::Serialize;
 
+use super::named::Named;
 use super::{Row, Scope};
 use crate::certify::{self, Subject, Target};
 use crate::facts::settlement::{link, route};
@@ -24,6 +25,8 @@ pub struct Examined {
     pub(super) auction_id: Option<u64>,
     pub(super) unlinked_wins: Vec<Win>,
     pub(super) is_record_unread: bool,
+    /// The settlements that its auction's record names. A wallet's audit needs none of them.
+    pub(crate) named: Vec<Named>,
 }
 
 /// A winning bid for which the record names no transaction.
@@ -82,6 +85,7 @@ pub fn examine(
             examined.auction_id = record.and_then(|record| record.auction_id);
             examined.unlinked_wins = wins().filter_map(|bid| unlinked(record?, bid)).collect();
             examined.is_record_unread = record.is_none();
+            examined.named = record.map_or_else(Vec::new, Named::in_record);
             if !is_sender? && wins().all(|bid| bid.tx_hash != Some(seen.tx)) {
                 return Ok(examined);
             }
@@ -91,6 +95,10 @@ pub fn examine(
             Ok(bundle) => Row::new(bundle.certificate(), scope),
             Err(error) => Row::failed(Some(subject), error.to_string()),
         };
+        if scope == Scope::Everything && row.auction_id.is_some() {
+            let record = evidence.peek(&book.record_by_tx(seen.tx))?.found();
+            examined.named = record.map_or_else(Vec::new, Named::in_record);
+        }
         // A winner does not answer for what somebody else sent in its place.
         if only_won_by.is_some() && row.verdict.is_some() && row.solver != only_won_by {
             return Ok(examined);

@@ -6,6 +6,7 @@
 
 mod event;
 mod examine;
+mod named;
 pub(crate) mod row;
 pub(crate) mod tally;
 mod wallet;
@@ -13,7 +14,7 @@ mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
 pub use self::event::Event;
@@ -21,10 +22,12 @@ pub(crate) use self::event::EventKind;
 use self::event::FORMAT_VERSION;
 pub(crate) use self::examine::Win;
 pub use self::examine::{Examined, examine};
+pub(crate) use self::named::{Named, Whereabouts};
 pub use self::row::Row;
 pub use self::tally::Tally;
 pub use self::wallet::{WalletTrades, wallet_trades};
 pub use self::watch::Watch;
+pub(crate) use self::watch::WatchChange;
 use crate::facts::win::is_overdue;
 use crate::protocol::network::{Env, Network};
 pub use crate::scan::Sweep;
@@ -94,11 +97,15 @@ pub struct Audit {
     pub(crate) blocks: Option<Blocks>,
     /// By block and hash.
     rows: BTreeMap<(Option<u64>, String), Row>,
+    /// The hashes of `rows`.
+    transactions: BTreeSet<B256>,
     pub(crate) tally: Tally,
     auctions: BTreeSet<u64>,
     wins: BTreeSet<Win>,
     unread_records: usize,
     gaps: Vec<String>,
+    /// Blocks that only one of several nodes called empty.
+    unconfirmed: Vec<Blocks>,
     limit: Option<usize>,
 }
 
@@ -111,17 +118,23 @@ impl Audit {
             scope,
             blocks,
             rows,
+            transactions: BTreeSet::new(),
             tally,
             auctions,
             wins,
             unread_records: 0,
             gaps: Vec::new(),
+            unconfirmed: Vec::new(),
             limit: None,
         }
     }
 
-    /// Takes in one transaction.
+    /// Takes in one transaction, unless it has a row already.
     pub fn add(&mut self, examined: Examined) {
+        let hash = examined.row.as_ref().and_then(|row| row.tx_hash);
+        if hash.is_some_and(|hash| !self.transactions.insert(hash)) {
+            return;
+        }
         self.auctions.extend(examined.auction_id);
         self.wins.extend(examined.unlinked_wins);
         self.unread_records += usize::from(examined.is_record_unread);
@@ -133,11 +146,11 @@ impl Audit {
 
     /// Notes the blocks that a scan could not read.
     pub fn add_gaps(&mut self, scanned: &Scanned) {
+        self.unconfirmed.extend(&scanned.unconfirmed);
         if !scanned.gaps.is_empty() {
-            let ranges: Vec<_> =
-                scanned.gaps.iter().map(|gap| format!("{} to {}", gap.0, gap.1)).collect();
+            let ranges = listed(&scanned.gaps);
             let cause = scanned.gap_cause();
-            self.add_gap(format!("Blocks {} could not be scanned ({cause}).", ranges.join(", ")));
+            self.add_gap(format!("Blocks {ranges} could not be scanned ({cause})."));
         }
     }
 
@@ -204,6 +217,12 @@ impl Audit {
 
     pub(crate) fn not_covered(&self) -> Vec<String> {
         let mut notes = self.gaps.clone();
+        if !self.unconfirmed.is_empty() {
+            notes.push(format!(
+                "A second look at blocks {}: one node has no settlement in them, and no other could confirm that.",
+                listed(&self.unconfirmed)
+            ));
+        }
         notes.extend(self.limit.map(|limit| format!("Settlements before the newest {limit}.")));
         let mut note = |number: usize, noun: &str, rest: &str| {
             notes.extend((number > 0).then(|| format!("{} {rest}", count(number, noun))));
@@ -269,6 +288,11 @@ struct Wins<'a> {
     auctions_seen: usize,
     late_wins: Vec<Option<String>>,
     unsettled_wins: Vec<&'a Win>,
+}
+
+fn listed(ranges: &[Blocks]) -> String {
+    let ranges: Vec<_> = ranges.iter().map(|it| format!("{} to {}", it.0, it.1)).collect();
+    ranges.join(", ")
 }
 
 impl Serialize for Audit {

@@ -12,7 +12,7 @@ use crate::certify::Verdict;
 use crate::certify::finding::Check;
 use crate::fetch::{Millis, Session, Sources};
 use crate::protocol::network::{Env, Network};
-use crate::scan::{Blocks, NodeError, Position, Sighting, Sweep};
+use crate::scan::{Advance, Blocks, NodeError, Position, Sighting, Sweep};
 
 const STATE_VERSION: u32 = 1;
 const FIRST_RETRY: Millis = 1_000;
@@ -30,6 +30,21 @@ pub struct Watch {
     pub(crate) position: Position,
     seen: BTreeMap<B256, Seen>,
     /// The number of events so far.
+    events: u64,
+    /// The last sweep, and the transactions that have changed, since [`Self::take_change`].
+    #[serde(skip)]
+    unsaved_advance: Option<Advance>,
+    #[serde(skip)]
+    unsaved: BTreeSet<B256>,
+}
+
+/// What has changed in a [`Watch`], over at most one sweep. It is far smaller than the whole.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct WatchChange {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    advance: Option<Advance>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    seen: BTreeMap<B256, Seen>,
     events: u64,
 }
 
@@ -71,7 +86,43 @@ impl Watch {
             position: Position::new(first_block),
             seen: BTreeMap::new(),
             events: 0,
+            unsaved_advance: None,
+            unsaved: BTreeSet::new(),
         }
+    }
+
+    /// What has changed since the last call.
+    pub(crate) fn take_change(&mut self) -> WatchChange {
+        let changed = std::mem::take(&mut self.unsaved).into_iter();
+        let seen = changed.filter_map(|tx| Some((tx, self.seen.get(&tx)?.clone()))).collect();
+        WatchChange { advance: self.unsaved_advance.take(), seen, events: self.events }
+    }
+
+    /// Makes a saved change again.
+    pub(crate) fn apply(&mut self, change: WatchChange) {
+        self.seen.extend(change.seen);
+        self.events = change.events;
+        if let Some(advance) = change.advance {
+            self.move_on(advance);
+        }
+    }
+
+    /// Makes all that is waiting due. Its times may come from a clock that has been set back since.
+    pub(crate) fn resume_at(&mut self, now: Millis) {
+        for (since, next) in self.seen.values_mut().filter_map(|seen| seen.waiting.as_mut()) {
+            *since = now.min(*since);
+            *next = now.min(*next);
+        }
+    }
+
+    pub(crate) fn has_seen(&self, tx: B256) -> bool {
+        self.seen.contains_key(&tx)
+    }
+
+    /// Takes in a settlement that the logs left out.
+    pub(crate) fn add_unlogged(&mut self, Sighting { block, tx }: Sighting, now: Millis) {
+        self.seen.entry(tx).or_insert(Seen { block, waiting: Some((now, now)), ..Seen::default() });
+        self.unsaved.insert(tx);
     }
 
     /// Whether a saved watch is the one that is being asked for.
@@ -122,12 +173,20 @@ impl Watch {
                 seen.is_logged = found.contains(&Sighting { block, tx });
                 seen.is_dropped = false;
                 seen.waiting = Some((now, now));
+                self.unsaved.insert(tx);
             }
         }
-        self.position.advance(sweep);
+        self.unsaved_advance = Some(sweep.advance());
+        self.move_on(sweep.advance());
+        dropped
+    }
+
+    /// Moves the position, and forgets what no sweep will cover again.
+    fn move_on(&mut self, advance: Advance) {
+        self.position.apply(advance);
         let horizon = self.position.horizon();
         self.seen.retain(|_, seen| seen.block >= horizon || seen.waiting.is_some());
-        dropped
+        self.unsaved.retain(|tx| self.seen.contains_key(tx));
     }
 
     /// Marks as dropped what was seen from `first_undone` on and is not among `found`. Gives an
@@ -139,6 +198,7 @@ impl Watch {
                 continue;
             }
             let was_alert = seen.verdict != Some(Verdict::Pass) || seen.has_warning;
+            self.unsaved.insert(*tx);
             seen.is_dropped = true;
             seen.waiting = None;
             seen.verdict = Some(Verdict::Pass);
@@ -183,6 +243,7 @@ impl Watch {
     ) -> Option<Event> {
         let seen = self.seen.get_mut(&sighting.tx)?;
         let (since, _) = seen.waiting.take()?;
+        self.unsaved.insert(sighting.tx);
         let row = examined.row?;
         let age = now.saturating_sub(since);
         if may_change(&row) && age < patience {

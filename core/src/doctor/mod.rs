@@ -1,15 +1,21 @@
 //! Trying each service that cowitness depends on, and saying what it supports.
 //!
 //! Run every session of [`try_nodes`], then that of [`try_services`], which gives the diagnosis.
+//! A host that can set its own `Origin` then adds what came of [`browser_requests`].
 
+mod browser;
 mod node;
+mod reach;
 mod services;
+mod shapes;
 
 use alloy_primitives::B256;
 use serde::Serialize;
 
+pub use self::browser::{Allowed, BrowserRequest, browser_requests};
+use self::reach::Age;
 use crate::fetch::evidence::Outcome;
-use crate::fetch::{Session, Sources};
+use crate::fetch::{NO_NODE, Node, Session, Sources};
 use crate::protocol::network::Network;
 
 /// What each service of one chain supports.
@@ -31,6 +37,9 @@ pub struct Service {
     /// A recent settlement, to try the other services on.
     #[serde(skip)]
     sample: Option<B256>,
+    /// A few settlements of each age for which it has logs.
+    #[serde(skip)]
+    old_samples: Vec<(Age, Vec<B256>)>,
 }
 
 /// One feature that was tried, and what was seen.
@@ -61,6 +70,21 @@ impl Diagnosis {
         self.probes(Status::Broken) == 0
     }
 
+    /// Adds what an endpoint allows a page. Each is `None` if it was not sent or not answered.
+    pub fn add_browser_trial(
+        &mut self,
+        request: &BrowserRequest,
+        preflight: Option<&Allowed>,
+        response: Option<&Allowed>,
+    ) {
+        const NAME: &str = "From a browser";
+        let probe = request.probe(preflight, response);
+        match self.services.last_mut().filter(|service| service.name == NAME) {
+            Some(service) => service.probes.push(probe),
+            None => self.services.push(Service::new(NAME, vec![probe])),
+        }
+    }
+
     pub(crate) fn probes(&self, status: Status) -> usize {
         self.services
             .iter()
@@ -72,7 +96,7 @@ impl Diagnosis {
 
 /// A session for each node of `network`, which asks that node alone.
 pub fn try_nodes(sources: &Sources, network: Network) -> Vec<Session<Service>> {
-    let session = |(name, alone): (String, Sources)| {
+    let session = |Node { name, sources: alone, .. }| {
         Session::new(&alone, move |evidence| node::probe(evidence, network, &name))
     };
     sources.each_node(network).into_iter().map(session).collect()
@@ -86,18 +110,17 @@ pub fn try_services(
 ) -> Session<Diagnosis> {
     let pools = sources.clone();
     let sample = nodes.iter().find_map(|node| node.sample);
+    let oldest = nodes.iter().map(|node| &node.old_samples).max_by_key(|all| all.len());
+    let old_samples = oldest.map_or_else(Vec::new, Vec::clone);
     if nodes.is_empty() {
-        let none = Probe::required(
-            "chain",
-            Err("no RPC URL is set and public endpoints are off".to_owned()),
-        );
+        let none = Probe::required("chain", Err(NO_NODE.to_owned()));
         nodes.push(Service::new("Node", vec![none]));
     }
     Session::new(sources, move |evidence| {
         let services = nodes
             .iter()
             .cloned()
-            .chain(services::probe(evidence, &pools, network, sample)?)
+            .chain(services::probe(evidence, &pools, network, sample, &old_samples)?)
             .collect();
         Ok(Diagnosis { doctor_version: 1, tool_version: crate::VERSION, network, services })
     })
@@ -105,7 +128,7 @@ pub fn try_services(
 
 impl Service {
     fn new(name: &str, probes: Vec<Probe>) -> Self {
-        Self { name: name.to_owned(), probes, sample: None }
+        Self { name: name.to_owned(), probes, sample: None, old_samples: Vec::new() }
     }
 }
 

@@ -3,6 +3,7 @@
 use alloy_primitives::{Address, B256, hex};
 use serde_json::json;
 
+use super::reach::{self, Age};
 use super::{Probe, Service, found, holds};
 use crate::fetch::evidence::{Evidence, Pending, together};
 use crate::fetch::need::Nodes;
@@ -15,8 +16,8 @@ use crate::wire::node::CallOutcome;
 
 /// The ranges of blocks that `eth_getLogs` is tried with, widest first.
 const SPANS: [u64; 4] = [2_000, 100, 5, 1];
-/// How many blocks back old state is asked for: further than a pruning node keeps state.
-const OLD: u64 = 200_000;
+/// How many settlements of each age are kept, since a single one may have no record.
+const SAMPLES_PER_AGE: usize = 3;
 /// The selector of `domainSeparator()`.
 const DOMAIN_SEPARATOR: [u8; 4] = hex!("f698da25");
 /// Code that returns the word 42.
@@ -44,9 +45,11 @@ pub(super) fn probe(
             return Ok(service);
         }
     };
-    let abilities = abilities(evidence, network, head);
-    let logs = logs(evidence, nodes, head);
-    let (logs, sample) = logs?;
+    let ages = reach::ages(network, head);
+    let abilities = abilities(evidence, network);
+    let old_state = old_state(evidence, nodes, &ages);
+    let (logs, span, sample) = logs(evidence, nodes, head)?;
+    let old_logs = span.map(|span| old_logs(evidence, nodes, &ages, span, head)).transpose();
     let on_sample = match sample {
         Some(hash) => on_settlement(evidence, nodes, hash)?,
         None => ["transactions", "receipts", "traces"]
@@ -57,8 +60,25 @@ pub(super) fn probe(
         "chain",
         Ok(format!("chain {}, at block {head}", network.chain_id())),
     ));
-    service.probes.extend(on_sample.into_iter().chain([logs]).chain(abilities?));
-    Ok(Service { sample, ..service })
+    let untried = || (Probe::untried("old logs", "it gives no logs"), Vec::new());
+    let (old_logs, old_samples) = old_logs?.unwrap_or_else(untried);
+    service.probes.extend(on_sample.into_iter().chain([logs, old_logs, old_state?]));
+    service.probes.extend(abilities?);
+    Ok(Service { sample, old_samples, ..service })
+}
+
+/// The settlements in `blocks`, or why the node gave none.
+fn settlements_in(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    blocks: Blocks,
+) -> Result<Result<Vec<B256>, String>, Pending> {
+    let filter = Filter::settlements(Env::Prod, None);
+    let logs = found(evidence.ask(&filter.logs(nodes, blocks).optional())?);
+    Ok(logs.and_then(|logs| match logs {
+        Logs::Found(logs) => Ok(filter.sightings(logs, blocks).iter().map(|it| it.tx).collect()),
+        Logs::Refused(_) => Err("it refuses the range".to_owned()),
+    }))
 }
 
 /// The widest range of logs that it gives, and a settlement from the middle of it.
@@ -66,29 +86,57 @@ fn logs(
     evidence: &Evidence<'_>,
     nodes: Nodes,
     head: u64,
-) -> Result<(Probe, Option<B256>), Pending> {
+) -> Result<(Probe, Option<u64>, Option<B256>), Pending> {
     let ask = |span: u64| {
-        let params = Filter::settlements(Env::Prod, None)
-            .params(Blocks(head.saturating_sub(span - 1), head));
-        Ok(found(evidence.ask(&nodes.rpc::<Logs>("eth_getLogs", params).optional())?).and_then(
-            |logs| match logs {
-                Logs::Found(logs) => Ok((span, logs)),
-                Logs::Refused(_) => Err("it refuses even one block".to_owned()),
-            },
-        ))
+        let found = settlements_in(evidence, nodes, Blocks(head.saturating_sub(span - 1), head))?;
+        Ok(found.map(|found| (span, found)))
     };
     let widest = together(SPANS.map(ask))?
         .into_iter()
         .reduce(Result::or)
         .unwrap_or_else(|| Err("no range was tried".to_owned()));
     // The very newest may not have reached the API yet.
-    let sample = widest
-        .as_ref()
-        .ok()
-        .and_then(|(_, logs)| logs.get(logs.len() / 2))
-        .map(|log| log.transaction_hash);
+    let sample = widest.as_ref().ok().and_then(|(_, all)| all.get(all.len() / 2)).copied();
+    let span = widest.as_ref().ok().map(|(span, _)| *span);
     let trial = widest.map(|(span, _)| format!("{span} blocks in one call"));
-    Ok((Probe::optional("logs", trial, "audits and backtests cannot scan with it"), sample))
+    Ok((Probe::optional("logs", trial, "audits and backtests cannot scan with it"), span, sample))
+}
+
+type Samples = Vec<(Age, Vec<B256>)>;
+
+/// How far back its logs go. An empty answer proves nothing, since a pruned node may give one.
+fn old_logs(
+    evidence: &Evidence<'_>,
+    nodes: Nodes,
+    ages: &[Age],
+    span: u64,
+    head: u64,
+) -> Result<(Probe, Samples), Pending> {
+    let blocks = |age: &Age| Blocks(age.block, head.min(age.block.saturating_add(span - 1)));
+    let answers = together(ages.iter().map(|age| settlements_in(evidence, nodes, blocks(age))))?;
+    let mut samples = Samples::new();
+    let mut trials = Vec::new();
+    for (age, answer) in ages.iter().zip(answers) {
+        let trial = answer.and_then(|found| {
+            if found.is_empty() {
+                return Err(format!("it shows no settlement in {span} blocks"));
+            }
+            let step = found.len().div_ceil(SAMPLES_PER_AGE);
+            samples.push((*age, found.into_iter().step_by(step).collect()));
+            Ok(())
+        });
+        trials.push((*age, trial));
+    }
+    Ok((reach::probe("old logs", &trials, "older blocks may need another node"), samples))
+}
+
+fn old_state(evidence: &Evidence<'_>, nodes: Nodes, ages: &[Age]) -> Result<Probe, Pending> {
+    let trial = |age: &Age| {
+        let call = nodes.call(Env::Prod.contract().address(), &DOMAIN_SEPARATOR, Some(age.block));
+        Ok((*age, found(evidence.ask(&call.optional())?).map(|_| ())))
+    };
+    let trials = together(ages.iter().map(trial))?;
+    Ok(reach::probe("old state", &trials, "older auctions cannot be simulated"))
 }
 
 fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Vec<Probe>, Pending> {
@@ -124,7 +172,7 @@ fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Ve
     ])
 }
 
-fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec<Probe>, Pending> {
+fn abilities(evidence: &Evidence<'_>, network: Network) -> Result<Vec<Probe>, Pending> {
     let nodes = Nodes::Of(network);
     let contract = Env::Prod.contract().address();
     let returns = |outcome: Result<&CallOutcome, String>, expected: B256, success: &str| {
@@ -137,13 +185,11 @@ fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec
         })
     };
     let overridden = json!([{ "to": Address::ZERO }, "latest", { Address::ZERO.to_string(): { "code": ANSWER_42 } }]);
-    let old = head.saturating_sub(OLD.min(head / 2));
     let calls = [
         nodes.call(contract, &DOMAIN_SEPARATOR, None),
-        nodes.call(contract, &DOMAIN_SEPARATOR, Some(old)),
         nodes.rpc::<CallOutcome>("eth_call", overridden),
     ];
-    let [now, then, changed] = calls.map(|call| evidence.ask(&call.optional()));
+    let [now, changed] = calls.map(|call| evidence.ask(&call.optional()));
     let finalized = evidence.ask(&nodes.header("finalized").optional())?;
     let domain = Env::Prod.contract().domain(network).0;
     Ok(vec![
@@ -151,11 +197,6 @@ fn abilities(evidence: &Evidence<'_>, network: Network, head: u64) -> Result<Vec
             "calls",
             returns(found(now?), domain, "the settlement contract is the expected one"),
             "amounts are shown in atoms",
-        ),
-        Probe::optional(
-            "old state",
-            found(then?).map(|_| format!("it answers at block {old}")),
-            "older auctions cannot be simulated",
         ),
         Probe::optional(
             "overrides",

@@ -1,12 +1,14 @@
 //! What CoW's APIs and the bucket support, and whether their answers have the shape assumed.
 
 use alloy_primitives::B256;
+use bytes::Bytes;
 
-use super::{Probe, Service, found, holds};
+use super::reach::{self, Age};
+use super::{Probe, Service, found, holds, shapes};
 use crate::certify::{self, Subject, Target, Verdict};
 use crate::facts::replay::replay;
 use crate::fetch::Sources;
-use crate::fetch::evidence::{Evidence, Pending};
+use crate::fetch::evidence::{Evidence, Pending, together};
 use crate::fetch::need::Orderbook;
 use crate::protocol::network::{Env, Network};
 use crate::text::count;
@@ -17,9 +19,11 @@ pub(super) fn probe(
     sources: &Sources,
     network: Network,
     sample: Option<B256>,
+    old_samples: &[(Age, Vec<B256>)],
 ) -> Result<Vec<Service>, Pending> {
     let [book, staging] = Env::ALL.map(|env| Orderbook { network, env });
     let certificate = sample.map(|tx| certificate(evidence, sources, network, tx)).transpose();
+    let old_records = old_records(evidence, book, old_samples);
     let staged = evidence.ask(&staging.latest_record().optional());
     let linked = sample.map(|tx| evidence.ask(&book.record_by_tx(tx))).transpose();
     let latest = found(evidence.ask(&book.latest_record())?);
@@ -37,33 +41,56 @@ pub(super) fn probe(
         ),
         None => Probe::untried("by transaction", "no recent settlement was found"),
     });
-    let settled = linked.and_then(Result::ok).or(latest.ok());
+    let linked = linked.and_then(Result::ok);
+    let untried = || Probe::untried("record fields", "no settled auction is known");
+    api.push(linked.map_or_else(untried, shapes::record));
+    let settled = linked.or(latest.ok());
     let bucket =
         settled.and_then(|record| record.auction_id).map(|id| evidence.ask(&book.auction_body(id)));
     api.extend(orders(evidence, book, settled)?);
-    let bucket = match bucket.transpose()? {
-        Some(body) => Probe::optional(
-            "auction bodies",
-            found(body).map(|body| format!("a recent one has {} bytes", body.len())),
-            "penalty caps and backtests need saved bodies",
-        ),
-        None => Probe::untried("auction bodies", "no auction id is known"),
-    };
+    api.push(old_records?);
     let staged = found(staged?).and_then(|record| replays(record, network));
+    let untried = || Probe::untried("certificate", "no recent settlement was found");
+    let certificate = certificate?.unwrap_or_else(untried);
+    let bucket = bodies(bucket.transpose()?.map(found));
     Ok(vec![
         Service::new("CoW API", api),
         Service::new(
             "Staging API",
             vec![Probe::optional("auctions", staged, "staging settlements stay UNCERTAIN")],
         ),
-        Service::new("Bucket", vec![bucket]),
-        Service::new(
-            "All together",
-            vec![certificate?.unwrap_or_else(|| {
-                Probe::untried("certificate", "no recent settlement was found")
-            })],
-        ),
+        Service::new("Bucket", bucket),
+        Service::new("All together", vec![certificate]),
     ])
+}
+
+fn bodies(body: Option<Result<&Bytes, String>>) -> Vec<Probe> {
+    let Some(body) = body else {
+        return vec![Probe::untried("auction bodies", "no auction id is known")];
+    };
+    let contents = body.as_ref().ok().map(|body| shapes::body(body));
+    let trial = body.map(|body| format!("a recent one has {} bytes", body.len()));
+    let loss = "penalty caps and backtests need saved bodies";
+    let probe = Probe::optional("auction bodies", trial, loss);
+    [probe].into_iter().chain(contents.into_iter().flatten()).collect()
+}
+
+/// How far back the API has the records of settlements.
+fn old_records(
+    evidence: &Evidence<'_>,
+    book: Orderbook,
+    samples: &[(Age, Vec<B256>)],
+) -> Result<Probe, Pending> {
+    if samples.is_empty() {
+        return Ok(Probe::untried("old records", "no node showed an old settlement"));
+    }
+    let trial = |(age, hashes): &(Age, Vec<B256>)| {
+        let records = evidence.ask_each(hashes.iter().map(|tx| book.record_by_tx(*tx)))?;
+        let any = records.into_iter().map(|record| found(record).map(|_| ())).reduce(Result::or);
+        Ok((*age, any.unwrap_or_else(|| Err("no settlement was tried".to_owned()))))
+    };
+    let trials = together(samples.iter().map(trial))?;
+    Ok(reach::probe("old records", &trials, "older trades cannot be checked against their auction"))
 }
 
 fn replays(record: &Record, network: Network) -> Result<String, String> {
@@ -73,6 +100,10 @@ fn replays(record: &Record, network: Network) -> Result<String, String> {
         || record.prices.is_empty()
     {
         return Err(format!("the record of auction {id} lacks its deadline, orders or prices"));
+    }
+    // This happens whenever all bids were discarded.
+    if record.solutions.is_empty() && record.unreadable_solutions == 0 {
+        return Ok(format!("the newest, {id}, has no bids to replay"));
     }
     let replayed = replay(record, network).map_err(|reason| format!("auction {id}: {reason}"))?;
     match replayed.discrepancies.first() {
@@ -98,7 +129,7 @@ fn orders(
         won.filter(|(_, uid)| record.lists(*uid) == Some(true)).max()
     });
     let Some((_, uid)) = uid else {
-        return Ok(["orders", "orders in bulk", "fee policies"]
+        return Ok(["orders", "orders in bulk", "trade fields", "fee policies"]
             .map(|feature| Probe::untried(feature, "no order is known"))
             .into());
     };
@@ -119,7 +150,14 @@ fn orders(
             "a known order was left out",
         )
     });
-    let policies = found(trades?).and_then(|trades| {
+    let trades = found(trades?);
+    let shape = match &trades {
+        Ok(trades) => shapes::trades(trades),
+        Err(cause) => {
+            Probe::optional("trade fields", Err(cause.clone()), "wallets cannot be listed")
+        }
+    };
+    let policies = trades.and_then(|trades| {
         let fees: Vec<_> = trades
             .iter()
             .filter_map(|trade| trade.executed_protocol_fees.0.as_ref())
@@ -135,6 +173,7 @@ fn orders(
     Ok(vec![
         Probe::required("orders", one),
         Probe::optional("orders in bulk", many, "each order takes a request of its own"),
+        shape,
         Probe::optional("fee policies", policies, "fees are derived from the schedule"),
     ])
 }

@@ -116,6 +116,9 @@ fn open_envelope<'a>(
             match method {
                 "eth_call" if error.is_revert() => Ok(Some(raw)),
                 "eth_getLogs" if error.is_too_wide() => Ok(Some(raw)),
+                "eth_getLogs" if error.is_logs_switched_off() && response.status != 429 => {
+                    Err(Failure { remedy: Remedy::AskAnother, ..by_error(&error, raw, response) })
+                }
                 _ => Err(by_error(&error, raw, response)),
             }
         }
@@ -160,8 +163,10 @@ mod tests {
         assert!(refusal(200, r#"{"code":429,"message":"slow down"}"#).is_rate_limit);
         assert!(refusal(200, r#""Too Many Requests""#).is_rate_limit);
         // This may be a limit on the answer's size, which a narrower range would meet.
-        let unclear = refusal(200, r#"{"code":-32005,"message":"limit exceeded"}"#);
+        let unclear = refusal(200, r#"{"code":-32005,"message":"daily limit reached"}"#);
         assert_eq!((unclear.is_rate_limit, unclear.remedy), (false, Remedy::BackOff(None)));
+        let switched_off = refusal(200, r#"{"code":-32005,"message":"limit exceeded"}"#);
+        assert_eq!(switched_off.remedy, Remedy::AskAnother);
     }
 
     #[test]

@@ -16,8 +16,9 @@ pub(crate) mod evidence;
 mod gzip;
 mod http;
 mod kept;
+mod log_habits;
 pub(crate) mod need;
-pub(crate) mod node_error;
+mod node_error;
 pub(crate) mod orders;
 mod redact;
 pub(crate) mod saved;
@@ -29,9 +30,11 @@ pub(crate) mod tokens;
 pub use self::http::{Request, RequestId, Response, TransportError};
 pub(crate) use gzip::{inflate, inflate_auction};
 pub(crate) use kept::Kept;
+pub(crate) use log_habits::{LogHabits, WIDEST_SPAN};
 pub use redact::{Secrets, masked, masked_node};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};
+pub(crate) use sources::{NO_NODE, Node};
 
 /// Milliseconds since 1970, from the host's clock.
 pub type Millis = u64;

@@ -68,6 +68,8 @@ pub(crate) struct Want {
     pub(super) optional: bool,
     /// Ask every endpoint, not just until one has it.
     pub(super) from_all: bool,
+    /// Once one endpoint has it, the others get only a moment more, and no second try.
+    pub(super) is_prompt: bool,
     /// `parse` gets the body as it was served, gzipped or not.
     pub(super) as_served: bool,
     /// Worth waiting out a rate limit that counts by the minute.
@@ -128,6 +130,7 @@ impl<T> Need<T> {
             parse,
             optional: false,
             from_all: false,
+            is_prompt: false,
             as_served: false,
             patient: false,
             lifetime: None,
@@ -157,6 +160,12 @@ impl<T> Need<T> {
         self.0.from_all = true;
         self
     }
+
+    /// Asks every endpoint, but does not wait for one that is much slower than the first.
+    pub(crate) fn of_every_prompt_node(mut self) -> Self {
+        self.0.is_prompt = true;
+        self.of_every_node()
+    }
 }
 
 fn json_need<T: DeserializeOwned + Send + Sync + 'static>(query: Query) -> Need<T> {
@@ -181,6 +190,10 @@ impl Nodes {
 
     pub(crate) fn chain_id(self) -> Need<Number> {
         self.rpc("eth_chainId", json!([])).lasting(|_| Lifetime::Final)
+    }
+
+    pub(crate) fn newest_block(self) -> Need<Number> {
+        self.rpc("eth_blockNumber", json!([]))
     }
 
     pub(crate) fn transaction(self, hash: B256) -> Need<Transaction> {

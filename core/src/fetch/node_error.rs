@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::wire::lenient::{Maybe, Number};
+use crate::wire::lenient::Maybe;
 
 /// The `error` of a JSON-RPC response.
 pub(super) struct NodeError {
@@ -59,6 +59,12 @@ impl NodeError {
         matches!(self.code, Some(-32005 | -32007 | -32011 | -32012))
     }
 
+    /// Whether this is what BNB's public nodes say to every call for logs. It has the code of a
+    /// rate limit, but waiting does not help.
+    pub(super) fn is_logs_switched_off(&self) -> bool {
+        self.words == "limit exceeded"
+    }
+
     /// Whether the node does not offer the method.
     pub(super) fn is_unknown_method(&self) -> bool {
         self.code == Some(-32601)
@@ -71,20 +77,4 @@ impl NodeError {
     }
 }
 
-const RATE_LIMIT: [&str; 2] = ["rate limit", "too many requests"];
-
-/// The number of blocks that a refusal of `eth_getLogs` suggests, if it is below the one refused.
-pub(crate) fn hinted_span(message: &str, refused: u64) -> Option<u64> {
-    let usable = |span: &u64| (1..refused).contains(span);
-    let numbers = |text: &str| -> Vec<u64> {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
-        words.filter_map(|word| Number::parse(word)?.small()).collect()
-    };
-    if let Some((_, range)) = message.rsplit_once('[')
-        && let [first, last] = numbers(range).as_slice()
-    {
-        return last.checked_sub(*first)?.checked_add(1).filter(usable);
-    }
-    let counts_logs = ["results", "logs matched"].iter().any(|phrase| message.contains(phrase));
-    numbers(&message.replace(',', "")).into_iter().filter(usable).max().filter(|_| !counts_logs)
-}
+const RATE_LIMIT: [&str; 4] = ["rate limit", "too many requests", "request rate", "request limit"];

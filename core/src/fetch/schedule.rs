@@ -82,6 +82,8 @@ pub(super) struct Fetch {
     attempts: Vec<Attempts>,
     if_no_endpoint: &'static str,
     started: Millis,
+    /// When the first fact came.
+    found_at: Option<Millis>,
     deadline: Millis,
 }
 
@@ -95,7 +97,8 @@ impl Fetch {
             tries: 0,
             failure: None,
         });
-        Self { want, attempts: attempts.collect(), if_no_endpoint, started: now, deadline }
+        let attempts = attempts.collect();
+        Self { want, attempts, if_no_endpoint, started: now, found_at: None, deadline }
     }
 
     /// Takes on the stricter terms of another need for the same query.
@@ -106,7 +109,13 @@ impl Fetch {
 
     fn gives_up_at(&self) -> Millis {
         let patience = if self.want.optional { OPTIONAL_PATIENCE } else { Millis::MAX };
-        self.deadline.min(self.started.saturating_add(patience))
+        let grace = self.closing_since().map_or(Millis::MAX, |it| it.saturating_add(HEDGE_AFTER));
+        self.deadline.min(self.started.saturating_add(patience)).min(grace)
+    }
+
+    /// Since when it has only been waiting for the endpoints that were slower than the first.
+    fn closing_since(&self) -> Option<Millis> {
+        self.found_at.filter(|_| self.want.is_prompt)
     }
 
     pub(super) fn next(&self, now: Millis) -> Next {
@@ -117,7 +126,9 @@ impl Fetch {
             .map_or(now, |since| since.saturating_add(HEDGE_AFTER));
         let candidate = |(position, attempts): (usize, &Attempts)| {
             let at = attempts.ready_at()?.max(not_before).max(now);
-            (at < end).then(|| (at, attempts.tries, attempts.endpoint.health().failing, position))
+            let is_spent = attempts.tries > 0 && self.closing_since().is_some();
+            (at < end && !is_spent)
+                .then(|| (at, attempts.tries, attempts.endpoint.health().failing, position))
         };
         match self.attempts.iter().enumerate().filter_map(candidate).min() {
             Some((at, _, _, position)) if at <= now => Next::Send(position),
@@ -195,6 +206,7 @@ impl Fetch {
             Ok(reply) => {
                 endpoint.health().failing = false;
                 attempts.finish();
+                self.found_at = self.found_at.or(reply.fact.is_some().then_some(now));
                 return Some(reply);
             }
             Err(failure) => failure,

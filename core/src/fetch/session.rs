@@ -69,6 +69,10 @@ impl<T> Session<T> {
         self
     }
 
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
     /// Lets the job use the answers in `kept`, and add its own.
     pub(crate) fn sharing(mut self, kept: &Kept) -> Self {
         self.kept = Some(kept.clone());

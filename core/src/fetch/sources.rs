@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use http::Uri;
 
 use super::Millis;
-use super::need::{Nodes, Query};
+use super::log_habits::LogHabits;
+use super::need::{Need, Nodes, Query};
 use super::redact::Secrets;
 use crate::protocol::eras::FeeSchedules;
 use crate::protocol::network::{Env, Network};
@@ -14,6 +15,9 @@ use crate::protocol::network::{Env, Network};
 const API: &str = "https://api.cow.fi";
 const STAGING_API: &str = "https://barn.api.cow.fi";
 const BUCKET: &str = "https://solver-instances.s3.eu-central-1.amazonaws.com";
+
+/// Why a chain has no node to ask.
+pub(crate) const NO_NODE: &str = "no RPC URL is set and public endpoints are off";
 
 /// The public API allows 100.
 const API_REQUESTS_PER_MINUTE: usize = 95;
@@ -58,6 +62,7 @@ pub(super) struct Health {
     /// It failed last time, so others go first.
     pub(super) failing: bool,
     pub(super) blocked_until: Millis,
+    logs: LogHabits,
     /// The last minute's requests, for an endpoint that is paced.
     sent: Option<VecDeque<Millis>>,
 }
@@ -102,6 +107,26 @@ impl Endpoint {
     }
 }
 
+/// One node of a chain, for a job that must know who answers.
+#[derive(Clone)]
+pub(crate) struct Node {
+    /// Safe to show.
+    pub(crate) name: String,
+    /// Sources that hold this node and nothing else.
+    pub(crate) sources: Sources,
+    endpoint: Arc<Endpoint>,
+}
+
+impl Node {
+    pub(crate) fn habits(&self) -> LogHabits {
+        self.endpoint.health().logs
+    }
+
+    pub(crate) fn learn(&self, change: impl FnOnce(&mut LogHabits)) {
+        change(&mut self.endpoint.health().logs);
+    }
+}
+
 type Pool = Vec<Arc<Endpoint>>;
 
 /// Checked [`Endpoints`]. Clones share pacing and endpoint health, so give every session of one
@@ -115,8 +140,6 @@ struct Pools {
     api: Pool,
     staging_api: Pool,
     bucket: Pool,
-    /// The most blocks that `eth_getLogs` may cover, where a node has refused more.
-    log_spans: Mutex<BTreeMap<Nodes, u64>>,
 }
 
 /// Numbers endpoints, and gives one URL one identity so that it cannot witness twice.
@@ -210,7 +233,6 @@ impl Sources {
                     STAGING_API,
                 )?,
                 bucket: service("the bucket URL", &endpoints.bucket_url, BUCKET)?,
-                log_spans: Mutex::default(),
             }),
             Arc::default(),
         ))
@@ -230,22 +252,20 @@ impl Sources {
         self.0.nodes.get(&Nodes::Given).is_some_and(|pool| !pool.is_empty())
     }
 
-    pub(crate) fn log_span(&self, nodes: Nodes) -> Option<u64> {
-        self.0.log_spans.lock().unwrap_or_else(PoisonError::into_inner).get(&nodes).copied()
-    }
-
-    pub(crate) fn narrow_log_span(&self, nodes: Nodes, span: u64) {
-        let mut spans = self.0.log_spans.lock().unwrap_or_else(PoisonError::into_inner);
-        spans.entry(nodes).and_modify(|known| *known = span.min(*known)).or_insert(span);
-    }
-
-    /// The name of each node of a chain, with sources that hold nothing else.
-    pub(crate) fn each_node(&self, network: Network) -> Vec<(String, Self)> {
-        let alone = |node: &Arc<Endpoint>| {
-            let nodes = BTreeMap::from([(Nodes::Of(network), vec![node.clone()])]);
-            (node.name.clone(), Self(Arc::new(Pools { nodes, ..Pools::default() }), self.1.clone()))
+    pub(crate) fn each_node(&self, network: Network) -> Vec<Node> {
+        let alone = |endpoint: &Arc<Endpoint>| {
+            let nodes = BTreeMap::from([(Nodes::Of(network), vec![endpoint.clone()])]);
+            let sources = Self(Arc::new(Pools { nodes, ..Pools::default() }), self.1.clone());
+            Node { name: endpoint.name.clone(), sources, endpoint: endpoint.clone() }
         };
         self.0.nodes.get(&Nodes::Of(network)).into_iter().flatten().map(alone).collect()
+    }
+
+    /// For each endpoint that can answer `need`: its name, the URL to ask, and the JSON to POST.
+    pub(crate) fn addresses<T>(&self, need: &Need<T>) -> Vec<(String, String, Option<String>)> {
+        let query = &need.0.query;
+        let address = |it: &Arc<Endpoint>| (it.name.clone(), it.url_of(query), query.post_body());
+        self.pool(query).0.iter().map(address).collect()
     }
 
     /// Whether built-in nodes stand behind the user's own, to confirm a revert.
@@ -256,10 +276,9 @@ impl Sources {
     /// The endpoints for a query, and what to say if there are none.
     pub(super) fn pool(&self, query: &Query) -> (&[Arc<Endpoint>], &'static str) {
         match query {
-            Query::Rpc { nodes, .. } => (
-                self.0.nodes.get(nodes).map_or(&[], Vec::as_slice),
-                "no RPC URL is set and public endpoints are off",
-            ),
+            Query::Rpc { nodes, .. } => {
+                (self.0.nodes.get(nodes).map_or(&[], Vec::as_slice), NO_NODE)
+            }
             Query::Api { env: Env::Prod, .. } => {
                 (&self.0.api, "no API URL is set and public endpoints are off")
             }

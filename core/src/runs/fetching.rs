@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -13,6 +14,7 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
 use super::context::Context;
+use super::machine::Run;
 use crate::fetch::{Kept, Millis, Poll, Request, Response, Session, Sources, TransportError};
 use crate::scan::{Scan, Scanned};
 
@@ -23,6 +25,14 @@ type Exchange = LocalBoxFuture<'static, Result<Response, TransportError>>;
 
 /// The requests on their way, by URL and body. One lives as long as some job waits for it.
 type InFlight = BTreeMap<(String, Option<String>), WeakShared<Exchange>>;
+
+/// One job as a run, so that a host needs only one loop. It tells nothing and ignores a stop.
+pub fn alone<T: 'static>(session: Session<T>, time_limit: Millis) -> Run<Infallible, T> {
+    Run::new(|context| {
+        let fetcher = Fetcher::new(&context, session.sources(), time_limit);
+        async move { fetcher.run_afresh(session).await }
+    })
+}
 
 /// A run's endpoints, and its way to run a job against them.
 pub(crate) struct Fetcher<E> {
@@ -54,6 +64,10 @@ impl<E: 'static> Fetcher<E> {
             kept: self.kept.clone(),
             in_flight: Rc::clone(&self.in_flight),
         }
+    }
+
+    pub(crate) fn now(&self) -> Millis {
+        self.context.now()
     }
 
     /// Drops every kept answer, as after a reorganisation.

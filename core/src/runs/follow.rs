@@ -4,17 +4,21 @@
 //! [`Follower::look`], deals with what that found, calls [`Position::advance`], and then
 //! [`Follower::rest`]s. A round that fails moves nothing, so no block is ever skipped.
 
+use std::cell::Cell;
+
 use super::context::Context;
 use super::fetching::Fetcher;
 use crate::fetch::Millis;
 use crate::protocol::network::Network;
-use crate::scan::{self, Blocks, Filter, NodeError, Position, Scan, Scanned, Sweep};
+use crate::scan::{self, Blocks, Filter, NodeError, Position, Scan, Scanned, Sweep, usual_lag};
 
 /// The shortest rest, so that an interval of zero does not flood the node.
 const SHORTEST_REST: Millis = 50;
+/// Nodes that have had no new block for this long are reported as stalled.
+const LONGEST_STANDSTILL: Millis = 900_000;
 
 /// What to follow, and how closely.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) struct Follower {
     pub(crate) network: Network,
     pub(crate) filter: Filter,
@@ -24,6 +28,8 @@ pub(crate) struct Follower {
     pub(crate) interval: Millis,
     /// How many calls for logs may run at once.
     pub(crate) workers: usize,
+    /// The newest block so far, and when it was first announced.
+    pub(crate) newest: Cell<Option<(u64, Millis)>>,
 }
 
 /// What one look at the chain found.
@@ -31,7 +37,8 @@ pub(crate) struct Look {
     /// The node's newest block.
     pub(crate) head: u64,
     pub(crate) sweep: Sweep,
-    /// The logs of all the sweep's blocks. Those that overlap the last sweep may be known already.
+    /// The logs of all the sweep's blocks. Those that overlap earlier sweeps may be known already,
+    /// and a gap among those is no loss.
     pub(crate) scanned: Scanned,
     /// Whether more confirmed blocks are waiting after this sweep.
     pub(crate) is_behind: bool,
@@ -40,11 +47,8 @@ pub(crate) struct Look {
 impl Look {
     /// Says why, if some of the sweep's blocks could not be scanned.
     pub(crate) fn gap(&self) -> Option<String> {
-        let Blocks(first, last) = self.scanned.gaps.first()?;
-        Some(format!(
-            "blocks {first} to {last} could not be scanned ({})",
-            self.scanned.gap_cause()
-        ))
+        let Blocks(first, _) = self.scanned.gaps.first()?;
+        Some(format!("blocks from {first} on could not be scanned ({})", self.scanned.gap_cause()))
     }
 }
 
@@ -58,18 +62,32 @@ impl Follower {
     ) -> Result<Option<Look>, NodeError> {
         let sources = &fetcher.sources;
         let head = fetcher.run_afresh(scan::head(sources, self.network)).await?;
+        let standstill = self.standstill(head, fetcher.now());
         let confirmed = head.saturating_sub(self.confirmations);
         let Some(sweep) =
             fetcher.run_afresh(position.plan(sources, self.network, confirmed)).await?
         else {
-            return Ok(None);
+            let next = position.next_block();
+            if head.saturating_add(usual_lag(self.network)) < next {
+                return Err(NodeError::Behind { next });
+            }
+            let is_stalled = standstill > LONGEST_STANDSTILL;
+            return if is_stalled { Err(NodeError::Stalled { head }) } else { Ok(None) };
         };
         if sweep.first_undone().is_some() {
             fetcher.forget();
         }
         let scan = Scan::new(sources, self.network, self.filter, &[sweep.blocks()]);
-        let scanned = fetcher.scan(scan, self.workers, |_| ()).await;
+        let mut scanned = fetcher.scan(scan, self.workers, |_| ()).await;
+        scanned.keep_gaps_within(sweep.new_blocks());
         Ok(Some(Look { head, sweep, scanned, is_behind: sweep.blocks().1 < confirmed }))
+    }
+
+    /// For how long no newer block has been announced.
+    fn standstill(&self, head: u64, now: Millis) -> Millis {
+        let newest = self.newest.get().filter(|(block, _)| *block >= head).unwrap_or((head, now));
+        self.newest.set(Some(newest));
+        now.saturating_sub(newest.1)
     }
 
     /// Waits until the next look is due, which is at once while the watch is catching up.

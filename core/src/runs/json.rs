@@ -12,9 +12,14 @@ pub(super) async fn store_json<E>(
     key: Key,
     value: &impl Serialize,
 ) -> Result<(), String> {
+    context.store(key, indented(value)?).await
+}
+
+/// The bytes that [`store_json`] stores.
+pub(super) fn indented(value: &impl Serialize) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let mut serializer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b" "));
     value.serialize(&mut serializer).map_err(|error| format!("cannot write JSON ({error})"))?;
     bytes.push(b'\n');
-    context.store(key, bytes).await
+    Ok(bytes)
 }

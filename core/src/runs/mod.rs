@@ -11,7 +11,7 @@ pub mod audit;
 pub mod backtest;
 pub mod batch;
 mod context;
-mod fetching;
+pub(crate) mod fetching;
 mod follow;
 mod json;
 mod machine;
@@ -20,6 +20,7 @@ mod solving;
 #[cfg(test)]
 pub(crate) mod testing;
 
+pub use self::fetching::alone;
 pub use self::machine::{Key, Place, Run, Step};
 pub use self::pace::{Access, Pace, Progress};
 pub use self::solving::{Micros, SolveCall, Solved};

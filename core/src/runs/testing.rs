@@ -33,7 +33,7 @@ fn quantity(number: u64) -> String {
     format!("{number:#x}")
 }
 
-fn number(quantity: &Value) -> u64 {
+pub(crate) fn number(quantity: &Value) -> u64 {
     u64::from_str_radix(quantity.as_str().unwrap().trim_start_matches("0x"), 16).unwrap()
 }
 
@@ -130,7 +130,18 @@ pub(crate) struct TestHost {
     pub(crate) requests: Vec<String>,
     /// Every request that the solvers were sent.
     pub(crate) solved: Vec<Value>,
+    /// How many bytes have been written to files.
+    pub(crate) written: usize,
+    /// The run is killed when it has stored or told so many things.
+    pub(crate) kill_after: Option<usize>,
     in_flight: BTreeMap<(Millis, RequestId), Arrival>,
+}
+
+/// A host whose clock is at 0, for a test that answers every request itself.
+impl Default for TestHost {
+    fn default() -> Self {
+        Self { now: 0, ..Self::new(Network::Base, 0) }
+    }
 }
 
 impl TestHost {
@@ -150,6 +161,8 @@ impl TestHost {
             full: None,
             requests: Vec::new(),
             solved: Vec::new(),
+            written: 0,
+            kill_after: None,
             in_flight: BTreeMap::new(),
         }
     }
@@ -195,15 +208,37 @@ impl TestHost {
         &mut self,
         run: &mut Run<E, T>,
         duration: Millis,
+        hear: impl FnMut(E, &mut BTreeMap<Key, Vec<u8>>),
+    ) -> Option<T> {
+        self.drive_against(run, duration, Self::respond, hear)
+    }
+
+    /// As [`Self::drive`], with `respond` in the place of the host's own chain and documents.
+    pub(crate) fn drive_against<E, T>(
+        &mut self,
+        run: &mut Run<E, T>,
+        duration: Millis,
+        mut respond: impl FnMut(&mut Self, &Request) -> Response,
         mut hear: impl FnMut(E, &mut BTreeMap<Key, Vec<u8>>),
     ) -> Option<T> {
         let end = self.now + duration;
         for _ in 0..STEP_LIMIT {
-            match run.poll(self.now) {
-                Step::Done(result) => return Some(result),
+            if self.kill_after == Some(0) {
+                self.in_flight.clear();
+                return None;
+            }
+            let step = run.poll(self.now);
+            if matches!(step, Step::Emit(_) | Step::Store(..) | Step::Append(..)) {
+                self.kill_after = self.kill_after.map(|left| left - 1);
+            }
+            match step {
+                Step::Done(result) => {
+                    self.in_flight.clear();
+                    return Some(result);
+                }
                 Step::Emit(news) => hear(news, &mut self.files),
                 Step::Send(request) => {
-                    let response = Arrival::Response(self.respond(&request));
+                    let response = Arrival::Response(respond(self, &request));
                     self.in_flight.insert((self.now + ROUND_TRIP, request.id), response);
                 }
                 Step::Load(id, key) => {
@@ -211,9 +246,11 @@ impl TestHost {
                 }
                 Step::List(id, folder) => run.listed(id, Ok(self.names_in(&folder))),
                 Step::Store(id, key, bytes) => {
+                    self.written += bytes.len();
                     run.stored(id, self.writable(key).map(|file| *file = bytes.to_vec()));
                 }
                 Step::Append(id, key, line) => {
+                    self.written += line.len();
                     run.stored(
                         id,
                         self.writable(key).map(|file| file.extend((line + "\n").bytes())),

@@ -2,8 +2,6 @@
 
 use std::str::FromStr;
 
-use serde_json::json;
-
 use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::{Need, Nodes};
 use crate::fetch::{Session, Sources};
@@ -64,6 +62,18 @@ pub enum NodeError {
         /// The id that the node gave.
         found: u64,
     },
+    /// Their newest block is well before the one that a watch has got to.
+    #[error("the nodes have not reached block {next}, where the watch goes on; check --rpc-url")]
+    Behind {
+        /// The first block that the watch has not scanned.
+        next: u64,
+    },
+    /// Their newest block has been the same for a long time.
+    #[error("the nodes have had no new block since {head}; check --rpc-url")]
+    Stalled {
+        /// That block.
+        head: u64,
+    },
 }
 
 type Step<T> = Result<Result<T, NodeError>, Pending>;
@@ -82,19 +92,27 @@ fn number<T: 'static>(
     })
 }
 
-/// The newest block, from nodes that have shown to serve `network`.
+/// The newest block that any node of `network` has, so that one that lags holds nothing back.
 pub fn head(sources: &Sources, network: Network) -> Session<Result<u64, NodeError>> {
     let nodes = Nodes::Of(network);
     Session::new(sources, move |evidence| {
-        let id = number(evidence, "eth_chainId", &nodes.chain_id(), |id| *id);
-        let newest = nodes.rpc::<Number>("eth_blockNumber", json!([]));
-        let newest = number(evidence, "eth_blockNumber", &newest, |block| *block);
-        Ok(match id? {
-            Ok(found) if found == network.chain_id() => newest?,
-            Ok(found) => Err(NodeError::WrongChain { expected: network, found }),
+        let ids = numbers(evidence, "eth_chainId", nodes.chain_id());
+        let heads = numbers(evidence, "eth_blockNumber", nodes.newest_block());
+        let other = ids?.map(|ids| ids.into_iter().find(|id| *id != network.chain_id()));
+        Ok(match other {
+            Ok(None) => heads?.map(|heads| heads.into_iter().fold(0, u64::max)),
+            Ok(Some(found)) => Err(NodeError::WrongChain { expected: network, found }),
             Err(error) => Err(error),
         })
     })
+}
+
+/// Each node's answer. There is at least one.
+fn numbers(evidence: &Evidence<'_>, method: &'static str, need: Need<Number>) -> Step<Vec<u64>> {
+    let need = need.of_every_prompt_node();
+    let first = number(evidence, method, &need, |number| *number)?;
+    let all = evidence.replies(&need).0.iter().filter_map(|reply| reply.fact::<Number>()?.small());
+    Ok(first.map(|_| all.collect()))
 }
 
 /// The first block that is at most `period` older than block `last`.

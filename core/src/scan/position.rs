@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use alloy_primitives::B256;
 use serde::{Deserialize, Serialize};
 
-use super::{Blocks, NodeError};
+use super::blocks::Blocks;
+use super::period::NodeError;
 use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources};
@@ -16,6 +17,11 @@ const MAX_CHECKPOINTS: usize = 64;
 pub(crate) const DEEPEST_REORG: u64 = 256;
 /// The most new blocks in one sweep. A long absence is caught up on in steps, each of which is saved.
 const LONGEST_SWEEP: u64 = 5_000;
+
+/// How many blocks a sound node, or its logs, may be behind: a minute's worth, and at least 32.
+pub(crate) fn usual_lag(network: Network) -> u64 {
+    (60_000 / network.chain().block_millis).clamp(32, DEEPEST_REORG)
+}
 
 /// A watch's place on its chain. In JSON it is at most 6 kB.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,8 +46,20 @@ pub struct Sweep {
     is_reorg: bool,
 }
 
+/// What a sweep changes in a position.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Advance {
+    /// How many checkpoints stay.
+    surviving: usize,
+    checkpoint: (u64, B256),
+}
+
 impl Sweep {
-    /// All its blocks. They overlap the last sweep, in case a node's logs were behind.
+    pub(crate) fn advance(&self) -> Advance {
+        Advance { surviving: self.surviving, checkpoint: (self.blocks.1, self.last_hash) }
+    }
+
+    /// All its blocks. They overlap earlier sweeps, in case a node's logs were behind.
     pub fn blocks(&self) -> Blocks {
         self.blocks
     }
@@ -83,15 +101,16 @@ impl Position {
     ) -> Session<Result<Option<Sweep>, NodeError>> {
         let position = self.clone();
         let last = last.min(self.next_block().saturating_add(LONGEST_SWEEP));
-        Session::new(sources, move |evidence| position.sweep_to(evidence, Nodes::Of(network), last))
+        Session::new(sources, move |evidence| position.sweep_to(evidence, network, last))
     }
 
     fn sweep_to(
         &self,
         evidence: &Evidence<'_>,
-        nodes: Nodes,
+        network: Network,
         last: u64,
     ) -> Result<Result<Option<Sweep>, NodeError>, Pending> {
+        let nodes = Nodes::Of(network);
         // A node that is behind cannot tell a reorganisation from its own lag.
         if last.saturating_add(1) < self.next_block() || last < self.first_block {
             return Ok(Ok(None));
@@ -110,8 +129,9 @@ impl Position {
         if !is_reorg && last < self.next_block() {
             return Ok(Ok(None));
         }
-        let blocks = Blocks(self.block_after(surviving.saturating_sub(1)), last);
         let first_new = self.block_after(surviving);
+        let lagging_from = first_new.saturating_sub(usual_lag(network)).max(self.horizon());
+        let blocks = Blocks(self.block_after(surviving.saturating_sub(1)).min(lagging_from), last);
         let sweep = |last_hash| Some(Sweep { blocks, first_new, last_hash, surviving, is_reorg });
         Ok(last_hash?.map(sweep))
     }
@@ -124,10 +144,14 @@ impl Position {
 
     /// Moves past a sweep that was planned from this position.
     pub(crate) fn advance(&mut self, sweep: Sweep) {
-        self.checkpoints.truncate(sweep.surviving);
-        self.checkpoints.push_back((sweep.blocks.1, sweep.last_hash));
+        self.apply(sweep.advance());
+    }
+
+    pub(crate) fn apply(&mut self, Advance { surviving, checkpoint }: Advance) {
+        self.checkpoints.truncate(surviving);
+        self.checkpoints.push_back(checkpoint);
         let is_stale =
-            |(block, _): &(u64, B256)| block.saturating_add(LONGEST_SWEEP) < sweep.blocks.1;
+            |(block, _): &(u64, B256)| block.saturating_add(LONGEST_SWEEP) < checkpoint.0;
         while self.checkpoints.len() > MAX_CHECKPOINTS
             || (self.checkpoints.len() > 2 && self.checkpoints.front().is_some_and(is_stale))
         {

@@ -14,8 +14,8 @@ pub(crate) struct LogPlace {
     pub(crate) address: Address,
     pub(crate) block_number: Number,
     pub(crate) transaction_hash: B256,
-    #[serde(default)]
-    pub(crate) removed: bool,
+    /// Some nodes write null for false.
+    pub(crate) removed: Option<bool>,
 }
 
 /// The logs of a range, or a refusal. Being told that a range is too wide is a result, not a failure.

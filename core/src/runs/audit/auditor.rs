@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::audit::{Event, Examined, Scope, WalletTrades, examine, wallet_trades};
+use crate::audit::{
+    Event, Examined, Named, Scope, WalletTrades, Whereabouts, examine, wallet_trades,
+};
 use crate::certify;
 use crate::fetch::Session;
 use crate::protocol::network::{Env, Network};
@@ -144,6 +146,12 @@ impl Auditor {
         let Plan { network, env, scope, .. } = self.plan;
         let listing = wallet_trades(&self.fetcher.sources, network, env, scope, blocks, limit);
         self.fetcher.run(listing).await
+    }
+
+    /// Whether a scan of `blocks` should have found a settlement that a record names.
+    pub(super) async fn locate(&self, named: Named, blocks: Blocks) -> Whereabouts {
+        let Plan { network, env, .. } = self.plan;
+        self.fetcher.run(named.locate(&self.fetcher.sources, network, env, blocks)).await
     }
 
     pub(super) fn examination(&self, seen: Sighting) -> Session<Examined> {

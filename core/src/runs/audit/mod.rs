@@ -3,6 +3,7 @@
 
 mod auditor;
 mod once;
+mod position_file;
 #[cfg(test)]
 mod tests;
 mod wallet;
@@ -14,4 +15,4 @@ pub use self::once::once;
 pub use self::wallet::{Passed, WalletAudit, wallet};
 pub use self::watch::{WatchPlan, watch};
 #[cfg(feature = "schemas")]
-pub(crate) use self::{watch::State as WatchPosition, webhook::Alert};
+pub(crate) use self::{position_file::State as WatchPosition, webhook::Alert};

@@ -6,10 +6,11 @@ use std::pin::pin;
 use futures_util::StreamExt;
 
 use super::auditor::{Auditor, Error, News, Plan, Selection};
-use crate::audit::{Audit, Event, Examined, Scope, WalletTrades};
+use crate::audit::{Audit, Event, Examined, Named, Scope, WalletTrades, Whereabouts};
 use crate::runs::machine::Run;
 use crate::runs::pace::{Access, Progress};
 use crate::scan::{Blocks, Scan, Scanned, Sighting};
+use crate::text::count;
 
 /// Finds the plan's settlements and certifies each, telling them oldest first. If it is stopped
 /// among them, the result says how many it left out.
@@ -19,7 +20,11 @@ pub fn once(access: &Access, plan: Plan) -> Run<News, Result<Audit, Error>> {
         async move {
             let (mut audit, selection) = auditor.unless_stopped(auditor.select()).await??;
             let examine = |seen| auditor.fetcher.run(auditor.examination(seen));
-            auditor.examine_all(selection, examine, &mut audit).await;
+            let whole = audit.blocks.filter(|_| selection.limited_to.is_none());
+            let unscanned = auditor.examine_all(selection, examine, &mut audit).await;
+            if let Some(blocks) = whole {
+                auditor.check_scan(unscanned, blocks, &mut audit).await;
+            }
             Ok(audit)
         }
     })
@@ -74,13 +79,56 @@ impl Auditor {
         Ok((audit, Selection::merge(logged, listed, limit)))
     }
 
-    /// Adds each selected settlement to `audit`, until the host stops the run.
+    /// Looks for the settlements that records name and that the scan of `blocks` did not find. One
+    /// that is in those blocks is added, and shows that the scan cannot be called complete.
+    async fn check_scan(&self, unscanned: Vec<Named>, blocks: Blocks, audit: &mut Audit) {
+        let mut left_out = 0;
+        let mut unknown = unscanned.len();
+        let check = async {
+            for named in unscanned {
+                match self.locate(named, blocks).await {
+                    Whereabouts::Unknown => continue,
+                    Whereabouts::Elsewhere => {}
+                    Whereabouts::Within(seen) => {
+                        self.add(self.fetcher.run(self.examination(seen)).await, audit);
+                        left_out += 1;
+                    }
+                }
+                unknown -= 1;
+            }
+        };
+        self.context.unless_stopped(check).await;
+        if left_out > 0 {
+            audit.add_gap(format!(
+                "Any further settlements that the nodes' logs left out. They left out {} that an auction's record led to; audit again with another node.",
+                count(left_out, "settlement")
+            ));
+        }
+        if unknown > 0 {
+            audit.add_gap(format!(
+                "{} that an auction's record names, and that no node showed.",
+                count(unknown, "settlement")
+            ));
+        }
+    }
+
+    fn add(&self, examined: Examined, audit: &mut Audit) {
+        if let Some(row) = examined.row() {
+            self.context.notify(News::Event(Event::settlement(row.clone()).into()));
+        }
+        audit.add(examined);
+    }
+
+    /// Adds each selected settlement to `audit`, until the host stops the run. Gives the settlements
+    /// that their records name and that were not selected.
     pub(super) async fn examine_all<F: Future<Output = Examined>>(
         &self,
         Selection { sightings, limited_to, gaps }: Selection,
         examine: impl FnMut(Sighting) -> F,
         audit: &mut Audit,
-    ) {
+    ) -> Vec<Named> {
+        let mut known: BTreeSet<_> = sightings.iter().map(|seen| seen.tx).collect();
+        let mut unselected: Vec<Named> = Vec::new();
         gaps.into_iter().for_each(|gap| audit.add_gap(gap));
         if let Some(limit) = limited_to {
             audit.set_limit(limit);
@@ -93,10 +141,8 @@ impl Auditor {
             pin!(self.pace.in_order(&self.context, sightings.into_iter().map(examine)));
         let mut done = 0;
         while let Some(Some(examined)) = self.context.unless_stopped(results.next()).await {
-            if let Some(row) = examined.row() {
-                self.context.notify(News::Event(Event::settlement(row.clone()).into()));
-            }
-            audit.add(examined);
+            unselected.extend(examined.named.iter().filter(|named| known.insert(named.tx)));
+            self.add(examined, audit);
             done += 1;
             tell(done);
         }
@@ -106,5 +152,6 @@ impl Auditor {
                 total - done
             ));
         }
+        unselected
     }
 }

@@ -3,22 +3,21 @@
 //! An event is saved with the position that made it before anyone is told, and is struck off
 //! afterwards. So a kill at any moment loses none.
 
-use std::collections::VecDeque;
+use std::cell::Cell;
 use std::convert::Infallible;
 use std::pin::pin;
 
 use futures_util::StreamExt;
-use serde::{Deserialize, Serialize};
 
 use super::auditor::{Auditor, Error, News, Plan};
-use super::webhook;
-use crate::audit::{Event, Watch};
+use super::position_file::{Change, PositionFile, State};
+use super::webhook::{self, Outbox, Round};
+use crate::audit::{Event, Named, Watch, Whereabouts};
 use crate::fetch::Millis;
 use crate::runs::follow::{Follower, Look, Outage};
-use crate::runs::json::store_json;
-use crate::runs::machine::{Key, Place, Run};
+use crate::runs::machine::Run;
 use crate::runs::pace::Access;
-use crate::scan::Sighting;
+use crate::scan::{Blocks, Sighting};
 
 /// How a watch follows the chain and tells its events. It has no `Debug`, because the webhook's URL
 /// may hold a key.
@@ -68,7 +67,7 @@ pub fn watch(access: &Access, plan: Plan, options: WatchPlan) -> Run<News, Resul
 
 async fn follow(auditor: &Auditor, options: &WatchPlan) -> Result<Infallible, Error> {
     let Plan { network, env, scope, .. } = auditor.plan;
-    let state = auditor.unless_stopped(State::load(auditor, options)).await??;
+    let state = auditor.unless_stopped(load(auditor, options)).await??;
     let first = state.watch.next_block();
     auditor.context.notify(News::Started);
     auditor.context.notify(News::Note(format!(
@@ -82,73 +81,59 @@ async fn follow(auditor: &Auditor, options: &WatchPlan) -> Result<Infallible, Er
         confirmations: options.confirmations,
         interval: options.interval,
         workers: auditor.pace.scans_at_once(),
+        newest: Cell::default(),
     };
-    let mut watcher = Watcher { auditor, options, follower, state };
-    watcher.publish(Vec::new()).await?;
-    let mut outage = Outage::default();
-    loop {
-        let swept = watcher.sweep().await?;
-        watcher.examine_due().await?;
-        let posted = watcher.post_alerts().await?;
-        let is_behind = swept == Ok(true);
-        if let Some(note) = outage.update(swept.and(posted).err()) {
-            auditor.context.notify(News::Note(note));
-        }
-        auditor.unless_stopped(follower.rest(&auditor.context, is_behind)).await?;
+    let mut watcher = Watcher {
+        auditor,
+        options,
+        follower,
+        remembered_from: state.watch.position.horizon(),
+        state,
+        file: PositionFile::new(&auditor.context),
+        outbox: Outbox::default(),
+    };
+    let Err(error) = watcher.run().await;
+    if matches!(error, Error::Stopped) {
+        watcher.file.write_afresh(&watcher.state).await?;
     }
+    Err(error)
 }
 
-/// The position file.
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct State {
-    #[serde(flatten)]
-    watch: Watch,
-    /// Events that the host has not been told.
-    unprinted: VecDeque<Event>,
-    /// Alerts that the webhook has not taken.
-    unposted: VecDeque<Event>,
+/// The saved state, or else a new one.
+async fn load(auditor: &Auditor, options: &WatchPlan) -> Result<State, Error> {
+    let Plan { network, env, scope, start, .. } = auditor.plan;
+    if let Some(saved) = auditor.context.load(PositionFile::key()).await.map_err(Error::Position)? {
+        let mut state = resume(&saved, auditor.plan, options).map_err(Error::Position)?;
+        state.watch.resume_at(auditor.context.now());
+        return Ok(state);
+    }
+    let head = auditor.head().await?;
+    let first = match start {
+        Some(start) => auditor.first_block(start, head).await?,
+        None => head.saturating_add(1),
+    };
+    Ok(State::new(Watch::new(network, env, scope, first)))
 }
 
-impl State {
-    fn key() -> Key {
-        Place::Position.key("position.json")
+fn resume(saved: &[u8], plan: Plan, options: &WatchPlan) -> Result<State, String> {
+    let name = &options.position_name;
+    let mut state = State::read(saved).map_err(|cause| {
+        format!(
+            "{name} is not a saved position; give another --state, or delete it to start afresh: {cause}"
+        )
+    })?;
+    if !state.watch.is_of(plan.network, plan.env, plan.scope) {
+        return Err(format!(
+            "{name} belongs to a watch of another chain, wallet or solver; give another --state"
+        ));
     }
-
-    async fn load(auditor: &Auditor, options: &WatchPlan) -> Result<Self, Error> {
-        let Plan { network, env, scope, start, .. } = auditor.plan;
-        if let Some(saved) = auditor.context.load(Self::key()).await.map_err(Error::Position)? {
-            return Self::resume(&saved, auditor.plan, options).map_err(Error::Position);
-        }
-        let head = auditor.head().await?;
-        let first = match start {
-            Some(start) => auditor.first_block(start, head).await?,
-            None => head.saturating_add(1),
-        };
-        let watch = Watch::new(network, env, scope, first);
-        Ok(Self { watch, unprinted: VecDeque::new(), unposted: VecDeque::new() })
+    // The last run may have been killed between writing a line and striking it off.
+    if let Ok(written) = serde_json::from_slice::<Event>(&options.last_line)
+        && state.unprinted.front().is_some_and(|event| event.is_same_as(&written))
+    {
+        state.unprinted.pop_front();
     }
-
-    fn resume(saved: &[u8], plan: Plan, options: &WatchPlan) -> Result<Self, String> {
-        let name = &options.position_name;
-        let mut state: Self = serde_json::from_slice(saved).map_err(|cause| {
-            format!(
-                "{name} is not a saved position; give another --state, or delete it to start afresh: {cause}"
-            )
-        })?;
-        if !state.watch.is_of(plan.network, plan.env, plan.scope) {
-            return Err(format!(
-                "{name} belongs to a watch of another chain, wallet or solver; give another --state"
-            ));
-        }
-        // The last run may have been killed between writing a line and striking it off.
-        if let Ok(written) = serde_json::from_slice::<Event>(&options.last_line)
-            && state.unprinted.front().is_some_and(|event| event.is_same_as(&written))
-        {
-            state.unprinted.pop_front();
-        }
-        Ok(state)
-    }
+    Ok(state)
 }
 
 /// Why a step came to nothing this round. It is tried again in the next.
@@ -159,9 +144,29 @@ struct Watcher<'a> {
     options: &'a WatchPlan,
     follower: Follower,
     state: State,
+    /// The state holds every settlement that has been found from this block on.
+    remembered_from: u64,
+    file: PositionFile,
+    outbox: Outbox,
 }
 
 impl Watcher<'_> {
+    async fn run(&mut self) -> Result<Infallible, Error> {
+        let auditor = self.auditor;
+        self.publish(Vec::new()).await?;
+        let mut outage = Outage::default();
+        loop {
+            let swept = self.sweep().await?;
+            self.examine_due().await?;
+            self.post_alerts().await?;
+            let is_behind = swept == Ok(true);
+            if let Some(note) = outage.update(swept.err().or_else(|| self.outbox.trouble())) {
+                auditor.context.notify(News::Note(note));
+            }
+            auditor.unless_stopped(self.follower.rest(&auditor.context, is_behind)).await?;
+        }
+    }
+
     /// Takes in the new blocks, and tells whether more are waiting.
     async fn sweep(&mut self) -> Result<Result<bool, Trouble>, Error> {
         let (look, listed) = match self.auditor.unless_stopped(self.look()).await? {
@@ -171,6 +176,11 @@ impl Watcher<'_> {
         };
         let now = self.auditor.context.now();
         let dropped = self.state.watch.advance(look.sweep, &look.scanned.found, &listed, now);
+        self.remembered_from = self.state.watch.position.horizon();
+        if look.sweep.first_undone().is_none() {
+            // All that is in new blocks is waiting, and so is kept even beyond the horizon.
+            self.remembered_from = self.remembered_from.min(look.sweep.new_blocks().0);
+        }
         self.publish(dropped).await?;
         Ok(Ok(look.is_behind))
     }
@@ -206,6 +216,7 @@ impl Watcher<'_> {
             self.state.watch.due(auditor.context.now()).into_iter().map(examine).collect();
         let mut results = pin!(auditor.pace.in_order(&auditor.context, work));
         while let Some((seen, examined)) = auditor.unless_stopped(results.next()).await? {
+            self.add_unlogged(&examined.named).await?;
             let now = auditor.context.now();
             let event = self.state.watch.conclude(seen, examined, now, self.options.patience);
             if let Some(event) = event {
@@ -215,33 +226,49 @@ impl Watcher<'_> {
         Ok(())
     }
 
-    /// Saves the position with `events`, and then tells the host all that it has not been told.
-    async fn publish(&mut self, events: Vec<Event>) -> Result<(), Error> {
-        if self.options.webhook.is_some() {
-            self.state.unposted.extend(events.iter().filter(|event| event.is_alert()).cloned());
-        }
-        self.state.unprinted.extend(events);
-        self.save().await?;
-        while let Some(event) = self.state.unprinted.pop_front() {
-            self.auditor.context.emit(News::Event(event.into())).await;
-            self.save().await?;
+    /// Takes in the settlements that a record names and that the logs of scanned blocks left out.
+    async fn add_unlogged(&mut self, named: &[Named]) -> Result<(), Error> {
+        let auditor = self.auditor;
+        let watch = &mut self.state.watch;
+        let scanned = Blocks(self.remembered_from, watch.next_block().saturating_sub(1));
+        for named in named {
+            if !watch.has_seen(named.tx)
+                && let Whereabouts::Within(seen) =
+                    auditor.unless_stopped(auditor.locate(*named, scanned)).await?
+            {
+                watch.add_unlogged(seen, auditor.context.now());
+            }
         }
         Ok(())
     }
 
-    async fn post_alerts(&mut self) -> Result<Result<(), Trouble>, Error> {
-        while let (Some(url), Some(event)) = (&self.options.webhook, self.state.unposted.front()) {
-            let posted = webhook::post(&self.auditor.context, url, event);
-            if let Err(cause) = self.auditor.unless_stopped(posted).await? {
-                return Ok(Err(format!("the webhook did not take an alert ({cause})")));
-            }
-            self.state.unposted.pop_front();
-            self.save().await?;
+    /// Saves the position with `events`, and then tells the host all that it has not been told.
+    async fn publish(&mut self, events: Vec<Event>) -> Result<(), Error> {
+        let has_webhook = self.options.webhook.is_some();
+        self.state.queue(events.clone(), has_webhook);
+        let change = Change::Found { watch: self.state.watch.take_change(), events, has_webhook };
+        self.file.note(&change, &self.state).await?;
+        while let Some(event) = self.state.unprinted.pop_front() {
+            self.auditor.context.emit(News::Event(event.into())).await;
+            self.file.note(&Change::Printed, &self.state).await?;
         }
-        Ok(Ok(()))
+        Ok(())
     }
 
-    async fn save(&self) -> Result<(), Error> {
-        store_json(&self.auditor.context, State::key(), &self.state).await.map_err(Error::Position)
+    async fn post_alerts(&mut self) -> Result<(), Error> {
+        let Some(url) = &self.options.webhook else { return Ok(()) };
+        let mut round = Round::default();
+        while let Some(alert) = self.outbox.next(&mut round, &self.state.unposted) {
+            let posted = webhook::post(&self.auditor.context, url, alert);
+            if let Err(refusal) = self.auditor.unless_stopped(posted).await? {
+                self.outbox.note_refusal(&mut round, alert, refusal);
+                continue;
+            }
+            let sequence = alert.sequence;
+            self.outbox.note_taken(sequence);
+            self.state.strike_off(sequence);
+            self.file.note(&Change::Posted(sequence), &self.state).await?;
+        }
+        Ok(())
     }
 }

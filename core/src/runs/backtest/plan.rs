@@ -65,8 +65,9 @@ impl Scope<'_> {
         self.carried.get(&settled.place.tx).is_some_and(|deferred| deferred.is_formed)
     }
 
+    /// Never later than now, even if the clock has been set back since.
     fn first_seen(&self, place: Sighting) -> u64 {
-        self.carried.get(&place.tx).map_or(self.now, |deferred| deferred.since)
+        self.carried.get(&place.tx).map_or(self.now, |deferred| deferred.since.min(self.now))
     }
 
     /// Whether a later cycle can take up what was first seen at `since`. Only a watch has one.
@@ -104,7 +105,7 @@ impl Runner {
             store.archive_scan(range, &scanned).await;
         }
         scanned.found.extend(archived);
-        keep_gaps_within(&mut scanned, stamp.blocks());
+        scanned.keep_gaps_within(stamp.blocks());
         scanned
     }
 
@@ -192,14 +193,6 @@ impl Runner {
             tasks.drain(..tasks.len().saturating_sub(cap));
         }
         tasks
-    }
-}
-
-/// Drops the gaps outside `blocks`, and their cause if none is left.
-pub(super) fn keep_gaps_within(scanned: &mut Scanned, blocks: Blocks) {
-    scanned.gaps = scanned.gaps.iter().filter_map(|gap| gap.overlap(blocks)).collect();
-    if scanned.gaps.is_empty() {
-        scanned.cause = None;
     }
 }
 

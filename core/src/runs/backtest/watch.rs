@@ -4,13 +4,13 @@
 //! process stopped. Windows never overlap: a transaction that turns up in blocks already covered,
 //! after a reorganisation or because a node's logs were behind, is carried into the next cycle.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::ready;
 
 use alloy_primitives::B256;
 
 use super::BacktestError;
-use super::plan::keep_gaps_within;
 use super::runner::{Ending, Runner};
 use crate::backtest::meta::{Deferred, Meta};
 use crate::backtest::row::Stamp;
@@ -49,6 +49,7 @@ impl Runner {
             confirmations: 0,
             interval,
             workers: self.workers,
+            newest: Cell::default(),
         };
         let is_finished = self.summary.borrow().last_run().is_some_and(|(_, finished)| finished);
         let mut watch = Watch {
@@ -154,8 +155,8 @@ impl Watch<'_> {
             let mut is_behind = false;
             match look {
                 Err(error) => self.tell(Some(error.to_string())),
-                Ok(mut look) => {
-                    if self.accepts_look(look.as_mut()) {
+                Ok(look) => {
+                    if self.accepts_look(look.as_ref()) {
                         is_behind = look.as_ref().is_some_and(|look| look.is_behind);
                         if self.cycle(look, &mut position).await? == Ending::Interrupted {
                             return Ok(Ending::Interrupted);
@@ -170,14 +171,13 @@ impl Watch<'_> {
         Ok(Ending::Finished)
     }
 
-    /// As [`Self::accepts`]. A gap in blocks that an earlier cycle has scanned is no loss.
-    fn accepts_look(&mut self, look: Option<&mut Look>) -> bool {
-        let Some(Look { sweep, scanned, .. }) = look else {
+    /// As [`Self::accepts`]. With no new block there is nothing to refuse.
+    fn accepts_look(&mut self, look: Option<&Look>) -> bool {
+        let Some(look) = look else {
             self.tell(None);
             return true;
         };
-        keep_gaps_within(scanned, sweep.new_blocks());
-        self.accepts(scanned)
+        self.accepts(&look.scanned)
     }
 
     /// Covers what a look has found. With no new block, it only retries what was deferred.

@@ -1,5 +1,6 @@
 //! Audits, watches and batches in virtual time, over the recorded settlements of the devnet.
 
+mod nodes;
 mod once;
 mod sharing;
 mod watch;

@@ -101,7 +101,7 @@ fn a_block_and_its_receipts_are_kept_only_once_it_is_finalized() {
 #[test]
 fn a_shared_answer_is_in_the_bundle_of_each_job() {
     let world = twice(World::with(&["direct"]), "direct");
-    let (_, second) = world.files.iter().find(|(name, _)| name.starts_with("bundles/")).unwrap();
+    let (_, second) = world.host.files.iter().find(|it| it.0.path.starts_with("bundles/")).unwrap();
     let text = str::from_utf8(second).unwrap();
     assert!(world.asked(SYMBOL) == 2 && text.contains(SYMBOL) && text.contains("by_tx_hash"));
     assert!(verify(text).is_ok());

@@ -1,5 +1,6 @@
 //! The watch, through reorganisations, outages and kills.
 
+use alloy_primitives::B256;
 use serde_json::Value;
 
 use super::world::{HEAD, WEBHOOK, World, access, plan, tx};
@@ -7,6 +8,7 @@ use crate::audit::Scope;
 use crate::fetch::Millis;
 use crate::runs::audit::{Error, News, WatchPlan, watch};
 use crate::runs::{Pace, Run};
+use crate::scan::Sighting;
 
 const MINUTE: Millis = 60_000;
 
@@ -76,10 +78,11 @@ fn a_kill_after_any_step_loses_nothing_and_repeats_no_line() {
     let expected =
         [event("settlement PASS", "direct"), event("settlement VIOLATION", "short-of-bid")];
     for steps in 1.. {
-        let mut world = World { kill_after: Some(steps), ..World::with(&scenarios) };
+        let mut world = World::with(&scenarios);
+        world.host.kill_after = Some(steps);
         let mut killed = Watching::start(Vec::new());
         killed.go_on(&mut world, MINUTE);
-        let was_killed = world.kill_after.take() == Some(0);
+        let was_killed = world.host.kill_after.take() == Some(0);
         let mut resumed = Watching::start(killed.lines);
         resumed.go_on(&mut world, MINUTE);
         world.alerts.dedup_by_key(|alert| alert["sequence"].clone());
@@ -121,4 +124,84 @@ fn a_doubt_is_held_back_until_it_lifts_or_the_patience_runs_out() {
         watching.run.stop();
         assert!(matches!(watching.go_on(&mut world, 0), Some(Ok(()))));
     }
+}
+
+#[test]
+fn a_log_that_comes_many_looks_late_is_still_told() {
+    let mut world = World::with(&["direct"]);
+    let late = world.settlements.remove(0);
+    let mut watching = Watching::start(Vec::new());
+    for head in late.block..late.block + 20 {
+        world.head = head;
+        watching.go_on(&mut world, MINUTE / 4);
+    }
+    world.settlements.push(late);
+    world.head += 1;
+    watching.go_on(&mut world, MINUTE);
+    assert_eq!(briefs(&watching.lines), [event("settlement PASS", "direct")]);
+}
+
+#[test]
+fn nodes_that_are_far_behind_or_stand_still_are_warned_of_once() {
+    for (head, words) in [(HEAD - 100, "have not reached block 249"), (HEAD, "no new block since")]
+    {
+        let mut world = World::with(&[]);
+        let mut watching = Watching::start(Vec::new());
+        watching.go_on(&mut world, MINUTE);
+        world.head = head;
+        watching.go_on(&mut world, 20 * MINUTE);
+        assert!(watching.notes.len() == 2 && watching.notes[1].contains(words), "{words}");
+        world.head = HEAD + 1;
+        watching.go_on(&mut world, MINUTE);
+        assert_eq!(watching.notes[2..], ["working again"]);
+    }
+}
+
+#[test]
+fn what_was_waiting_is_told_after_the_clock_has_been_set_back_and_a_line_torn() {
+    let mut world =
+        World { failing: Some(("solver_competition", 404)), ..World::with(&["direct"]) };
+    world.host.now = 1_000_000 * MINUTE;
+    let mut ahead = Watching::start(Vec::new());
+    ahead.go_on(&mut world, MINUTE / 2);
+    assert!(ahead.lines.is_empty());
+    world.host.files.values_mut().for_each(|file| file.extend(br#"{"found":{"wat"#));
+    world.host.now = 0;
+    world.failing = None;
+    let mut corrected = Watching::start(Vec::new());
+    corrected.go_on(&mut world, MINUTE);
+    assert_eq!(briefs(&corrected.lines), [event("settlement PASS", "direct")]);
+}
+
+#[test]
+fn an_alert_that_the_webhook_refuses_holds_up_no_other_and_is_kept() {
+    let mut world = World::with(&["poor-price", "short-of-bid"]);
+    world.unwelcome = Some(tx("poor-price"));
+    let mut watching = Watching::start(Vec::new());
+    watching.go_on(&mut world, MINUTE);
+    assert_eq!(briefs(&world.alerts), [event("settlement VIOLATION", "short-of-bid")]);
+    assert!(watching.notes.len() == 2 && watching.notes[1].contains("HTTP 400"));
+    world.unwelcome = None;
+    watching.go_on(&mut world, MINUTE);
+    assert_eq!(briefs(&world.alerts[1..]), [event("settlement PASS", "poor-price")]);
+}
+
+#[test]
+fn writes_grow_in_step_with_a_backlog_of_alerts_which_are_all_posted_in_the_end() {
+    let written = |count: u8| {
+        // No node has these transactions, so each ends as an alert.
+        let unknown = |at: u8| Sighting { block: at.into(), tx: B256::repeat_byte(at) };
+        let mut world = World { failing: Some(("alert", 503)), ..World::with(&[]) };
+        world.settlements = (1..=count).map(unknown).collect();
+        let options =
+            WatchPlan { patience: 0, webhook: Some(WEBHOOK.to_owned()), ..WatchPlan::default() };
+        let mut run = watch(&access(Pace::new(16, 0)), plan(Scope::Everything), options);
+        world.drive(&mut run, 2 * MINUTE, drop);
+        assert!(world.asked("alert") < usize::from(count) + 40);
+        world.failing = None;
+        world.drive(&mut run, MINUTE, drop);
+        assert_eq!(world.alerts.len(), usize::from(count));
+        world.host.written
+    };
+    assert!(written(200) < 25 * written(20));
 }

@@ -1,22 +1,21 @@
-//! A host with a node, an API and a webhook of its own, and a clock that jumps.
+//! A node, an API and a webhook that serve the devnet's recorded settlements to the test host.
 
 use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, B256, keccak256};
-use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::audit::Scope;
 use crate::fetch::{Endpoints, Millis, Request, Response, Sources};
 use crate::protocol::network::{Env, Network};
 use crate::runs::audit::{Plan, Start};
-use crate::runs::{Access, Pace, Run, Step};
+use crate::runs::testing::{TestHost, number};
+use crate::runs::{Access, Pace, Run};
 use crate::scan::Sighting;
 
 const NODE: &str = "http://node.test";
-const API: &str = "http://api.test";
+pub(super) const API: &str = "http://api.test";
 pub(super) const WEBHOOK: &str = "http://chat.test/key";
-const ROUND_TRIP: Millis = 10;
 /// Later than every recorded settlement.
 pub(super) const HEAD: u64 = 250;
 
@@ -66,7 +65,7 @@ fn brief(request: &Request) -> String {
 
 #[derive(Default)]
 pub(super) struct World {
-    pub(super) now: Millis,
+    pub(super) host: TestHost,
     pub(super) head: u64,
     pub(super) finalized: u64,
     pub(super) settlements: Vec<Sighting>,
@@ -79,9 +78,8 @@ pub(super) struct World {
     /// The time and brief of each request so far.
     pub(super) requests: Vec<(Millis, String)>,
     pub(super) alerts: Vec<Value>,
-    pub(super) files: BTreeMap<String, Bytes>,
-    /// The run is killed when it has stored or told so many things.
-    pub(super) kill_after: Option<usize>,
+    /// The webhook refuses the alerts about this transaction.
+    pub(super) unwelcome: Option<B256>,
 }
 
 impl World {
@@ -117,31 +115,11 @@ impl World {
         duration: Millis,
         mut tell: impl FnMut(E),
     ) -> Option<T> {
-        let end = self.now + duration;
-        let mut in_flight = Vec::new();
-        while self.kill_after != Some(0) {
-            match run.poll(self.now) {
-                Step::Done(result) => return Some(result),
-                Step::Send(request) => in_flight.push((request.id, self.answer(&request))),
-                Step::Load(id, key) => run.loaded(id, Ok(self.files.get(&key.path).cloned())),
-                Step::Store(id, key, bytes) => {
-                    self.files.insert(key.path, bytes);
-                    run.stored(id, Ok(()));
-                    self.kill_after = self.kill_after.map(|left| left - 1);
-                }
-                Step::Emit(news) => {
-                    tell(news);
-                    self.kill_after = self.kill_after.map(|left| left - 1);
-                }
-                Step::Wait(_) if !in_flight.is_empty() => {
-                    self.now += ROUND_TRIP;
-                    in_flight.drain(..).for_each(|(id, response)| run.handle(id, Ok(response)));
-                }
-                Step::Wait(until) if until <= end => self.now = until,
-                _ => break,
-            }
-        }
-        None
+        let mut host = std::mem::take(&mut self.host);
+        let respond = |host: &mut TestHost, request: &Request| self.answer(request, host.now);
+        let result = host.drive_against(run, duration, respond, |news, _| tell(news));
+        self.host = host;
+        result
     }
 
     /// The result of a run that ends by itself, and its news.
@@ -151,22 +129,24 @@ impl World {
         (result.expect("the run ends"), told)
     }
 
-    fn answer(&mut self, request: &Request) -> Response {
+    pub(super) fn answer(&mut self, request: &Request, now: Millis) -> Response {
         let brief = brief(request);
-        self.requests.push((self.now, brief.clone()));
+        self.requests.push((now, brief.clone()));
         if let Some((_, status)) = self.failing.filter(|(text, _)| brief.contains(text)) {
             return Response::new(status, "");
         }
         let body: Value = serde_json::from_str(request.body.as_deref().unwrap_or("null")).unwrap();
         if request.url == WEBHOOK {
+            if self.unwelcome.is_some_and(|tx| body["tx_hash"] == json!(tx)) {
+                return Response::new(400, "");
+            }
             self.alerts.push(body);
             return Response::new(204, "");
         }
         let recorded = self.recorded.get(&brief).cloned();
-        let number =
-            |value: &Value| u64::from_str_radix(&value.as_str().unwrap()[2..], 16).unwrap();
         let first = &body["params"][0];
         let result = match (body["method"].as_str(), recorded) {
+            (Some("eth_chainId"), None) => json!(Network::Base.chain_id()),
             (Some("eth_blockNumber"), _) => json!(format!("{:#x}", self.head)),
             (Some("eth_getLogs"), _) => {
                 self.logs(number(&first["fromBlock"]), number(&first["toBlock"]))
@@ -186,7 +166,7 @@ impl World {
         json!({ "number": format!("{block:#x}"), "hash": hash, "timestamp": "0x1" })
     }
 
-    fn logs(&self, first: u64, last: u64) -> Value {
+    pub(super) fn logs(&self, first: u64, last: u64) -> Value {
         let log = |seen: &Sighting| {
             json!({
                 "address": "0x9008d19f58aabd9ed0d60971565aa8510560ab41",
