@@ -121,7 +121,7 @@ fn a_cache_saves_fetching_any_transaction_record_or_body() {
     for backtest in backtests() {
         let requests = backtest.run("--cache-dir cache --json-out rows.jsonl");
         assert_eq!(backtest.findings("rows.jsonl"), backtest.findings(WHOLE));
-        for cached in ["eth_getTransaction", "solver_competition", "/bucket"] {
+        for cached in ["TransactionByHash", "TransactionReceipt", "solver_competition", "/bucket"] {
             assert!(!requests.concat().contains(cached), "{requests:#?}");
         }
     }
