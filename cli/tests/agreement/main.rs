@@ -41,6 +41,13 @@ const DIFFERENCES: &[Difference] = &[
         damages: &[],
     },
     Difference {
+        why: "a backtest reads no bid into the calldata's fee, and a certificate sets a shortfall apart",
+        commands: &["backtest"],
+        scenarios: &["short-of-bid", "wrapped-short-of-bid"],
+        facts: &["fees_wei"],
+        damages: &[],
+    },
+    Difference {
         why: "a swap() has no settle() call to hold its altered log against",
         commands: &["auction"],
         scenarios: &["swap"],

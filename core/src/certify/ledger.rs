@@ -1,17 +1,22 @@
 //! The receipt of each trade: what was sold and received, against what was signed.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::{Address, B256, I256, U256};
 use serde::Serialize;
 
 use super::checks::Scores;
+use super::costs::{self, Amount};
 use super::gather::Case;
 use super::money::{self, Money};
 use crate::facts::settlement::fills::Fill;
+use crate::facts::settlement::payouts::{Arrival, payouts};
 use crate::fetch::tokens::Token;
 use crate::protocol::math::{self, native_value};
 use crate::protocol::order::{Amounts, Kind, Order, OrderUid, Scheme};
 use crate::text::{BasisPoints, Decimal, significant, utc};
 
+/// One trade of a settlement.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Entry {
@@ -19,8 +24,16 @@ pub(crate) struct Entry {
     pub(crate) owner: Address,
     pub(crate) sell_token: Token,
     pub(crate) buy_token: Token,
+    /// What the trader gave up: the sell token, or through EthFlow the chain's own coin.
+    pub(crate) sold_token: Token,
     pub(crate) executed_sell: Decimal<U256>,
+    /// What the contract paid out.
     pub(crate) executed_buy: Decimal<U256>,
+    /// The same, unless the token's own logs show that less arrived.
+    pub(crate) received: Decimal<U256>,
+    /// Why `received` is less, if it is.
+    #[serde(skip)]
+    pub(crate) arrival: Arrival,
     executed_sell_human: Option<String>,
     executed_buy_human: Option<String>,
     pub(crate) fee_atoms: Decimal<U256>,
@@ -30,8 +43,12 @@ pub(crate) struct Entry {
     /// The owner, or for EthFlow the user whom the API names.
     pub(crate) trader: Option<Address>,
     pub(crate) eth_flow: bool,
+    /// The trader's own expiry of an EthFlow order, as the API reports it.
+    pub(crate) user_valid_to_utc: Option<String>,
     /// Brought by the solver, not a trader's order in the auction.
     pub(crate) liquidity: bool,
+    /// Brought by the solver too, but the official score counts its surplus, as for a CoW AMM.
+    pub(crate) surplus_capturing: bool,
     /// The value received against the value sold, at the auction's prices.
     pub(crate) reference_bps: Option<BasisPoints>,
     pub(crate) money: Option<Money>,
@@ -82,7 +99,8 @@ pub(super) fn surplus(order: &Order, net: Amounts) -> Option<I256> {
 
 impl Signed {
     fn new(order: &Order, fill: &Fill<'_>, sell: &Token, buy: &Token) -> Self {
-        let (kind, limits, net) = (order.kind, order.limits, fill.trade.net());
+        let Order { kind, limits, .. } = *order;
+        let net = fill.trade.net();
         let [filled, whole] = [net, limits].map(|amounts| f64::from(amounts.fixed_side(kind)));
         Self {
             kind,
@@ -115,34 +133,63 @@ fn reference_bps(case: &Case<'_>, fill: &Fill<'_>) -> Option<BasisPoints> {
     )
 }
 
+/// The entry of each of the case's fills, in their order.
 pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
-    let entry = |fill: &Fill<'_>| {
+    let mut reduced = BTreeMap::new();
+    // Logs that contradict the call show nothing about what arrived.
+    if case.conflict.is_none() {
+        for payout in payouts(&case.execution, &case.route, &case.fills) {
+            for (position, arrived) in payout.reduced_fills() {
+                reduced.insert(position, (arrived, payout.arrival));
+            }
+        }
+    }
+    let entry = |(position, (fill, shortfall)): (usize, (&Fill<'_>, Amount))| {
+        let entry = Entry::new(case, fill, scores, shortfall);
+        match reduced.get(&position) {
+            Some(&(arrived, arrival)) => Entry { received: Decimal(arrived), arrival, ..entry },
+            None => entry,
+        }
+    };
+    case.fills.iter().zip(costs::shortfalls(case)).enumerate().map(entry).collect()
+}
+
+impl Entry {
+    fn new(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores, shortfall: Amount) -> Self {
         let trade = &fill.trade;
-        let (sell, buy) = (case.tokens.get(trade.sell_token), case.tokens.get(trade.buy_token));
+        let sell = case.tokens.get(trade.sell_token);
+        let buy = case.tokens.get(trade.buy_token);
         let rounded = |atoms, token| human(atoms, token).map(|units| significant(units, 8));
-        Entry {
+        let eth_flow = fill.is_eth_flow();
+        let eth_flow_data =
+            fill.listed.found().filter(|_| eth_flow).and_then(|it| it.ethflow_data.0);
+        let surplus_capturing = fill.is_liquidity() && scores.counts(trade.uid);
+        Self {
             uid: trade.uid,
             owner: trade.owner,
+            sold_token: if eth_flow { Token::native(case.network) } else { sell.clone() },
             executed_sell: Decimal(trade.executed.sell),
             executed_buy: Decimal(trade.executed.buy),
+            received: Decimal(trade.executed.buy),
+            arrival: Arrival::Whole,
             executed_sell_human: rounded(trade.executed.sell, &sell),
             executed_buy_human: rounded(trade.executed.buy, &buy),
             fee_atoms: Decimal(trade.fee),
             executed_price: price(trade.executed, &sell, &buy),
             signed: fill.order.as_ref().map(|order| Signed::new(order, fill, &sell, &buy)),
-            trader: if fill.is_eth_flow() { fill.eth_flow_user() } else { Some(trade.owner) },
-            eth_flow: fill.is_eth_flow(),
-            liquidity: fill.is_liquidity(),
+            trader: if eth_flow { fill.eth_flow_user() } else { Some(trade.owner) },
+            eth_flow,
+            user_valid_to_utc: eth_flow_data.and_then(|data| data.user_valid_to.small()).map(utc),
+            liquidity: fill.is_liquidity() && !surplus_capturing,
+            surplus_capturing,
             reference_bps: reference_bps(case, fill),
-            money: money::trace(case, fill, scores),
+            money: money::trace(case, fill, scores, shortfall),
             sell_token: sell,
             buy_token: buy,
         }
-    };
-    case.fills.iter().map(entry).collect()
-}
+    }
 
-impl Entry {
+    /// The token in which its surplus and fees are counted, if the signed order is known.
     pub(crate) fn surplus_token(&self) -> Option<&Token> {
         Some(match self.signed.as_ref()?.kind {
             Kind::Sell => &self.buy_token,

@@ -7,6 +7,7 @@
 mod bundle;
 pub(crate) mod certificate;
 mod checks;
+mod costs;
 pub(crate) mod data;
 mod error;
 pub(crate) mod finding;

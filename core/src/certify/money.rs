@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use alloy_primitives::{Address, I256, U256};
+use alloy_primitives::{Address, I256, U256, U512};
 use serde::Serialize;
 
 use super::checks::Scores;
+use super::costs::{Amount, Costs};
 use super::gather::Case;
 use crate::facts::fees::{Fees, surplus};
 use crate::facts::policies::PolicySource;
@@ -14,12 +15,15 @@ use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::link::{AuctionLink, MatchedRecord};
 use crate::fetch::tokens::Token;
 use crate::protocol::math::{self, native_value};
-use crate::protocol::order::{Amounts, Kind};
+use crate::protocol::order::{Amounts, Kind, Order};
 use crate::protocol::score;
 use crate::text::{BasisPoints, Decimal, units};
 use crate::wire::competition::Solution;
 
 const RIVALS_SHOWN: usize = 3;
+/// An auction's prices are not used for a trade if they value one side, before fees, at more than
+/// this many times the other.
+const MAX_PRICE_MISMATCH: u64 = 3;
 
 /// Where one trade's value went. Every amount is in the order's surplus token.
 #[derive(Clone, Debug, Serialize)]
@@ -31,13 +35,24 @@ pub(crate) struct Money {
     pub(crate) partner_fee: Figure,
     /// The two together, which can be known when the split is not.
     pub(crate) policy_fees: Figure,
-    /// What the solver kept for gas. It follows from the solver's own prices, which nothing checks.
+    /// What the trader paid for gas: the signed fee, or else what follows from the solver's own
+    /// prices, which nothing checks.
     pub(crate) network_fee: Figure,
-    /// The price was worse than the winning bid's, and the network fee takes in the difference.
+    /// Protocol, partner and network fees together, which can be known when the split is not.
+    pub(crate) total_fee: Figure,
+    /// How much worse the fill was than the winning bid's price. It is no fee.
+    pub(crate) shortfall: Figure,
+    /// There is a shortfall.
     pub(crate) short_of_bid: bool,
     pub(crate) policy_source: PolicySource,
+    /// The rule that gives the protocol and partner fees, in words.
+    pub(crate) fee_rule: Option<String>,
     /// The policies are derived, and the auction's score does not confirm them.
     pub(crate) fees_estimated: bool,
+    /// The auction's price of the token, in wei per 10^18 atoms.
+    pub(crate) native_price: Option<Decimal<U256>>,
+    /// The trade itself contradicts the auction's prices, so no figure has a native value.
+    pub(crate) price_refuted: bool,
     pub(crate) quote: Option<Comparison>,
     pub(crate) rival_bids: Vec<Rival>,
 }
@@ -67,6 +82,7 @@ pub(crate) struct Comparison {
     pub(crate) advantage_bps: Option<BasisPoints>,
 }
 
+/// Another solver's best offer for the order.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Rival {
@@ -75,6 +91,20 @@ pub(crate) struct Rival {
     pub(crate) filtered_out: bool,
     #[serde(flatten)]
     pub(crate) offer: Comparison,
+}
+
+impl Figure {
+    fn new(amount: Result<U256, impl Display>, token: &Token, price: Option<U256>) -> Self {
+        match amount {
+            Ok(atoms) => Self {
+                atoms: Some(Decimal(atoms)),
+                units: token.decimals.map(|decimals| units(atoms, decimals)),
+                native: price.and_then(|price| native_value(atoms, price).ok()).map(Decimal),
+                not_computable: None,
+            },
+            Err(reason) => Self { not_computable: Some(reason.to_string()), ..Self::default() },
+        }
+    }
 }
 
 impl Comparison {
@@ -95,79 +125,70 @@ impl Comparison {
     }
 }
 
-/// `None` for the solver's own liquidity, and where the signed order is unknown.
-pub(super) fn trace(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores) -> Option<Money> {
-    let order = fill.order.as_ref().filter(|_| !fill.is_liquidity())?;
+/// `None` where the signed order is unknown. `shortfall` is the fill's, against its bid.
+pub(super) fn trace(
+    case: &Case<'_>,
+    fill: &Fill<'_>,
+    scores: &Scores,
+    shortfall: Amount,
+) -> Option<Money> {
+    let order = fill.order.as_ref()?;
     let token = case.tokens.get(order.surplus_token());
-    let price = fill.price(case.network, token.address);
-    let figure = |amount: Result<U256, &dyn Display>| match amount {
-        Ok(atoms) => Figure {
-            atoms: Some(Decimal(atoms)),
-            units: token.decimals.map(|decimals| units(atoms, decimals)),
-            native: price.and_then(|price| native_value(atoms, price).ok()).map(Decimal),
-            not_computable: None,
-        },
-        Err(reason) => Figure { not_computable: Some(reason.to_string()), ..Figure::default() },
-    };
-
-    let execution = score::Fill::of(order, fill.trade.net());
-    let surplus = surplus(&execution);
-    let paid = scores.paid_fees(case, fill, order);
-    let fees = paid.fees;
-    let of_fees = |settlement: &dyn Fn(&Fees) -> Result<U256, &'static str>| match fees
-        .as_ref()
-        .map(settlement)
-    {
-        Ok(Ok(atoms)) => figure(Ok(atoms)),
-        Ok(Err(reason)) => figure(Err(&reason)),
-        Err(reason) => figure(Err(reason)),
-    };
-    const NO_SPLIT: &str =
-        "without the order's app data, the protocol's and the partner's fees cannot be told apart";
+    let mut paid = scores.paid_fees(case, fill, order);
+    // An order from outside the auction has no fee policies.
+    if fill.is_liquidity() {
+        paid.fees = Ok(Fees::NONE);
+        paid.is_estimated = false;
+        paid.rule = None;
+    }
+    let costs = Costs::new(fill, order, paid.fees, shortfall);
+    let native_price = fill.price(case.network, token.address);
+    let price_refuted = is_price_refuted(case, fill, order, costs.total).unwrap_or(false);
+    let price = native_price.filter(|_| !price_refuted);
+    let figure = |amount: Amount| Figure::new(amount, &token, price);
     let matched = case
         .links
         .iter()
         .find(|link| link.positions.contains(&fill.position))
         .and_then(AuctionLink::matched);
+    let quoted = fill.listed.found().and_then(|listed| listed.quote.0?.0.net(order.kind).ok());
     Some(Money {
-        surplus: figure(surplus.as_ref().copied().map_err(|reason| reason as &dyn Display)),
-        protocol_fee: of_fees(&|fees| fees.protocol().ok_or(NO_SPLIT)),
-        partner_fee: of_fees(&|fees| fees.partner.ok_or(NO_SPLIT)),
-        policy_fees: of_fees(&|fees| Ok(fees.total)),
-        network_fee: of_fees(&|fees| {
-            let encoded = fill
-                .encoded
-                .as_ref()
-                .ok_or("the solver's prices are in a call that could not be read")?;
-            encoded
-                .network_fee(fees.total)
-                .map_err(|_| "the solver's own prices leave no room for it")
-        }),
-        short_of_bid: matched.is_some_and(|matched| is_short(matched, fill, order.kind)),
+        surplus: Figure::new(surplus(&score::Fill::of(order, fill.trade.net())), &token, price),
+        protocol_fee: figure(costs.protocol),
+        partner_fee: figure(costs.partner),
+        policy_fees: figure(costs.policies),
+        network_fee: figure(costs.network),
+        total_fee: figure(costs.total),
+        shortfall: figure(shortfall),
+        short_of_bid: shortfall.is_ok_and(|atoms| !atoms.is_zero()),
         policy_source: paid.source,
+        fee_rule: paid.rule.as_ref().map(|rule| rule.to_string()),
         fees_estimated: paid.is_estimated,
-        quote: fill.listed.found().and_then(|listed| {
-            Comparison::new(
-                order.kind,
-                fill.trade.executed,
-                listed.quote.0?.0.net(order.kind).ok()?,
-            )
-        }),
-        rival_bids: matched
-            .map(|matched| rivals(case, matched, fill, order.kind))
-            .unwrap_or_default(),
+        native_price: native_price.map(Decimal),
+        price_refuted,
+        quote: quoted.and_then(|quoted| Comparison::new(order.kind, fill.trade.executed, quoted)),
+        rival_bids: matched.map_or_else(Vec::new, |it| rivals(case, it, fill, order.kind)),
         token,
     })
 }
 
-fn offer(bid: &Solution, fill: &Fill<'_>, kind: Kind) -> Option<Comparison> {
-    let offered = bid.orders.iter().find(|order| order.uid == Some(fill.trade.uid))?.executed?;
-    Comparison::new(kind, fill.trade.executed, offered)
-}
-
-fn is_short(matched: &MatchedRecord<'_>, fill: &Fill<'_>, kind: Kind) -> bool {
-    let mut offers = matched.bids.iter().filter_map(|bid| offer(bid, fill, kind)?.advantage_bps);
-    offers.any(|advantage| advantage <= BasisPoints::whole(-1))
+/// Whether the auction's prices are far from the rate that the trade really had before its fees.
+/// `None` if a price is missing.
+fn is_price_refuted(case: &Case<'_>, fill: &Fill<'_>, order: &Order, fees: Amount) -> Option<bool> {
+    let network = case.network;
+    // The chain's own coin is the unit, so then it is the other token's price that is wrong.
+    if network.wrap(order.surplus_token()) == network.chain().wrapped_native {
+        return Some(false);
+    }
+    let Amounts { mut sell, mut buy } = fill.trade.executed;
+    match (order.kind, fees) {
+        (Kind::Sell, Ok(fees)) => buy = buy.saturating_add(fees),
+        (Kind::Buy, Ok(fees)) => sell = sell.saturating_sub(fees),
+        (_, Err(_)) => {}
+    }
+    let sold = math::wide_mul(sell, fill.price(network, order.sell_token)?);
+    let bought = math::wide_mul(buy, fill.price(network, order.buy_token)?);
+    Some(sold.max(bought) / U512::from(MAX_PRICE_MISMATCH) > sold.min(bought))
 }
 
 /// The best offer of each other solver for this order, best first.
@@ -176,12 +197,12 @@ fn rivals(case: &Case<'_>, matched: &MatchedRecord<'_>, fill: &Fill<'_>, kind: K
         bid.tx_hash != Some(case.hash) && matched.bids.iter().all(|own| own.solver != bid.solver)
     };
     let rival = |bid: &Solution| {
-        let offer = offer(bid, fill, kind)?;
+        let offered = bid.orders.iter().find(|order| order.uid == Some(fill.trade.uid))?;
         Some(Rival {
             solver: bid.solver,
             ranking: bid.ranking,
             filtered_out: bid.filtered_out,
-            offer,
+            offer: Comparison::new(kind, fill.trade.executed, offered.executed?)?,
         })
     };
     let mut rivals: Vec<_> =

@@ -4,7 +4,8 @@ use alloy_primitives::U256;
 use serde::{Serialize, Serializer};
 
 use super::ledger::Entry;
-use crate::protocol::order::OrderUid;
+use crate::facts::settlement::payouts::Arrival;
+use crate::protocol::order::{Kind, OrderUid};
 use crate::text::{BasisPoints, Decimal};
 
 /// A trade this far below the auction's reference prices is pointed out.
@@ -28,6 +29,8 @@ pub(crate) struct Warning {
 pub(crate) enum WarningKind {
     /// What was received was worth much less than what was sold, at the auction's prices.
     PoorPrice { sold: Decimal<U256>, received: Decimal<U256>, reference_bps: BasisPoints },
+    /// The token kept a part of the payout as its own fee. Amounts are in atoms of that token.
+    TransferFee { paid_out: Decimal<U256>, received: Decimal<U256> },
 }
 
 impl WarningKind {
@@ -35,13 +38,40 @@ impl WarningKind {
     pub(crate) fn id(&self) -> &'static str {
         match self {
             Self::PoorPrice { .. } => "poor_price",
+            Self::TransferFee { .. } => "transfer_fee",
         }
     }
 }
 
 /// Every warning on a settlement with these trades.
 pub(super) fn warnings(ledger: &[Entry]) -> Vec<Warning> {
-    ledger.iter().filter_map(poor_price).collect()
+    ledger.iter().flat_map(|entry| [transfer_fee(entry), poor_price(entry)]).flatten().collect()
+}
+
+fn transfer_fee(entry: &Entry) -> Option<Warning> {
+    if entry.arrival != Arrival::AfterTransferFee {
+        return None;
+    }
+    let token = &entry.buy_token;
+    let paid_out = entry.executed_buy;
+    let received = entry.received;
+    let least = entry.signed.as_ref().and_then(|signed| match signed.kind {
+        Kind::Sell => signed.limit_atoms,
+        Kind::Buy => Some(paid_out),
+    });
+    let below_limit = least.filter(|least| received < *least).map_or_else(String::new, |least| {
+        format!(" That is less than the {} that the order asked for.", token.amount(least))
+    });
+    Some(Warning {
+        kind: WarningKind::TransferFee { paid_out, received },
+        order_uid: Some(entry.uid),
+        sentence: format!(
+            "Transfer fee: {} was paid out, but the token itself took {} on the way, so {} arrived.{below_limit} The fee is the token's own, and breaks no rule.",
+            token.amount(paid_out),
+            token.amount(paid_out.0.saturating_sub(received.0)),
+            token.amount(received),
+        ),
+    })
 }
 
 fn poor_price(entry: &Entry) -> Option<Warning> {
@@ -55,7 +85,7 @@ fn poor_price(entry: &Entry) -> Option<Warning> {
             "Poor price: the {} received was worth {} less than the {} sold, at the auction's reference prices. Fees, a small trade, a thin market or a stale reference can all cause this; it breaks no rule.",
             entry.buy_token.amount(received.0),
             reference_bps.percent(),
-            entry.sell_token.amount(sold.0),
+            entry.sold_token.amount(sold.0),
         ),
     })
 }

@@ -58,13 +58,13 @@ impl Tokens {
         self.0.get(&address).cloned().unwrap_or(Token { address, symbol: None, decimals: None })
     }
 
+    /// Name the tokens that matter most first: only the first [`MAX_TOKENS`] are asked about.
     pub(crate) fn look_up(
         evidence: &Evidence<'_>,
         network: Network,
         nodes: Nodes,
         addresses: impl IntoIterator<Item = Address>,
     ) -> Result<Self, Pending> {
-        let addresses: BTreeSet<_> = addresses.into_iter().collect();
         let token = |address| {
             let [symbol, decimals] =
                 [symbolCall::SELECTOR, decimalsCall::SELECTOR].map(|selector| {
@@ -77,7 +77,8 @@ impl Tokens {
                 decimals: decimals?.and_then(read_decimals),
             })
         };
-        let contracts = addresses.into_iter().filter(|address| *address != NATIVE_MARKER);
+        let mut seen = BTreeSet::from([NATIVE_MARKER]);
+        let contracts = addresses.into_iter().filter(|address| seen.insert(*address));
         let tokens = together(contracts.take(MAX_TOKENS).map(token))?;
         let all = tokens.into_iter().chain([Token::native(network)]);
         Ok(Self(all.map(|token| (token.address, token)).collect()))

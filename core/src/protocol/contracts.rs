@@ -26,9 +26,10 @@ pub(crate) const TRAMPOLINES: [Address; 3] = [
 ];
 
 /// EthFlow, which owns orders on behalf of traders who sell the native coin: production, staging,
-/// then the retired contracts of Ethereum and Gnosis, Arbitrum, Base and Sepolia.
-pub(crate) const ETH_FLOWS: [Address; 6] = [
+/// then the retired contracts of staging, Ethereum and Gnosis, Arbitrum, Base and Sepolia.
+pub(crate) const ETH_FLOWS: [Address; 7] = [
     address!("0xba3cb449bd2b4adddbc894d8697f5170800eadec"),
+    address!("0xb37add6ac288bd3825a901cba6ec65a89f31b8cc"),
     address!("0x04501b9b1d52e67f6862d157e00d13419d2d6e95"),
     address!("0x40a50cf069e992aa4536211b23f286ef88752187"),
     address!("0x6dfe75b5ddce1ade279d4fa6bd6aef3cbb6f49db"),

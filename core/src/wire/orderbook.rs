@@ -43,6 +43,17 @@ pub(crate) struct ApiOrder {
     pub(crate) interactions: Maybe<OrderInteractions>,
     /// The trader behind an EthFlow order.
     pub(crate) onchain_user: Maybe<Address>,
+    pub(crate) ethflow_data: Maybe<EthFlowData>,
+}
+
+/// What the EthFlow contract knows of an order, and the signed order does not say.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct EthFlowData {
+    /// The trader's own expiry. The signed order's is always the year 2106.
+    pub(crate) user_valid_to: Maybe<Number>,
+    /// The transaction that paid the unsold coins back.
+    pub(crate) refund_tx_hash: Maybe<B256>,
 }
 
 /// An order's calls before and after the trade. Only their number is read.

@@ -1,26 +1,20 @@
 //! The other calls that a settlement made. Solvers are free to make any, so this judges nothing.
 
 use alloy_primitives::{U256, hex};
-use alloy_sol_types::SolCall;
 
 use super::list;
 use crate::certify::data::{Approval, CallRole, CallStage, FindingData, ListedCall};
 use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::Case;
+use crate::facts::settlement::flows;
 use crate::facts::settlement::route::Settlement;
 use crate::protocol::contracts::{DEADLINE_CHECK, TRAMPOLINES};
 use crate::protocol::settle::Interaction;
 use crate::text::{Decimal, count, short};
 
-alloy_sol_types::sol! {
-    function approve(address spender, uint256 amount);
-}
-
 const STAGES: [CallStage; 3] = [CallStage::Pre, CallStage::Intra, CallStage::Post];
 
 fn listed(stage: CallStage, call: &Interaction) -> ListedCall {
-    let approval =
-        approveCall::abi_decode(&call.data).ok().filter(|approval| !approval.amount.is_zero());
     ListedCall {
         stage,
         target: call.target,
@@ -33,7 +27,7 @@ fn listed(stage: CallStage, call: &Interaction) -> ListedCall {
             CallStage::Intra => CallRole::Routing,
             _ => CallRole::Other,
         },
-        approval: approval.map(|approveCall { spender, amount }| Approval {
+        approval: flows::approval(call).map(|(spender, amount)| Approval {
             spender,
             amount: Decimal(amount),
             // Some tokens hold allowances in 96 bits.

@@ -77,6 +77,12 @@ pub(super) fn run(
     (findings, limits::notes(case))
 }
 
+/// Whether it is proven that the settlement did not deliver what the winning bid promised.
+pub(super) fn is_bid_broken(case: &Case<'_>, link: &AuctionLink<'_>) -> bool {
+    let finding = fidelity::check(case, link).map(|finding| discount(case, finding));
+    finding.is_some_and(|finding| finding.verdict == Verdict::Violation)
+}
+
 /// Data that is unproven cannot accuse, and data that is disproven cannot clear.
 fn discount(case: &Case<'_>, finding: Finding) -> Finding {
     let proof = case.execution.proof;

@@ -13,7 +13,7 @@ use crate::facts::score::{BidScore, ScoreJudgement};
 use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::link::AuctionLink;
 use crate::protocol::eras::Era;
-use crate::protocol::order::Order;
+use crate::protocol::order::{Order, OrderUid};
 use crate::protocol::score::{self, total};
 use crate::text::Decimal;
 use crate::wire::competition::{Record, Solution};
@@ -61,6 +61,14 @@ fn candidates(case: &Case<'_>, era: Era<'_>, fill: &Fill<'_>, order: &Order) -> 
 }
 
 impl Scores {
+    /// Whether an official score that recomputes has this order's surplus in it.
+    pub(crate) fn counts(&self, uid: OrderUid) -> bool {
+        let reproduced = self.0.iter().flatten().filter(|(_, score)| score.is_reproduced());
+        reproduced
+            .flat_map(|(_, score)| &score.orders)
+            .any(|order| order.uid == uid && order.counts)
+    }
+
     /// The protocol and partner fees that a trade of `order` paid.
     pub(in crate::certify) fn paid_fees(
         &self,

@@ -13,6 +13,7 @@ use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::flows;
 use crate::facts::settlement::link::AuctionLink;
 use crate::fetch::tokens::Token;
+use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::math::{self, E18, difference};
 use crate::text::{Decimal, count};
 
@@ -42,11 +43,7 @@ pub(super) fn surplus(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding
         return Some(check.info("No surplus could be valued, for want of a trader's order with known limits and a price."));
     };
     let coin = Token::native(case.network);
-    let sign = if sum.is_negative() { "-" } else { "" };
-    let mut finding = check.info(format!(
-        "Traders got {sign}{} beyond their limits.",
-        coin.amount(sum.unsigned_abs())
-    ));
+    let mut finding = check.info(format!("Traders got {} beyond their limits.", coin.amount(sum)));
     if valued.len() < fills.len() {
         finding = finding.noting(&format!(
             "That leaves out {} with no known limits or price.",
@@ -68,8 +65,8 @@ pub(super) fn ledger(entries: &[Entry]) -> Finding {
     let trade = |entry: &Entry| {
         format!(
             "{} for {}",
-            entry.sell_token.amount(entry.executed_sell.0),
-            entry.buy_token.amount(entry.executed_buy.0)
+            entry.sold_token.amount(entry.executed_sell),
+            entry.buy_token.amount(entry.executed_buy)
         )
     };
     let detail = format!("{}: {}.", count(entries.len(), "trade"), list(entries.iter().map(trade)));
@@ -116,6 +113,13 @@ pub(super) fn buffer(case: &Case<'_>) -> Option<Finding> {
         ),
     };
     let mut finding = Check::Buffer.info(detail);
+    let pays_coin = case.fills.iter().any(|fill| fill.trade.buy_token == NATIVE_MARKER);
+    if pays_coin || flows::wraps_or_unwraps(&case.execution) {
+        finding = finding.noting(&format!(
+            "Wrapping and unwrapping are counted, but {} itself leaves no log.",
+            case.network.chain().native_symbol
+        ));
+    }
     if known.len() < deltas.len() {
         finding = finding.noting("A token whose logs overflow is left out.");
     }

@@ -13,7 +13,7 @@ use crate::fetch::need::{Nodes, Orderbook, TRADES_PER_PAGE};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::text::excerpt;
-use crate::wire::orderbook::ApiTrade;
+use crate::wire::orderbook::{ApiOrder, ApiTrade};
 
 const MAX_PAGES: usize = 10;
 
@@ -188,16 +188,24 @@ pub(super) fn newest_fill(
     listed.map_err(|cause| Error::ApiUnreachable(cause.to_owned()))?;
     let orders = evidence.ask_each([production.order(uid), staging.order(uid).optional()])?;
     Err(match (orders.iter().find_map(|order| order.found()), orders.first()) {
-        (Some(order), _) => Error::Unfilled(match &order.status.0 {
-            Some(status) => {
-                format!("it has no trades, and its status is \"{}\"", excerpt(status, 30))
-            }
-            None => "it has no trades".to_owned(),
-        }),
+        (Some(order), _) => Error::Unfilled(why_unfilled(order)),
         (None, Some(Outcome::Unavailable(cause))) => Error::ApiUnreachable((*cause).to_owned()),
         (None, _) => Error::UnknownOrder(format!("the orderbook of {network} has no such order")),
     }
     .into())
+}
+
+/// What the API says of an order that has no trades.
+fn why_unfilled(order: &ApiOrder) -> String {
+    let mut cause = "it has no trades".to_owned();
+    if let Some(status) = &order.status.0 {
+        cause += &format!(", and its status is \"{}\"", excerpt(status, 30));
+    }
+    if let Some(refund) = order.ethflow_data.0.and_then(|data| data.refund_tx_hash.0) {
+        cause +=
+            &format!("; the API reports that its deposit was refunded in transaction {refund}");
+    }
+    cause
 }
 
 fn trades<'a>(

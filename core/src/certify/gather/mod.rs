@@ -16,6 +16,7 @@ use super::error::{Error, Stop};
 use super::{Request, Target};
 use crate::facts::settlement::execution::{Execution, SecondOpinion, Status, Unobserved};
 use crate::facts::settlement::fills::{self, Fill};
+use crate::facts::settlement::flows;
 use crate::facts::settlement::link::{self, AuctionLink, RecordLookup};
 use crate::facts::settlement::route::{self, Route, Settlement};
 use crate::fetch::evidence::{Evidence, Pending, together, unless_pending};
@@ -163,9 +164,7 @@ fn around<'a>(
     let links = link::find(evidence, &execution, &route.settlements);
     let links_so_far = links.as_deref().unwrap_or(&[]);
     let fills = fills::look_up(evidence, network, &route.settlements, links_so_far);
-    let trades = route.settlements.iter().flat_map(|settlement| &settlement.trades);
-    let traded = trades.flat_map(|trade| [trade.sell_token, trade.buy_token]);
-    let tokens = Tokens::look_up(evidence, network, nodes, traded);
+    let tokens = Tokens::look_up(evidence, network, nodes, flows::tokens(&execution, &route));
     let block =
         if is_settlement { block::read(evidence, nodes, &execution) } else { Ok(Block::default()) };
     let allow_list = read_allow_list(evidence, request, &execution, &route, links_so_far);

@@ -12,4 +12,5 @@ pub(crate) mod execution;
 pub(crate) mod fills;
 pub(crate) mod flows;
 pub(crate) mod link;
+pub(crate) mod payouts;
 pub(crate) mod route;

@@ -3,7 +3,8 @@
 use alloy_primitives::B256;
 use maud::{Markup, html};
 
-use super::receipt::{Row, Share};
+use super::receipt::Row;
+use super::shares::Share;
 use crate::OrderUid;
 use crate::certify::finding::{Basis, Check, Finding};
 use crate::certify::ledger::Entry;
@@ -131,14 +132,14 @@ impl Certificate {
                 @if may_have_other_fills && medium == Medium::Page {
                     p { a href=(self.page_link(self.subject.tx_hash, entry.uid)) { "List this order's fills" } }
                 }
-                @if let Some(money) = &entry.money { (self.money(money)) }
+                @if let Some(money) = entry.traders_money() { (self.money(entry, money)) }
                 details.more { summary { "Order details" } (facts(entry.particulars())) }
             }
         }
     }
 
-    fn money(&self, money: &Money) -> Markup {
-        let shares = money.shares(self.network());
+    fn money(&self, entry: &Entry, money: &Money) -> Markup {
+        let shares = money.shares(entry, self.network());
         let rivals = money.rivals();
         html! {
             h4 { "Where your money went" }
@@ -149,12 +150,12 @@ impl Certificate {
                 @match &share.amount {
                     Ok(amount) => {
                         td.number { (amount) @if let Some(native) = &share.native { " " span.soft { "≈ " (native) } } }
-                        td.number { (share.percent()) }
+                        td.number { @if let Some(percent) = share.percent() { (percent) } }
                     }
                     Err(reason) => td.soft colspan="2" { "Not computable: " (reason) }
                 }
             } } } }
-            p.soft { (money.caveat()) }
+            p.soft { (money.caveat(entry, self.network())) }
             @if let Some(quote) = money.against_quote() { h4 { "Against the quote" } p { (quote) "." } }
             @if !rivals.is_empty() {
                 h4 { "Best rival bids" }
@@ -205,14 +206,15 @@ fn facts(rows: Vec<Row>) -> Markup {
 
 /// The table beside it says the same in words.
 fn bar(shares: &[Share]) -> Markup {
-    let starts = shares.iter().scan(0, |end, share| {
-        *end += share.permille;
-        Some(*end - share.permille)
+    let widths = shares.iter().filter_map(|share| Some((share.color, share.permille?)));
+    let starts = widths.clone().scan(0, |end, (_, width)| {
+        *end += width;
+        Some(*end - width)
     });
-    html! { @if shares.iter().any(|share| share.permille > 0) {
+    html! { @if widths.clone().any(|(_, width)| width > 0) {
         svg.bar viewBox="0 0 1000 10" preserveAspectRatio="none" aria-hidden="true" {
-            @for (share, start) in shares.iter().zip(starts) {
-                rect.(share.color.class()) x=(start) width=(share.permille) height="10" {}
+            @for ((color, width), start) in widths.clone().zip(starts) {
+                rect.(color.class()) x=(start) width=(width) height="10" {}
             }
         }
     } }

@@ -2,6 +2,7 @@
 
 mod html;
 mod receipt;
+mod shares;
 mod text;
 
 use crate::certify::finding::Check;

@@ -1,57 +1,36 @@
 //! The words of a trade's receipt, which the terminal and the page share.
 
-use alloy_primitives::U256;
-
-use crate::certify::ledger::Entry;
-use crate::certify::money::{Comparison, Figure, Money, Rival};
-use crate::facts::policies::PolicySource;
+use crate::certify::ledger::{Entry, Signed};
+use crate::certify::money::{Comparison, Money, Rival};
+use crate::facts::settlement::payouts::Arrival;
 use crate::fetch::tokens::Token;
-use crate::protocol::math::wide_mul_div_up;
-use crate::protocol::network::Network;
 use crate::protocol::order::Kind;
-use crate::protocol::score::total;
-use crate::report::document::Color;
-use crate::text::amount::{Coin, UNKNOWN};
 use crate::text::{short, significant};
 
 /// A label and its value.
 pub(super) type Row = (&'static str, String);
 
-/// One destination of a trade's value.
-pub(super) struct Share {
-    pub(super) label: &'static str,
-    pub(super) color: Color,
-    /// The amount, or why there is none.
-    pub(super) amount: Result<String, String>,
-    pub(super) native: Option<String>,
-    /// Thousandths of the amounts that are known.
-    pub(super) permille: u32,
-}
-
-impl Share {
-    pub(super) fn percent(&self) -> String {
-        match (self.permille + 5) / 10 {
-            0 if self.permille > 0 => "<1%".to_owned(),
-            percent => format!("{percent}%"),
-        }
-    }
-}
-
 impl Entry {
     pub(super) fn sold(&self) -> String {
-        self.sell_token.amount(self.executed_sell.0)
+        self.sold_token.amount(self.executed_sell)
     }
 
     pub(super) fn received(&self) -> String {
-        self.buy_token.amount(self.executed_buy.0)
+        self.buy_token.amount(self.received)
+    }
+
+    /// Where its value went, unless it is the solver's own liquidity.
+    pub(super) fn traders_money(&self) -> Option<&Money> {
+        self.money.as_ref().filter(|_| !self.liquidity)
     }
 
     /// `Sell order`, `Buy order, 40% filled here`.
     pub(super) fn heading(&self) -> String {
         let kind = match &self.signed {
             _ if self.liquidity => "Solver's own liquidity",
-            Some(signed) if signed.kind == Kind::Sell => "Sell order",
-            Some(_) => "Buy order",
+            _ if self.surplus_capturing => "Surplus-capturing order",
+            Some(Signed { kind: Kind::Sell, .. }) => "Sell order",
+            Some(Signed { kind: Kind::Buy, .. }) => "Buy order",
             None => "Order",
         };
         let fraction = self
@@ -66,24 +45,12 @@ impl Entry {
 
     /// The limit and the surplus, and whatever else is out of the ordinary.
     pub(super) fn terms(&self) -> Vec<Row> {
-        let mut rows = Vec::new();
-        if let Some((signed, token)) = self.signed.as_ref().zip(self.surplus_token()) {
-            let bound = match signed.kind {
-                Kind::Sell => "receive at least",
-                Kind::Buy => "pay at most",
-            };
-            rows.extend(
-                signed
-                    .limit_atoms
-                    .map(|limit| ("Limit", format!("{bound} {}", token.amount(limit.0)))),
-            );
-            rows.extend(signed.surplus_atoms.map(|surplus| ("Surplus", token.amount(surplus))));
-        } else {
-            rows.push(("Limit", "unknown".to_owned()));
-        }
+        let mut rows = Vec::from_iter(self.paid_out());
         if !self.fee_atoms.0.is_zero() {
-            rows.push(("Signed fee", self.sell_token.amount(self.fee_atoms.0)));
+            let fee = self.sold_token.amount(self.fee_atoms);
+            rows.push(("Signed fee", format!("{fee} for gas, included in the amount sold")));
         }
+        rows.extend(self.limit_and_surplus());
         rows.push((
             "Trader",
             match (self.trader, self.eth_flow) {
@@ -103,22 +70,55 @@ impl Entry {
         rows
     }
 
+    /// What the contract paid out, if the token's logs show noticeably less arriving.
+    fn paid_out(&self) -> Option<Row> {
+        let why = match self.arrival {
+            Arrival::Whole | Arrival::Rounded => return None,
+            Arrival::AfterTransferFee => "before the token's own transfer fee",
+            Arrival::Unexplained => "but the token's logs show less arriving",
+        };
+        Some(("Paid out", format!("{}, {why}", self.buy_token.amount(self.executed_buy))))
+    }
+
+    fn limit_and_surplus(&self) -> Vec<Row> {
+        let Some((signed, token)) = self.signed.as_ref().zip(self.surplus_token()) else {
+            return vec![("Limit", "unknown".to_owned())];
+        };
+        let limit = signed.limit_atoms.map(|limit| token.amount(limit));
+        let limit = limit.map(|limit| match signed.kind {
+            Kind::Sell => format!("receive at least {limit}"),
+            Kind::Buy if self.fee_atoms.0.is_zero() => format!("pay at most {limit}"),
+            Kind::Buy => format!("pay at most {limit}, plus the signed fee"),
+        });
+        let basis = if self.paid_out().is_some() { ", by the amount paid out" } else { "" };
+        let surplus = signed.surplus_atoms.map(|it| format!("{}{basis}", token.amount(it)));
+        let rows = [("Limit", limit), ("Surplus", surplus)];
+        rows.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    }
+
+    /// When the order expires. One through EthFlow is signed for 2106, and has an expiry of its own.
+    fn expiry(&self, signed: &Signed) -> String {
+        match &self.user_valid_to_utc {
+            Some(time) => format!("until {time} (as the API reports)"),
+            None if self.eth_flow => "with an expiry that is not known".to_owned(),
+            None => format!("until {}", signed.valid_to_utc),
+        }
+    }
+
+    /// Its prices, terms and addresses.
     pub(super) fn particulars(&self) -> Vec<Row> {
         let per = |price: &String| {
-            format!("{price} {} per {}", self.buy_token.name(), self.sell_token.name())
+            format!("{price} {} per {}", self.buy_token.name(), self.sold_token.name())
         };
         let mut rows: Vec<Row> =
             self.executed_price.iter().map(|price| ("Price", per(price))).collect();
         if let Some(signed) = &self.signed {
-            let sell = self.sell_token.amount(signed.signed_sell.0);
+            let sell = self.sold_token.amount(signed.signed_sell.0);
             let buy = self.buy_token.amount(signed.signed_buy.0);
             let fills =
                 if signed.partially_fillable { "partial fills allowed" } else { "fill or kill" };
             rows.extend(signed.limit_price.iter().map(|price| ("Limit price", per(price))));
-            rows.push((
-                "Signed",
-                format!("{sell} for {buy}, {fills}, until {}", signed.valid_to_utc),
-            ));
+            rows.push(("Signed", format!("{sell} for {buy}, {fills}, {}", self.expiry(signed))));
         }
         rows.extend(
             self.reference_bps
@@ -135,59 +135,6 @@ impl Entry {
 }
 
 impl Money {
-    pub(super) fn shares(&self, network: Network) -> Vec<Share> {
-        let mut figures = vec![("Surplus kept", Color::Green, &self.surplus)];
-        match self.partner_fee.atoms {
-            Some(_) => figures.extend([
-                ("Protocol fee", Color::Blue, &self.protocol_fee),
-                ("Partner fee", Color::Orange, &self.partner_fee),
-            ]),
-            None => figures.push(("Protocol and partner fees", Color::Blue, &self.policy_fees)),
-        }
-        figures.push(("Network fee", Color::Grey, &self.network_fee));
-        let whole = total(figures.iter().filter_map(|(.., figure)| Some(figure.atoms?.0)));
-        let share = |(label, color, figure): (_, _, &Figure)| {
-            let atoms = figure.atoms.map(|atoms| atoms.0);
-            let permille =
-                atoms.and_then(|atoms| wide_mul_div_up(atoms, U256::from(1000), whole).ok());
-            Share {
-                label,
-                color,
-                amount: atoms
-                    .map(|atoms| self.token.amount(atoms))
-                    .ok_or_else(|| figure.not_computable.as_deref().unwrap_or(UNKNOWN).to_owned()),
-                native: figure
-                    .native
-                    .filter(|wei| !wei.0.is_zero())
-                    .map(|wei| Coin::of(network).rough(wei)),
-                permille: permille.map_or(0, |permille| permille.saturating_to()),
-            }
-        };
-        figures.into_iter().map(share).collect()
-    }
-
-    /// What the amounts rest on.
-    pub(super) fn caveat(&self) -> String {
-        let fees = match (self.policy_source, self.fees_estimated) {
-            (PolicySource::Published, _) => "Fees follow the policies that the API publishes.",
-            (PolicySource::Derived, false) => {
-                "Fees follow the published schedule, and the official score confirms them."
-            }
-            (PolicySource::Derived, true) => {
-                "Fees are estimates from the published schedule, which the official score does not confirm."
-            }
-            (PolicySource::None, _) => return String::new(),
-        };
-        let network = match (self.network_fee.atoms, self.short_of_bid) {
-            (None, _) => "",
-            (Some(_), false) => " The network fee rests on the solver's own prices.",
-            (Some(_), true) => {
-                " The network fee rests on the solver's own prices, and includes what it withheld from its bid."
-            }
-        };
-        format!("{fees}{network}")
-    }
-
     pub(super) fn against_quote(&self) -> Option<String> {
         let quote = self.quote.as_ref()?;
         let gap = quote.gap(&self.token, ["better than", "worse than"]);

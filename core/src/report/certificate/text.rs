@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::receipt::Share;
+use super::shares::Share;
 use crate::certify::finding::Finding;
 use crate::certify::ledger::Entry;
 use crate::certify::money::Money;
@@ -130,12 +130,12 @@ impl Certificate {
         for (label, text) in entry.terms().iter().chain(&particulars) {
             row(screen, label, PLAIN, text);
         }
-        if let Some(money) = &entry.money {
-            self.money_text(screen, money);
+        if let Some(money) = entry.traders_money() {
+            self.money_text(screen, entry, money);
         }
     }
 
-    fn money_text(&self, screen: &mut Screen, money: &Money) {
+    fn money_text(&self, screen: &mut Screen, entry: &Entry, money: &Money) {
         if let Some(text) = money.against_quote() {
             row(screen, "Quote", PLAIN, &text);
         }
@@ -148,7 +148,7 @@ impl Certificate {
             );
         }
         screen.line(PLAIN, "  Where your money went");
-        let shares = money.shares(self.network());
+        let shares = money.shares(entry, self.network());
         let widest = |width: &dyn Fn(&Share) -> usize| shares.iter().map(width).fold(0, usize::max);
         let labels = widest(&|share| share.label.len());
         let amounts =
@@ -160,13 +160,14 @@ impl Certificate {
                         .native
                         .as_ref()
                         .map_or(String::new(), |native| format!("  about {native}"));
-                    format!("{amount:<amounts$}  {:>4}{native}", share.percent())
+                    let percent = share.percent().map_or(String::new(), |it| format!("  {it:>4}"));
+                    format!("{amount:<amounts$}{percent}{native}").trim_end().to_owned()
                 }
                 Err(reason) => format!("not computable: {reason}"),
             };
             screen.entry(&[(DIM, &format!("    {:<labels$}  ", share.label))], PLAIN, &text);
         }
-        let caveat = money.caveat();
+        let caveat = money.caveat(entry, self.network());
         if !caveat.is_empty() {
             screen.entry(&[(PLAIN, "    ")], DIM, &caveat);
         }

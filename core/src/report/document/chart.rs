@@ -15,6 +15,8 @@ pub(crate) enum Color {
     Green,
     Blue,
     Orange,
+    /// For a loss.
+    Red,
     /// For what the others are measured against. Such a line is dashed.
     Grey,
 }
@@ -26,6 +28,7 @@ impl Color {
             Self::Blue => "series-2",
             Self::Orange => "series-3",
             Self::Grey => "series-4",
+            Self::Red => "series-5",
         }
     }
 }
