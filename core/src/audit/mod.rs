@@ -6,9 +6,12 @@
 
 mod event;
 mod examine;
+pub(crate) mod figures;
 mod named;
 pub(crate) mod row;
-pub(crate) mod tally;
+pub(crate) mod table;
+mod tally;
+pub(crate) mod totals;
 mod wallet;
 mod watch;
 
@@ -24,6 +27,7 @@ pub(crate) use self::examine::Win;
 pub use self::examine::{Examined, examine};
 pub(crate) use self::named::{Named, Whereabouts};
 pub use self::row::Row;
+use self::table::MoreColumns;
 pub use self::tally::Tally;
 pub use self::wallet::{WalletTrades, wallet_trades};
 pub use self::watch::Watch;
@@ -171,9 +175,10 @@ impl Audit {
 
     /// The cells of its CSV: a header, and a row for each settlement.
     pub fn table(&self) -> impl Iterator<Item = Vec<String>> {
-        let header = Row::COLUMNS.into_iter().chain(Row::MORE_COLUMNS).map(str::to_owned).collect();
-        let cells = |row: &Row| {
-            row.cells().into_iter().chain(row.more_cells(self.scope.wallet())).collect()
+        let more = MoreColumns::fitting(self.rows());
+        let header = Row::COLUMNS.map(str::to_owned).into_iter().chain(more.names()).collect();
+        let cells = move |row: &Row| {
+            row.cells().into_iter().chain(more.cells(row, self.scope.wallet())).collect()
         };
         [header].into_iter().chain(self.rows().map(cells))
     }
@@ -231,7 +236,7 @@ impl Audit {
         note(
             self.tally.incomplete_trades,
             "trade",
-            "with a fee or price that is not known, which the totals leave out.",
+            "with a fee or price that is not known; each total says what it covers.",
         );
         note(
             self.tally.estimated_trades,

@@ -6,14 +6,14 @@ use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
 use super::Scope;
+use super::figures::{Destination, Figures};
 use crate::certify::ledger::Entry;
-use crate::certify::money::Figure;
+use crate::certify::money::{Figure, Money};
 use crate::certify::{Certificate, Subject, Target, Verdict};
 use crate::fetch::tokens::Token;
 use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
-use crate::protocol::score::total;
-use crate::text::{Decimal, units};
+use crate::text::Decimal;
 
 /// A certificate in brief.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ pub(crate) struct RowWarning {
     pub(crate) sentence: String,
 }
 
-/// A trader's order. A solver's own liquidity is left out.
+/// One trade that a row counts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct TradeRow {
@@ -69,46 +69,40 @@ pub(crate) struct TradeRow {
     pub(crate) buy_token: Token,
     pub(crate) executed_sell: Decimal<U256>,
     pub(crate) executed_buy: Decimal<U256>,
+    /// What the trader gave up, where that is not `sell_token`: through EthFlow, the chain's coin.
+    #[serde(default)]
+    sold_token: Option<Token>,
+    /// What arrived, where the token's own logs show less than `executed_buy`.
+    #[serde(default)]
+    arrived: Option<Decimal<U256>>,
     /// The address of the token that `atoms` are in.
     surplus_token: Option<Address>,
-    pub(crate) atoms: Split<Option<Decimal<U256>>>,
+    pub(crate) atoms: Figures,
     /// In wei, at the auction's prices.
-    pub(crate) native: Split<Option<Decimal<U256>>>,
+    pub(crate) native: Figures,
     pub(crate) fees_estimated: bool,
+    /// The auction's price of the surplus token, in wei per 10^18 atoms.
+    #[serde(default)]
+    pub(crate) native_price: Option<Decimal<U256>>,
+    /// The trade itself contradicts the auction's prices, so `native` is unknown.
+    #[serde(default)]
+    pub(crate) price_refuted: bool,
 }
 
-/// Where the value of trades went.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct Split<T> {
-    surplus: T,
-    protocol_fee: T,
-    partner_fee: T,
-    network_fee: T,
-}
-
-impl<T> Split<T> {
-    pub(crate) const LABELS: [&'static str; 4] =
-        ["Surplus kept", "Protocol fees", "Partner fees", "Network fees"];
-
-    pub(crate) fn parts(self) -> [T; 4] {
-        [self.surplus, self.protocol_fee, self.partner_fee, self.network_fee]
-    }
-
-    pub(crate) fn of([surplus, protocol_fee, partner_fee, network_fee]: [T; 4]) -> Self {
-        Self { surplus, protocol_fee, partner_fee, network_fee }
+fn figure(money: &Money, destination: Destination) -> &Figure {
+    match destination {
+        Destination::Surplus => &money.surplus,
+        Destination::ProtocolFee => &money.protocol_fee,
+        Destination::PartnerFee => &money.partner_fee,
+        Destination::NetworkFee => &money.network_fee,
+        Destination::TotalFee => &money.total_fee,
+        Destination::Shortfall => &money.shortfall,
     }
 }
 
 impl TradeRow {
     fn new(entry: &Entry) -> Self {
         let money = entry.money.as_ref();
-        let split = |amount: fn(&Figure) -> Option<Decimal<U256>>| {
-            let figures = money.map(|money| {
-                [&money.surplus, &money.protocol_fee, &money.partner_fee, &money.network_fee]
-            });
-            figures.map(|figures| Split::of(figures.map(amount))).unwrap_or_default()
-        };
         Self {
             uid: entry.uid,
             trader: entry.trader,
@@ -116,10 +110,14 @@ impl TradeRow {
             buy_token: entry.buy_token.clone(),
             executed_sell: entry.executed_sell,
             executed_buy: entry.executed_buy,
+            sold_token: entry.eth_flow.then(|| entry.sold_token.clone()),
+            arrived: Some(entry.received).filter(|received| *received != entry.executed_buy),
             surplus_token: money.map(|money| money.token.address),
-            atoms: split(|figure| figure.atoms),
-            native: split(|figure| figure.native),
+            atoms: Figures::from_fn(|destination| figure(money?, destination).atoms),
+            native: Figures::from_fn(|destination| figure(money?, destination).native),
             fees_estimated: money.is_some_and(|money| money.fees_estimated),
+            native_price: money.and_then(|money| money.native_price),
+            price_refuted: money.is_some_and(|money| money.price_refuted),
         }
     }
 
@@ -129,51 +127,41 @@ impl TradeRow {
             .find(|token| Some(token.address) == self.surplus_token)
     }
 
+    /// What left the trader's wallet.
+    pub(super) fn sold(&self) -> (&Token, U256) {
+        (self.sold_token.as_ref().unwrap_or(&self.sell_token), self.executed_sell.0)
+    }
+
+    /// What reached the receiver.
+    pub(super) fn received(&self) -> (&Token, U256) {
+        (&self.buy_token, self.arrived.unwrap_or(self.executed_buy).0)
+    }
+
+    /// `1 ETH for 2,000 USDC`.
     pub(crate) fn describe(&self) -> String {
-        format!(
-            "{} for {}",
-            self.sell_token.amount(self.executed_sell.0),
-            self.buy_token.amount(self.executed_buy.0)
-        )
+        [self.sold(), self.received()].map(|(token, atoms)| token.amount(atoms)).join(" for ")
     }
 }
 
 impl Row {
-    /// The names of [`Row::cells`]. Amounts are in the chain's own coin.
-    pub const COLUMNS: [&'static str; 15] = [
-        "network",
-        "tx_hash",
-        "order_uid",
-        "block_number",
-        "block_time",
-        "auction_id",
-        "solver",
-        "verdict",
-        "flagged",
-        "error",
-        "trades",
-        "surplus_native",
-        "protocol_fee_native",
-        "partner_fee_native",
-        "network_fee_native",
-    ];
-
-    /// The names of [`Row::more_cells`], which end each line of a CSV.
-    pub(crate) const MORE_COLUMNS: [&'static str; 2] = ["warnings", "audited_wallet"];
-
-    /// A certificate's row, with the trades that `scope` takes in.
+    /// A certificate's row, with the trades that `scope` takes in. If an order was asked about, only
+    /// that order's count. A solver's own liquidity counts only if it is what was asked about.
     pub fn new(certificate: &Certificate, scope: Scope) -> Self {
         let subject = &certificate.subject;
-        let is_counted = |entry: &&Entry| match scope {
-            Scope::Owner(wallet) => entry.owner == wallet || entry.trader == Some(wallet),
-            _ => !entry.liquidity,
+        let wallet = scope.wallet();
+        let is_narrowed = wallet.is_some() || subject.order_uid.is_some();
+        let is_counted = |entry: &&Entry| {
+            wallet.is_none_or(|wallet| entry.owner == wallet || entry.trader == Some(wallet))
+                && subject.order_uid.is_none_or(|uid| entry.uid == uid)
+                && (is_narrowed || !entry.liquidity)
         };
         let trades: Vec<_> =
             certificate.ledger.iter().filter(is_counted).map(TradeRow::new).collect();
         let is_on_counted_trade = |uid| trades.iter().any(|trade| trade.uid == uid);
-        let warnings = certificate.warnings.iter().filter(|warning| {
-            scope.wallet().is_none() || warning.order_uid.is_none_or(is_on_counted_trade)
-        });
+        let warnings = certificate
+            .warnings
+            .iter()
+            .filter(|warning| !is_narrowed || warning.order_uid.is_none_or(is_on_counted_trade));
         let flagged =
             certificate.checks.iter().filter(|finding| finding.verdict >= Verdict::Uncertain);
         Self {
@@ -249,73 +237,5 @@ impl Row {
     pub(crate) fn warnings_in_brief(&self) -> Option<String> {
         let kinds = Vec::from_iter(self.warning_kinds());
         (!kinds.is_empty()).then(|| kinds.join(", ").replace('_', " "))
-    }
-
-    /// The sums over its trades in wei. A sum that lacks a trade is `None`.
-    pub(crate) fn native(&self) -> [Option<U256>; 4] {
-        std::array::from_fn(|index| {
-            let amounts =
-                self.trades.iter().map(|trade| Some((*trade.native.parts().get(index)?)?.0));
-            amounts.collect::<Option<Vec<_>>>().filter(|amounts| !amounts.is_empty()).map(total)
-        })
-    }
-
-    /// The row for a spreadsheet, in which no cell can be taken for a formula.
-    pub fn cells(&self) -> [String; 15] {
-        fn text(value: Option<impl ToString>) -> String {
-            value.map(|value| value.to_string()).unwrap_or_default()
-        }
-        let flagged: Vec<_> =
-            self.flagged.iter().map(|flag| format!("{}:{}", flag.check, flag.verdict)).collect();
-        let trades: Vec<_> = self.trades.iter().map(TradeRow::describe).collect();
-        let [surplus, protocol, partner, network] =
-            self.native().map(|wei| text(wei.map(|wei| units(wei, 18))));
-        let cells = [
-            text(self.network),
-            text(self.tx_hash),
-            text(self.order_uid),
-            text(self.block_number),
-            text(self.block_time.as_ref()),
-            text(self.auction_id),
-            text(self.solver.map(|solver| format!("{solver:#x}"))),
-            text(self.verdict),
-            flagged.join(" "),
-            text(self.error.as_ref()),
-            trades.join(" and "),
-            surplus,
-            protocol,
-            partner,
-            network,
-        ];
-        cells.map(|cell| inert(&cell))
-    }
-
-    /// Its warnings, and the wallet whose trades alone it counts, for a spreadsheet. A batch reads
-    /// the wallet back, and so comes to the same totals.
-    pub(crate) fn more_cells(&self, wallet: Option<Address>) -> [String; 2] {
-        let sentences: Vec<_> =
-            self.warnings.iter().map(|warning| warning.sentence.as_str()).collect();
-        [
-            inert(&sentences.join(" ")),
-            wallet.map_or_else(String::new, |wallet| format!("{wallet:#x}")),
-        ]
-    }
-}
-
-/// A spreadsheet that splits on another separator starts a new cell at each semicolon or tab.
-fn inert(cell: &str) -> String {
-    let plain = cell.replace([';', '\t'], " ");
-    if plain.starts_with(['=', '+', '-', '@']) { format!("'{plain}") } else { plain }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn outside_text_is_never_a_formula() {
-        let error = |text: &str| Row::failed(None, text.to_owned()).cells()[9].clone();
-        assert_eq!(error("=HYPERLINK(1)"), "'=HYPERLINK(1)");
-        assert_eq!(error("bad;=1+1"), "bad =1+1");
     }
 }

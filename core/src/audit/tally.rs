@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_primitives::{Address, B256, U256};
-use serde::{Serialize, Serializer};
+use alloy_primitives::B256;
+use serde::Serialize;
 
-use super::row::{Row, Split};
+use super::figures::Destination;
+use super::row::Row;
+use super::totals::Totals;
 use crate::certify::Verdict;
-use crate::fetch::tokens::Token;
 use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
-use crate::text::Decimal;
 
 /// Counts and totals over rows.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -24,7 +24,7 @@ pub struct Tally {
     /// The rows that have a warning, by its kind.
     pub(crate) warnings: BTreeMap<String, usize>,
     pub(crate) trades: usize,
-    /// Trades of which some figure is unknown, and so is missing from the totals.
+    /// Trades that some total in wei lacks, since a fee or a price is unknown.
     pub(crate) incomplete_trades: usize,
     pub(crate) estimated_trades: usize,
     pub(crate) totals: BTreeMap<Network, Totals>,
@@ -41,45 +41,6 @@ pub(crate) struct Verdicts {
     pub(crate) pass: usize,
     pub(crate) uncertain: usize,
     pub(crate) violation: usize,
-}
-
-/// A sum that has overflowed is `None`.
-type Sums = Split<Option<Decimal<U256>>>;
-
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct Totals {
-    /// In wei, each trade at its own auction's prices.
-    pub(crate) native: Sums,
-    #[serde(serialize_with = "values")]
-    #[cfg_attr(feature = "schemas", schemars(with = "Vec<TokenTotals>"))]
-    pub(crate) by_token: BTreeMap<Address, TokenTotals>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct TokenTotals {
-    pub(crate) token: Token,
-    pub(crate) atoms: Sums,
-}
-
-fn values<S: Serializer>(
-    map: &BTreeMap<Address, TokenTotals>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(map.values())
-}
-
-fn zeros() -> Sums {
-    Split::of([Some(Decimal(U256::ZERO)); 4])
-}
-
-fn add(sums: &mut Sums, amounts: Sums) {
-    let mut parts = sums.parts();
-    for (sum, amount) in parts.iter_mut().zip(amounts.parts()) {
-        *sum = sum.and_then(|sum| sum.0.checked_add(amount.unwrap_or_default().0)).map(Decimal);
-    }
-    *sums = Split::of(parts);
 }
 
 impl Tally {
@@ -110,20 +71,10 @@ impl Tally {
                 continue;
             }
             self.trades += 1;
-            self.incomplete_trades += usize::from(trade.native.parts().contains(&None));
+            let native = Destination::BASIC.map(|destination| trade.native.get(destination));
+            self.incomplete_trades += usize::from(native.contains(&None));
             self.estimated_trades += usize::from(trade.fees_estimated);
-            let totals = self
-                .totals
-                .entry(network)
-                .or_insert_with(|| Totals { native: zeros(), by_token: BTreeMap::new() });
-            add(&mut totals.native, trade.native);
-            if let Some(token) = trade.surplus_token() {
-                let fresh = || TokenTotals { token: token.clone(), atoms: zeros() };
-                add(
-                    &mut totals.by_token.entry(token.address).or_insert_with(fresh).atoms,
-                    trade.atoms,
-                );
-            }
+            self.totals.entry(network).or_default().add(hash, trade);
         }
     }
 

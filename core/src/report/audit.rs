@@ -2,22 +2,17 @@
 
 use std::cmp::Reverse;
 
-use alloy_primitives::{B256, U256};
+use alloy_primitives::B256;
 
-use super::document::{Block, Document, Facts, Item, Line, Section, Tone};
+use super::document::{Block, Document, Item, Line, Section, Tone};
 use super::page::explorer_link;
 use super::terminal::{DIM, PLAIN, Screen, Terminal};
-use crate::audit::row::{Split, TradeRow};
-use crate::audit::tally::Totals;
+use crate::audit::row::TradeRow;
 use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
-use crate::fetch::tokens::Token;
-use crate::protocol::network::Network;
 use crate::text::amount::UNKNOWN;
-use crate::text::{Decimal, count, readable_time, short};
+use crate::text::{count, readable_time, short};
 
-/// The totals of more tokens than this are left to the JSON.
-const TOKENS_SHOWN: usize = 8;
 const TRADES_SHOWN: usize = 2;
 
 impl Row {
@@ -93,50 +88,6 @@ impl Event {
     }
 }
 
-fn amount(token: &Token, sum: Option<Decimal<U256>>) -> String {
-    sum.map_or_else(|| "too large to add up".to_owned(), |sum| token.amount(sum.0))
-}
-
-impl Totals {
-    /// The total of each destination in the chain's coin, with the tokens that make it up.
-    fn section(&self, network: Network) -> Section {
-        let coin = Token::native(network);
-        let mut facts = Facts::default();
-        let destinations = Split::<()>::LABELS.into_iter().zip(self.native.parts());
-        for (index, (label, native)) in destinations.enumerate() {
-            let tokens = self.tokens(index).map(|tokens| format!("  ({tokens})"));
-            facts
-                .add(label, tokens.into_iter().fold(Line::from(amount(&coin, native)), Line::soft));
-        }
-        facts.add("All fees", Line::default().strong(amount(&coin, self.fees())));
-        let basis = "Each trade is valued at its own auction's prices. Network fees rest on the solvers' own prices.";
-        let title = format!("Where the money went on {}", network.title());
-        Section::new(title, [Block::Facts(facts), Block::note(basis)])
-    }
-
-    /// What went to the destination at `index` of a [`Split`], token by token.
-    fn tokens(&self, index: usize) -> Option<String> {
-        let sums = self
-            .by_token
-            .values()
-            .filter_map(|totals| Some((&totals.token, *totals.atoms.parts().get(index)?)));
-        let tokens: Vec<_> = sums
-            .filter(|(_, sum)| *sum != Some(Decimal(U256::ZERO)))
-            .map(|(token, sum)| amount(token, sum))
-            .collect();
-        match tokens.len() {
-            0 => None,
-            1..=TOKENS_SHOWN => Some(tokens.join(", ")),
-            many => Some(count(many, "token")),
-        }
-    }
-
-    fn fees(&self) -> Option<Decimal<U256>> {
-        let mut fees = self.native.parts().into_iter().skip(1);
-        fees.try_fold(U256::ZERO, |sum, fee| sum.checked_add(fee?.0)).map(Decimal)
-    }
-}
-
 impl Tally {
     fn counts(&self) -> String {
         let verdicts = [Verdict::Pass, Verdict::Uncertain, Verdict::Violation]
@@ -174,13 +125,14 @@ impl Tally {
 
     /// The counts, the checks that were flagged most, and the totals.
     pub fn to_text(&self, terminal: Terminal) -> String {
-        let lacking = (self.incomplete_trades > 0).then(|| {
-            format!("The totals lack a figure for {}.", count(self.incomplete_trades, "trade"))
+        let estimated = (self.estimated_trades > 0).then(|| {
+            let trades = count(self.estimated_trades, "trade");
+            format!("The protocol and partner fees of {trades} are estimates.")
         });
         Document::default()
             .with(Section::untitled(self.overview().into_iter().chain(self.warning_counts())))
             .with_all(self.money())
-            .with(Section::untitled(lacking.map(Block::note)))
+            .with(Section::untitled(estimated.map(Block::note)))
             .to_text(terminal)
     }
 }

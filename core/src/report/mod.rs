@@ -13,5 +13,6 @@ mod page;
 mod penalty_cap;
 mod terminal;
 mod tone;
+mod totals;
 
 pub use terminal::Terminal;

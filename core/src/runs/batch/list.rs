@@ -31,6 +31,9 @@ pub(super) struct Done {
     pub(super) file: Option<String>,
     #[serde(flatten)]
     pub(super) row: Row,
+    /// For an order, its other settlements, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) earlier_fills: Vec<Done>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +58,12 @@ impl Task {
 
 impl Done {
     pub(super) fn failed(subject: Option<Subject>, error: String) -> Self {
-        Self { file: None, row: Row::failed(subject, error) }
+        Self { file: None, row: Row::failed(subject, error), earlier_fills: Vec::new() }
+    }
+
+    /// Itself, and then each earlier fill.
+    pub(super) fn settlements(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.earlier_fills)
     }
 }
 
@@ -77,6 +85,12 @@ pub struct List {
     transactions: BTreeSet<B256>,
     /// The transaction and the order that each certificate's file is about.
     pub(super) files: BTreeMap<String, (B256, Option<OrderUid>)>,
+}
+
+/// The long name of a certificate's file, which no other certificate can have.
+pub(super) fn unique_file(certificate: &Certificate) -> String {
+    let order = certificate.subject.order_uid.map_or_else(String::new, |uid| format!("-{uid}"));
+    format!("{}-{}{order}.json", certificate.network(), certificate.tx_hash())
 }
 
 impl List {
@@ -104,19 +118,17 @@ impl List {
     pub(super) fn claim_file(&mut self, certificate: &Certificate) -> String {
         let about = (certificate.subject.tx_hash, certificate.subject.order_uid);
         let short = format!("{}-{:.14}", certificate.network(), certificate.tx_hash());
-        let whole = format!("{}-{}", certificate.network(), certificate.tx_hash());
-        let (names, unique) = match about.1.map(|uid| uid.to_string()) {
-            None => (vec![short], whole),
+        let names = match about.1.map(|uid| uid.to_string()) {
+            None => vec![short],
             Some(uid) => {
                 let of_order = format!("{short}-{uid:.14}");
                 let is_reserved = self.transactions.contains(&about.0);
-                let names = if is_reserved { vec![of_order] } else { vec![short, of_order] };
-                (names, format!("{whole}-{uid}"))
+                if is_reserved { vec![of_order] } else { vec![short, of_order] }
             }
         };
         let mut names = names.into_iter().map(|name| name + ".json");
         let free = names.find(|name| *self.files.entry(name.clone()).or_insert(about) == about);
-        free.unwrap_or(unique + ".json")
+        free.unwrap_or_else(|| unique_file(certificate))
     }
 
     pub(super) fn finish(&mut self, task: Task, done: Done) {

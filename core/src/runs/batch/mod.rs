@@ -9,7 +9,7 @@ use std::pin::pin;
 use futures_util::StreamExt;
 
 pub use self::list::List;
-use self::list::{Done, Task};
+use self::list::{Done, Task, unique_file};
 pub use self::summary::Summary;
 use super::context::Context;
 use super::fetching::Fetcher;
@@ -17,7 +17,7 @@ use super::json::store_json;
 use super::machine::{Place, Run};
 use super::pace::{Access, Progress};
 use crate::audit::Row;
-use crate::certify::{self, Bundle, Verdict, certify};
+use crate::certify::{self, Bundle, Certificate, Target, Verdict, certify};
 
 /// What a batch tells on its way.
 #[derive(Debug)]
@@ -54,15 +54,21 @@ async fn certify_all(
     let total = open.len();
     let tell = |done| context.notify(News::Progress(Progress::settlements(done, total)));
     let work = open.into_iter().map(|(line, task)| async move {
-        (line, task, fetcher.run(certify(&fetcher.sources, task.subject)).await)
+        let result = fetcher.run(certify(&fetcher.sources, task.subject)).await;
+        let earlier = earlier_fills(context, fetcher, task, &result, with_bundles).await;
+        (line, task, result, earlier)
     });
     let mut results = pin!(access.pace.as_ready(context, work));
     let mut finished = 0;
     tell(finished);
-    while let Some(Some((line, task, result))) = context.unless_stopped(results.next()).await {
-        let done = store(context, list, task, result, with_bundles).await?;
+    while let Some(Some((line, task, result, earlier))) =
+        context.unless_stopped(results.next()).await
+    {
+        let name = |certificate: &Certificate| list.claim_file(certificate);
+        let mut done = store(context, task, result, with_bundles, name).await?;
+        done.earlier_fills = earlier?;
         context.emit(News::Journal(task.journal_line(&done)?)).await;
-        if let Some(remark) = remark(&done.row) {
+        for remark in done.settlements().filter_map(|done| remark(&done.row)) {
             context.notify(News::Text(format!("line {line}: {remark}")));
         }
         list.finish(task, done);
@@ -72,24 +78,47 @@ async fn certify_all(
     Ok(())
 }
 
+/// Certifies and stores the other settlements of an order, which stands for all of its fills.
+async fn earlier_fills(
+    context: &Context<News>,
+    fetcher: &Fetcher<News>,
+    task: Task,
+    newest: &Result<Bundle, certify::Error>,
+    with_bundles: bool,
+) -> Result<Vec<Done>, String> {
+    let subjects = match (task.subject.target, newest) {
+        (Target::Order { .. }, Ok(bundle)) => bundle.certificate().other_fills(),
+        _ => Vec::new(),
+    };
+    let mut earlier = Vec::new();
+    for subject in subjects {
+        let result = fetcher.run(certify(&fetcher.sources, subject)).await;
+        earlier.push(
+            store(context, Task { subject, ..task }, result, with_bundles, unique_file).await?,
+        );
+    }
+    Ok(earlier)
+}
+
 async fn store(
     context: &Context<News>,
-    list: &mut List,
     task: Task,
     result: Result<Bundle, certify::Error>,
     with_bundle: bool,
+    name: impl FnOnce(&Certificate) -> String,
 ) -> Result<Done, String> {
     let bundle = match result {
         Ok(bundle) => bundle,
         Err(error) => return Ok(Done::failed(Some(task.subject), error.to_string())),
     };
     let certificate = bundle.certificate();
-    let name = list.claim_file(certificate);
+    let name = name(certificate);
     if with_bundle {
         store_json(context, Place::Output.key(bundle_file(&name)), &bundle).await?;
     }
     store_json(context, Place::Output.key(&name), certificate).await?;
-    Ok(Done { file: Some(name), row: Row::new(certificate, task.scope()) })
+    let row = Row::new(certificate, task.scope());
+    Ok(Done { file: Some(name), row, earlier_fills: Vec::new() })
 }
 
 /// Where the bundle of the certificate in `file` lies.

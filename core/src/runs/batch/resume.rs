@@ -42,19 +42,24 @@ fn finished(
 ) -> Option<JournalLine<Done>> {
     let mut line = parse(journal_line)?;
     let row = line.get("done")?;
-    let file = row.get("file")?.as_str()?;
-    let certificate = parse(read(file)?.as_bytes())?;
-    let is_whole = |json: String| serde_json::from_str::<IgnoredAny>(&json).is_ok();
-    let lacks_bundle = with_bundle && !read(&bundle_file(file)).is_some_and(is_whole);
-    if lacks_bundle || !agrees(row, &certificate) {
-        return None;
+    let stored = |row: &Value| {
+        let file = row.get("file")?.as_str()?;
+        let certificate = parse(read(file)?.as_bytes())?;
+        let is_whole = |json: String| serde_json::from_str::<IgnoredAny>(&json).is_ok();
+        let lacks_bundle = with_bundle && !read(&bundle_file(file)).is_some_and(is_whole);
+        (!lacks_bundle && agrees(row, &certificate)).then_some(certificate)
+    };
+    let certificate = stored(row)?;
+    for earlier in row.get("earlier_fills").and_then(Value::as_array).into_iter().flatten() {
+        stored(earlier)?;
     }
     if row.get("warnings").is_none() {
         let warnings = warnings_in_0_1(&line, &certificate)?;
         line.get_mut("done")?.as_object_mut()?.insert("warnings".to_owned(), warnings);
     }
     let line: JournalLine<Done> = serde_json::from_value(line).ok()?;
-    (line.batch_version == FORMAT_VERSION && line.done.row.error().is_none()).then_some(line)
+    let is_whole = line.done.settlements().all(|done| done.row.error().is_none());
+    (line.batch_version == FORMAT_VERSION && is_whole).then_some(line)
 }
 
 /// Whether the certificate is the one that the row was made from.

@@ -4,6 +4,7 @@ use alloy_primitives::Address;
 use serde::Serialize;
 
 use super::list::{Done, FORMAT_VERSION, Item, List};
+use crate::audit::table::MoreColumns;
 use crate::audit::{Row, Tally};
 
 /// Every row of a batch with its result, and the totals. It serializes as `summary.json`.
@@ -33,16 +34,18 @@ struct Listed {
 impl Summary {
     pub(super) fn new(mut list: List, failure: Option<String>) -> Self {
         let complete = list.open_tasks().is_empty();
-        let listed = |Item { lines, task }| match task {
+        let listed = |Item { lines, task }: Item| match task {
             Ok(task) => {
                 let unreached =
                     || Done::failed(Some(task.subject), "the run ended before this row".to_owned());
-                let done = list.done.remove(&task).unwrap_or_else(unreached);
-                Listed { lines, wallet: task.wallet, done }
+                let mut newest = list.done.remove(&task).unwrap_or_else(unreached);
+                let earlier = std::mem::take(&mut newest.earlier_fills);
+                let listed = |done| Listed { lines: lines.clone(), wallet: task.wallet, done };
+                [newest].into_iter().chain(earlier).map(listed).collect()
             }
-            Err(error) => Listed { lines, wallet: None, done: Done::failed(None, error) },
+            Err(error) => vec![Listed { lines, wallet: None, done: Done::failed(None, error) }],
         };
-        let rows: Vec<_> = list.items.into_iter().map(listed).collect();
+        let rows: Vec<_> = list.items.into_iter().flat_map(listed).collect();
         let mut tally = Tally::default();
         rows.iter().for_each(|listed| tally.add(&listed.done.row));
         let tool_version = crate::VERSION;
@@ -64,16 +67,17 @@ impl Summary {
         self.failure.as_deref()
     }
 
-    /// The cells of `summary.csv`: a header, and a row for each line of the list.
+    /// The cells of `summary.csv`: a header, and a row for each settlement of each line of the list.
     pub fn table(&self) -> impl Iterator<Item = Vec<String>> {
         let names = ["line"].into_iter().chain(Row::COLUMNS).chain(["file"]);
-        let header = names.chain(Row::MORE_COLUMNS).map(str::to_owned).collect();
-        let rows = self.rows.iter().flat_map(|Listed { lines, wallet, done }| {
+        let more = MoreColumns::fitting(self.rows.iter().map(|listed| &listed.done.row));
+        let header = names.map(str::to_owned).chain(more.names()).collect();
+        let rows = self.rows.iter().flat_map(move |Listed { lines, wallet, done }| {
             lines.iter().map(move |line| {
                 let mut cells = vec![line.to_string()];
                 cells.extend(done.row.cells());
                 cells.push(done.file.clone().unwrap_or_default());
-                cells.extend(done.row.more_cells(*wallet));
+                cells.extend(more.cells(&done.row, *wallet));
                 cells
             })
         });
