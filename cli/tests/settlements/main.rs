@@ -6,11 +6,13 @@ mod doctor;
 mod faults;
 #[cfg(unix)]
 mod files;
+mod history;
 mod recording;
 mod relay;
 mod single;
 #[path = "../support/mod.rs"]
 mod support;
+mod totals;
 mod watch;
 
 use std::path::Path;

@@ -6,6 +6,7 @@ mod bundles;
 mod calldata;
 mod eras;
 mod lying_nodes;
+mod money;
 mod networks;
 mod orders;
 mod properties;
