@@ -10,16 +10,16 @@ use super::data::FindingData;
 use super::finding::{Check, Finding, Verdict};
 use super::gather::Case;
 use super::ledger::{self, Entry};
+use super::summary::summary;
 use super::warning::{self, Warning};
 use super::{Subject, Target};
 use crate::facts::settlement::execution::Status;
-use crate::facts::settlement::link::{AuctionLink, RecordLookup};
+use crate::facts::settlement::link::AuctionLink;
 use crate::facts::settlement::route::Settlement;
 use crate::fetch::evidence::{Citation, Evidence};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::text::utc;
-use crate::wire::transaction::Proof;
 
 /// That of cow-certify, whose keys all keep their meaning. Added keys do not change it.
 const SCHEMA_VERSION: &str = "0.3.0";
@@ -117,7 +117,7 @@ impl Facts {
                 .filter(|_| execution.succeeded())
                 .and_then(|settlement| case.caller(settlement))),
             sender: execution.tx.from,
-            block_number: execution.block(),
+            block_number: execution.block().or(execution.tx.block_number),
             block_hash: execution.receipt.and_then(|receipt| receipt.block_hash),
             block_time: case.block.timestamp.map(utc),
             order_uid: case.order.as_ref().map(|(uid, _)| *uid),
@@ -139,6 +139,7 @@ impl Certificate {
             subject: Facts::new(case),
             overall,
             summary: summary(case, overall, &checks),
+            warnings: warning::warnings(case, &checks, &ledger),
             checks,
             not_verifiable,
             evidence: evidence.citations(),
@@ -148,7 +149,6 @@ impl Certificate {
                 case.network, case.hash
             ),
             tool_version: crate::VERSION,
-            warnings: warning::warnings(&ledger),
             api_error: case.api_failure().map(str::to_owned),
             custom_endpoints: replies
                 .filter(|reply| reply.custom)
@@ -219,56 +219,4 @@ impl Certificate {
     pub(crate) fn finding(&self, check: Check) -> Option<&Finding> {
         self.checks.iter().find(|finding| finding.check == check)
     }
-}
-
-fn summary(case: &Case<'_>, overall: Verdict, checks: &[Finding]) -> String {
-    let gravest =
-        checks.iter().find(|finding| finding.verdict == overall).map(|finding| finding.check);
-    let is_recorded =
-        case.links.iter().any(|link| matches!(link.lookup, RecordLookup::Recorded(_)));
-    let sentence = match (overall, gravest) {
-        (Verdict::Violation, Some(Check::Execution)) if is_recorded => {
-            "The winning solver's settlement reverted, so nothing was traded."
-        }
-        (Verdict::Violation, Some(Check::Execution)) => {
-            "This call to the settlement contract reverted, so nothing was traded."
-        }
-        (Verdict::Violation, Some(Check::Binding)) => {
-            "This settlement names another auction than the one that it answers."
-        }
-        (Verdict::Violation, Some(Check::Winner)) => {
-            "This settlement was not made by the solver that won the auction."
-        }
-        (Verdict::Violation, Some(Check::Hooks)) => {
-            "This settlement left out a hook that an order required."
-        }
-        (Verdict::Violation, _) => "This settlement did not deliver what its winning bid promised.",
-        (Verdict::Uncertain, _)
-            if case.execution.proof == Proof::Forged || case.conflict.is_some() =>
-        {
-            "The node's data contradicts itself, so nothing is concluded from it."
-        }
-        (Verdict::Uncertain, Some(Check::Shape))
-            if !matches!(case.execution.status, Status::Unknown(_)) =>
-        {
-            "This transaction is not a CoW Protocol settlement."
-        }
-        (Verdict::Uncertain, Some(Check::Shape | Check::Execution)) => {
-            "Whether this transaction succeeded could not be established."
-        }
-        (Verdict::Uncertain, _) if case.api_failure().is_some() => {
-            "CoW's API could not be reached, so only the on-chain checks were made."
-        }
-        (Verdict::Uncertain, _) if !is_recorded => {
-            "No auction record was found for this settlement, so only the on-chain checks were made."
-        }
-        (Verdict::Uncertain, Some(Check::Timeliness)) if checks::is_late(case) => {
-            "This settlement landed after its auction's deadline; public data does not show why."
-        }
-        (Verdict::Uncertain, _) => {
-            "No rule is shown to be broken, but not everything could be confirmed."
-        }
-        _ => "This settlement did what its auction promised.",
-    };
-    sentence.to_owned()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, I256};
 use serde::Serialize;
 
-use super::gather::Finality;
+use super::gather::{Finality, RecordAbsence};
 use super::ledger::Entry;
 use crate::facts::policies::PolicySource;
 use crate::protocol::order::OrderUid;
@@ -28,6 +28,9 @@ pub(crate) enum FindingData {
         #[serde(skip_serializing_if = "Option::is_none")]
         #[cfg_attr(feature = "schemas", schemars(required))]
         suffix_len: Option<usize>,
+        /// Why the API has no record, if it has none.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        record_absence: Option<RecordAbsence>,
     },
     /// C1, when the record has no readable id: the auction that the call names, or null.
     UnreadableBinding { auction_id: Option<u64> },
@@ -110,7 +113,13 @@ pub(crate) enum FindingData {
         lower_bound: Option<Decimal>,
     },
     /// C18.
-    Hooks { hooks: Vec<ListedHook> },
+    Hooks {
+        hooks: Vec<ListedHook>,
+        /// The wrappers that orders require.
+        wrappers: Vec<ListedWrapper>,
+        /// How many traders' orders have hooks that are unknown or were not checked.
+        unchecked_orders: usize,
+    },
     /// C19: where the record does not follow from its own bids, or else the rule that it fits.
     Selection { discrepancies: Vec<String>, rule: Option<&'static str> },
     /// C20.
@@ -206,6 +215,32 @@ pub(crate) struct ListedHook {
     pub(crate) stage: HookStage,
     pub(crate) target: Address,
     pub(crate) status: HookStatus,
+    /// The owner signed for it, but the orderbook did not pass it on to solvers.
+    pub(crate) never_asked: bool,
+}
+
+/// A wrapper that an order requires, and what became of it.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct ListedWrapper {
+    pub(crate) uid: OrderUid,
+    pub(crate) address: Address,
+    pub(crate) status: WrapperStatus,
+}
+
+/// What became of a required wrapper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) enum WrapperStatus {
+    /// A trace shows it around the settlement, with the signed data.
+    Ran,
+    /// The transaction's chain of wrappers holds it with the signed data, and there is no trace.
+    Included,
+    /// Not seen with the signed data, but neither proven to be skipped nor proven to be owed.
+    Unconfirmed,
+    /// The settlement was called without it.
+    Skipped,
 }
 
 /// Whether a hook runs before or after its order's trade.
@@ -215,6 +250,15 @@ pub(crate) struct ListedHook {
 pub(crate) enum HookStage {
     Pre,
     Post,
+}
+
+impl HookStage {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pre => "pre-hook",
+            Self::Post => "post-hook",
+        }
+    }
 }
 
 /// What became of a hook.
@@ -227,9 +271,11 @@ pub(crate) enum HookStatus {
     Failed,
     /// In the calldata, with no trace to show how it ended.
     Included,
+    /// The same, through a contract that does not guarantee the hook its gas.
+    GasUnchecked,
     /// Not seen, and perhaps not owed: an earlier fill, or an auction that did not ask for it.
     NotRequired,
-    /// In the calldata, with less gas than its owner signed for.
+    /// Given less gas, in the calldata or in the trace, than its owner signed for.
     ShortOfGas,
     /// Not in the calldata, or seen where it should not be.
     Unconfirmed,

@@ -15,6 +15,7 @@ mod gather;
 pub(crate) mod ledger;
 pub(crate) mod money;
 mod subject;
+mod summary;
 pub(crate) mod warning;
 
 use serde::{Deserialize, Serialize};

@@ -1,12 +1,15 @@
 //! What a trader should know about a settlement although it changes no verdict.
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 use serde::{Serialize, Serializer};
 
+use super::data::{FindingData, HookStage, HookStatus, ListedHook};
+use super::finding::Finding;
+use super::gather::Case;
 use super::ledger::Entry;
 use crate::facts::settlement::payouts::Arrival;
 use crate::protocol::order::{Kind, OrderUid};
-use crate::text::{BasisPoints, Decimal};
+use crate::text::{BasisPoints, Decimal, short};
 
 /// A trade this far below the auction's reference prices is pointed out.
 const POOR_PRICE: BasisPoints = BasisPoints::whole(-300);
@@ -31,6 +34,12 @@ pub(crate) enum WarningKind {
     PoorPrice { sold: Decimal<U256>, received: Decimal<U256>, reference_bps: BasisPoints },
     /// The token kept a part of the payout as its own fee. Amounts are in atoms of that token.
     TransferFee { paid_out: Decimal<U256>, received: Decimal<U256> },
+    /// A hook was called and reverted, or was given too little gas.
+    FailedHook { stage: HookStage, target: Address },
+    /// The orderbook never passed a hook on to solvers, and it was not seen to run.
+    UnaskedHook { stage: HookStage, target: Address },
+    /// One transaction holds several settlements, where the protocol expects one.
+    SeveralSettlements { settlements: usize },
 }
 
 impl WarningKind {
@@ -39,13 +48,65 @@ impl WarningKind {
         match self {
             Self::PoorPrice { .. } => "poor_price",
             Self::TransferFee { .. } => "transfer_fee",
+            Self::FailedHook { .. } => "failed_hook",
+            Self::UnaskedHook { .. } => "unasked_hook",
+            Self::SeveralSettlements { .. } => "several_settlements",
         }
     }
 }
 
-/// Every warning on a settlement with these trades.
-pub(super) fn warnings(ledger: &[Entry]) -> Vec<Warning> {
-    ledger.iter().flat_map(|entry| [transfer_fee(entry), poor_price(entry)]).flatten().collect()
+/// Every warning on a settlement with these findings and trades.
+pub(super) fn warnings(case: &Case<'_>, findings: &[Finding], ledger: &[Entry]) -> Vec<Warning> {
+    let hooks = findings.iter().flat_map(|finding| match &finding.data {
+        Some(FindingData::Hooks { hooks, .. }) => hooks.as_slice(),
+        _ => &[],
+    });
+    let mut warnings: Vec<_> = hooks.filter_map(|it| hook_not_run(it, ledger)).collect();
+    warnings.extend(ledger.iter().filter_map(transfer_fee));
+    warnings.extend(ledger.iter().filter_map(poor_price));
+    warnings.extend(several_settlements(case));
+    warnings
+}
+
+fn hook_not_run(hook: &ListedHook, ledger: &[Entry]) -> Option<Warning> {
+    let ListedHook { uid, stage, target, .. } = *hook;
+    let entry = ledger.iter().find(|entry| entry.uid == uid && !entry.liquidity)?;
+    let failed = WarningKind::FailedHook { stage, target };
+    let (kind, lead, fate) = match hook.status {
+        HookStatus::Failed => (failed, "Failed hook", "reverted"),
+        HookStatus::ShortOfGas => (failed, "Hook short of gas", "got less gas than was signed for"),
+        HookStatus::NotRequired if hook.never_asked => (
+            WarningKind::UnaskedHook { stage, target },
+            "Hook not run",
+            "was never passed on to solvers by CoW's orderbook",
+        ),
+        _ => return None,
+    };
+    let consequence = match stage {
+        HookStage::Pre => "The trade went ahead all the same.".to_owned(),
+        HookStage::Post => format!(
+            "The trade stands, but if the hook was to bridge or pass on the {} bought, check whether it is still with the receiver.",
+            entry.buy_token.amount(entry.executed_buy.0)
+        ),
+    };
+    let sentence = format!(
+        "{lead}: the {} of order {} on {} {fate}. {consequence}",
+        stage.name(),
+        short(uid),
+        short(target)
+    );
+    Some(Warning { kind, order_uid: Some(uid), sentence })
+}
+
+fn several_settlements(case: &Case<'_>) -> Option<Warning> {
+    let settlements = case.route.settlements.len();
+    (settlements > 1 && case.execution.succeeded() && case.conflict.is_none()).then(|| Warning {
+        kind: WarningKind::SeveralSettlements { settlements },
+        order_uid: None,
+        sentence: format!(
+            "Several settlements: this transaction holds {settlements}, and CoW expects one. Each is checked here, and traders lose nothing by it, but CoW's own systems read only the first and may suspend the solver."
+        ),
+    })
 }
 
 fn transfer_fee(entry: &Entry) -> Option<Warning> {
@@ -82,7 +143,7 @@ fn poor_price(entry: &Entry) -> Option<Warning> {
         kind: WarningKind::PoorPrice { sold, received, reference_bps },
         order_uid: Some(entry.uid),
         sentence: format!(
-            "Poor price: the {} received was worth {} less than the {} sold, at the auction's reference prices. Fees, a small trade, a thin market or a stale reference can all cause this; it breaks no rule.",
+            "Poor price: the {} received was worth {} less than the {} sold, at the auction's reference prices. Fees, a small trade, a thin market or a stale reference can all cause this. Prices outside the auction were not checked: if the main pools offered more, that is grounds for a claim under CoW's best-price rule (EBBO).",
             entry.buy_token.amount(received.0),
             reference_bps.percent(),
             entry.sold_token.amount(sold.0),

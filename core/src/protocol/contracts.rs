@@ -18,12 +18,8 @@ pub(crate) const BALANCER_VAULT: Address = address!("0xba12222222228d8ba445958a7
 /// Called by drivers so that a settlement reverts after its deadline.
 pub(crate) const DEADLINE_CHECK: Address = address!("0x0e91b5b157e98c20b90332cc3b9cf4ae67b222ad");
 
-/// Hooks trampolines: production, production on Gnosis, staging.
-pub(crate) const TRAMPOLINES: [Address; 3] = [
-    address!("0x60bf78233f48ec42ee3f101b9a05ec7878728006"),
-    address!("0x01dcb88678aedd0c4cc9552b20f4718550250574"),
-    address!("0xd496f9fcfba14d7bd1e45e4840d38ad85ded14dd"),
-];
+/// EthFlow's `wrapAll()`, which the orderbook has every solver call before an EthFlow order trades.
+pub(crate) const WRAP_ALL_SELECTOR: [u8; 4] = [0x4c, 0x84, 0xc1, 0xc8];
 
 /// EthFlow, which owns orders on behalf of traders who sell the native coin: production, staging,
 /// then the retired contracts of staging, Ethereum and Gnosis, Arbitrum, Base and Sepolia.

@@ -86,6 +86,8 @@ mod tests {
             suffixes(&[Contract::Production.address().as_slice(), &call()].concat()),
             [Suffix::AuctionId(42)]
         );
+        assert_eq!(suffixes(&call()), [Suffix::AuctionId(42)]);
+        assert_eq!(suffixes(&[&[9; 5][..], &call()].concat()), [Suffix::AuctionId(42)]);
         assert_eq!(suffixes(&[&[9; 5][..], &call(), &[9; 5]].concat()), [Suffix::Unbounded(42)]);
     }
 

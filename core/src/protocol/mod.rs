@@ -7,6 +7,7 @@ pub(crate) mod eras;
 pub(crate) mod events;
 pub(crate) mod fee_schedule;
 pub(crate) mod fees;
+pub(crate) mod hooks;
 pub(crate) mod inner_call;
 pub(crate) mod math;
 pub(crate) mod network;

@@ -37,6 +37,12 @@ pub(crate) const SELECTOR: [u8; 4] = abi::settleCall::SELECTOR;
 /// The contract's other entry, which fills one order against Balancer.
 pub(crate) const SWAP_SELECTOR: [u8; 4] = [0x84, 0x5a, 0x10, 0x1f];
 
+/// The auction id after the arguments of a `swap()` call, which fill whole words.
+pub(crate) fn auction_of_swap(input: &[u8]) -> Option<u64> {
+    let arguments = input.strip_prefix(&SWAP_SELECTOR).filter(|rest| rest.len() % 32 == 8)?;
+    arguments.last_chunk().copied().map(u64::from_be_bytes)
+}
+
 /// Decodes a call within a memory budget, since offsets may point at the same bytes many times.
 pub(crate) fn decode_bounded<C: SolCall>(input: &[u8]) -> Option<C> {
     let budget = input.len().saturating_mul(8).saturating_add(4096);
@@ -126,8 +132,8 @@ impl SettleCall {
         let suffix = match tail {
             Some([]) => Suffix::None,
             Some(tail) => match tail.first_chunk().copied().map(u64::from_be_bytes) {
-                Some(id) if !is_whole => Suffix::Unbounded(id),
                 Some(id) if tail.len() == 8 => Suffix::AuctionId(id),
+                Some(id) if !is_whole => Suffix::Unbounded(id),
                 _ => Suffix::Unreadable { len: tail.len() },
             },
             None => Suffix::Unreadable { len: bytes.len().saturating_sub(canonical.len()) },

@@ -1,16 +1,30 @@
-//! What an order's app-data document asks of the protocol: partner fees and hooks.
+//! What an order's app-data document asks of the protocol: partner fees, hooks and wrappers.
 
 use alloy_primitives::{Address, Bytes};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::lenient::Maybe;
 use crate::protocol::fee_schedule::PartnerFee;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AppData {
     pub(crate) partner_fees: Vec<PartnerFee>,
     pub(crate) hooks: Hooks,
+    pub(crate) wrappers: Vec<Wrapper>,
+}
+
+/// A contract through which the settlement is to be called.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Wrapper {
+    pub(crate) address: Address,
+    #[serde(default)]
+    pub(crate) data: Bytes,
+    /// Whether the solver may do without it.
+    #[serde(default)]
+    pub(crate) is_omittable: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -47,6 +61,9 @@ struct Document<'a> {
 struct Metadata<'a> {
     #[serde(default)]
     hooks: Hooks,
+    /// Read leniently, since the key was free for any use before there were wrappers.
+    #[serde(default)]
+    wrappers: Maybe<Vec<Maybe<Wrapper>>>,
     /// One entry or a list of them.
     #[serde(borrow)]
     partner_fee: Option<&'a RawValue>,
@@ -87,9 +104,9 @@ impl AppData {
     /// fee and asks for no hook.
     pub(crate) fn parse(document: &str) -> Option<Self> {
         let Document { metadata, backend } = serde_json::from_str(document).ok()?;
-        let Some(Metadata { hooks, partner_fee }) = metadata else {
+        let Some(Metadata { hooks, wrappers, partner_fee }) = metadata else {
             let hooks = backend.map(|backend| backend.hooks).unwrap_or_default();
-            return Some(Self { partner_fees: Vec::new(), hooks });
+            return Some(Self { hooks, ..Self::default() });
         };
         let entries: Vec<PartnerEntry> = match partner_fee.map(RawValue::get) {
             None => Vec::new(),
@@ -97,7 +114,8 @@ impl AppData {
             Some(entry) => vec![serde_json::from_str(entry).ok()?],
         };
         let partner_fees = entries.iter().map(PartnerEntry::fee).collect::<Option<_>>()?;
-        Some(Self { partner_fees, hooks })
+        let wrappers = wrappers.0.into_iter().flatten().filter_map(|entry| entry.0).collect();
+        Some(Self { partner_fees, hooks, wrappers })
     }
 }
 

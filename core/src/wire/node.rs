@@ -1,5 +1,6 @@
 //! A node's receipts, traces, block headers and call results.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use alloy_primitives::{Address, B256, Bytes};
@@ -24,7 +25,12 @@ pub(crate) struct Receipt {
     pub(crate) gas_used: Option<u64>,
     /// In wei per gas, as paid.
     pub(crate) gas_price: Option<u64>,
+    /// In the order of their indexes.
     pub(crate) logs: Vec<Log>,
+    /// The same log was served twice, under one index.
+    pub(crate) repeats_a_log: bool,
+    /// The indexes skip a number, or a log names another transaction.
+    pub(crate) may_lack_logs: bool,
     /// The logs as they were served, for a store to keep.
     pub(crate) logs_json: Option<Box<RawValue>>,
 }
@@ -43,10 +49,25 @@ struct ReceiptFields {
     logs: Option<Box<RawValue>>,
 }
 
+/// A log, with its place as the node gives it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ServedLog {
+    address: Address,
+    topics: Vec<B256>,
+    data: Bytes,
+    #[serde(default)]
+    log_index: Maybe<Number>,
+    #[serde(default)]
+    transaction_hash: Maybe<B256>,
+}
+
 impl TryFrom<ReceiptFields> for Receipt {
     type Error = serde_json::Error;
 
     fn try_from(fields: ReceiptFields) -> Result<Self, Self::Error> {
+        let logs = fields.logs.as_ref().map_or("[]", |json| json.get());
+        let with_logs = Self::of_logs(logs, fields.transaction_hash)?;
         Ok(Self {
             transaction_hash: fields.transaction_hash,
             block_hash: fields.block_hash,
@@ -56,8 +77,8 @@ impl TryFrom<ReceiptFields> for Receipt {
             status: fields.status.small(),
             gas_used: fields.gas_used.small(),
             gas_price: fields.effective_gas_price.small(),
-            logs: serde_json::from_str(fields.logs.as_ref().map_or("[]", |json| json.get()))?,
             logs_json: fields.logs,
+            ..with_logs
         })
     }
 }
@@ -65,8 +86,30 @@ impl TryFrom<ReceiptFields> for Receipt {
 impl Receipt {
     /// A receipt from what a store kept of it. `None` if the logs cannot be read.
     pub(crate) fn stored(block: u64, status: u64, logs: &RawValue) -> Option<Self> {
-        let logs = serde_json::from_str(logs.get()).ok()?;
-        Some(Self { block_number: Some(block), status: Some(status), logs, ..Self::default() })
+        let with_logs = Self::of_logs(logs.get(), None).ok()?;
+        Some(Self { block_number: Some(block), status: Some(status), ..with_logs })
+    }
+
+    /// A receipt of the transaction `hash` that holds nothing but these logs.
+    fn of_logs(json: &str, hash: Option<B256>) -> serde_json::Result<Self> {
+        let mut served: Vec<ServedLog> = serde_json::from_str(json)?;
+        let indexes: BTreeSet<u64> = served.iter().filter_map(|it| it.log_index.small()).collect();
+        // Some nodes give no indexes, or the same one to all. Their order is then all there is.
+        if indexes.len() == served.len() {
+            served.sort_by_key(|log| log.log_index.small());
+        }
+        let mut seen = BTreeSet::new();
+        let repeats_a_log = served.iter().any(|log| {
+            let index = log.log_index.small();
+            index.is_some() && !seen.insert((index, log.address, &log.topics, &log.data))
+        });
+        let has_gap = indexes.iter().zip(indexes.iter().skip(1)).any(|(a, b)| b - a > 1);
+        let is_foreign =
+            |log: &ServedLog| log.transaction_hash.0.zip(hash).is_some_and(|(a, b)| a != b);
+        let may_lack_logs = has_gap || served.iter().any(is_foreign);
+        let log = |it: ServedLog| Log { address: it.address, topics: it.topics, data: it.data };
+        let logs = served.into_iter().map(log).collect();
+        Ok(Self { logs, repeats_a_log, may_lack_logs, ..Self::default() })
     }
 
     pub(crate) fn block_number(&self) -> Option<u64> {
@@ -88,6 +131,9 @@ pub(crate) struct Frame {
     pub(crate) to: Option<Address>,
     #[serde(default)]
     pub(crate) input: Bytes,
+    /// The gas that the call was given.
+    #[serde(default)]
+    pub(crate) gas: Maybe<Number>,
     pub(crate) output: Option<Bytes>,
     pub(crate) error: Option<String>,
     calls: Option<Vec<Frame>>,
@@ -112,6 +158,17 @@ impl Frame {
 
     pub(crate) fn failed(&self) -> bool {
         self.error.as_ref().is_some_and(|error| !error.is_empty())
+    }
+
+    pub(crate) fn ran_out_of_gas(&self) -> bool {
+        // Nodes write "out of gas" or "OutOfGas".
+        let plain = |error: &String| error.to_ascii_lowercase().replace(' ', "");
+        self.error.as_ref().is_some_and(|error| plain(error).contains("outofgas"))
+    }
+
+    /// Whether this call, or any below it, passes `test`.
+    pub(crate) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.calls().iter().any(|call| call.any(test))
     }
 
     /// The calls into a settlement contract, in execution order. With `lasting_only`, those that

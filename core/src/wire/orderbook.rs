@@ -1,7 +1,7 @@
 //! The orderbook's orders and trades.
 
 use alloy_primitives::{Address, B256, Bytes};
-use serde::de::{Error, IgnoredAny};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -11,6 +11,7 @@ use crate::protocol::app_data_hash;
 use crate::protocol::fee_schedule::Class;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
+use crate::protocol::settle::Interaction;
 
 /// An order as the API reports it. Nothing in it counts until [`ApiOrder::verified`] says so.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,6 +42,8 @@ pub(crate) struct ApiOrder {
     pub(crate) quote: Maybe<ApiQuote>,
     /// The calls that the auction asked solvers to make for this order.
     pub(crate) interactions: Maybe<OrderInteractions>,
+    /// What all its fills have sold so far.
+    pub(crate) executed_sell_amount: Maybe<Number>,
     /// The trader behind an EthFlow order.
     pub(crate) onchain_user: Maybe<Address>,
     pub(crate) ethflow_data: Maybe<EthFlowData>,
@@ -56,11 +59,27 @@ pub(crate) struct EthFlowData {
     pub(crate) refund_tx_hash: Maybe<B256>,
 }
 
-/// An order's calls before and after the trade. Only their number is read.
+/// An order's calls before and after the trade.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct OrderInteractions {
-    pub(crate) pre: Vec<IgnoredAny>,
-    pub(crate) post: Vec<IgnoredAny>,
+    #[serde(deserialize_with = "interactions")]
+    pub(crate) pre: Vec<Interaction>,
+    #[serde(deserialize_with = "interactions")]
+    pub(crate) post: Vec<Interaction>,
+}
+
+fn interactions<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Interaction>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Fields {
+        target: Address,
+        #[serde(default)]
+        value: Number,
+        call_data: Bytes,
+    }
+    let call =
+        |it: Fields| Interaction { target: it.target, value: it.value.0, data: it.call_data };
+    Ok(Vec::<Fields>::deserialize(deserializer)?.into_iter().map(call).collect())
 }
 
 impl ApiOrder {

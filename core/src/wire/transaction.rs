@@ -76,7 +76,8 @@ pub(crate) struct SignedFields {
 #[serde(rename_all = "camelCase")]
 struct Access {
     address: Address,
-    storage_keys: Vec<B256>,
+    /// Some nodes write an empty list as null.
+    storage_keys: Option<Vec<B256>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -142,8 +143,10 @@ impl SignedFields {
         let to = to.as_ref().map_or(&[][..], |to| to.as_slice());
         list = list.with(self.gas?.0).with(to).with(self.value?.0).with(input);
         if tx_type > 0 {
-            let entry =
-                |access: &Access| List::default().with(access.address).with(&access.storage_keys);
+            let entry = |access: &Access| {
+                let keys: Vec<&B256> = access.storage_keys.iter().flatten().collect();
+                List::default().with(access.address).with(keys)
+            };
             list = list.with(self.access_list.iter().flatten().map(entry).collect::<Vec<_>>());
         }
         let authorization = |a: &Authorization| {
@@ -317,6 +320,20 @@ mod tests {
         for change in changes {
             assert_eq!(proof_with(std::slice::from_ref(&change)), Proof::Forged, "{change:?}");
         }
+    }
+
+    #[test]
+    fn null_storage_keys_are_an_empty_list() {
+        let recomputed = |keys: Value| {
+            let (mut tx, _) = example();
+            tx["type"] = json!(1);
+            tx["chainId"] = json!(1);
+            tx["accessList"] = json!([{ "address": Address::ZERO, "storageKeys": keys }]);
+            let tx: Transaction = serde_json::from_str(&tx.to_string()).unwrap();
+            tx.signed.recompute(tx.from, tx.to, &tx.input).unwrap().hash
+        };
+        assert_eq!(recomputed(Value::Null), recomputed(json!([])));
+        assert_ne!(recomputed(Value::Null), recomputed(json!([B256::ZERO])));
     }
 
     #[test]

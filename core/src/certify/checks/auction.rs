@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::list;
 use crate::certify::data::FindingData;
 use crate::certify::finding::{Check, Finding};
-use crate::certify::gather::Case;
+use crate::certify::gather::{Case, RecordAbsence};
 use crate::facts::settlement::link::{AuctionLink, MatchedRecord, RecordLookup};
 use crate::facts::settlement::route::{CallSource, Settlement};
 use crate::facts::win::{Landing, LandingDoubt};
@@ -29,16 +29,48 @@ pub(super) fn binding(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding
         RecordLookup::Unmatched(_) => {
             "The API does not link this transaction to an auction, and no winning bid of the auction that it names is this settlement.".to_owned()
         }
-        RecordLookup::Missing => {
-            "The API has no auction record for this transaction. It may be too new or too old, or not from an auction at all, like a fee withdrawal.".to_owned()
+        RecordLookup::Mislinked(record) => {
+            let detail = "The API links this transaction to an auction that its call does not name, and that has no winning bid on its orders. The fault is the API's, not a solver's.";
+            return Some(check.uncertain(detail).with(auction_ids(written, record.auction_id)));
         }
+        RecordLookup::Missing => absent(case.record_absence(link)).to_owned(),
         RecordLookup::Unreachable(cause) => format!("The auction's record could not be fetched ({cause})."),
     };
-    Some(check.uncertain(unbound).with(auction_ids(written, None)))
+    Some(check.uncertain(unbound).with(FindingData::Binding {
+        auction_id: written,
+        api_auction_id: None,
+        suffix_len: None,
+        record_absence: case.record_absence(link),
+    }))
+}
+
+fn absent(absence: Option<RecordAbsence>) -> &'static str {
+    match absence {
+        Some(RecordAbsence::TooOld) => {
+            "CoW's API keeps auction records for about two months, so the bids behind this trade can no longer be checked. That says nothing against it."
+        }
+        Some(RecordAbsence::NotOutYet) => {
+            "CoW's API may hold a record back until the auction's deadline. Try again in a minute or two."
+        }
+        Some(RecordAbsence::NoAuction) => {
+            "The call carries no auction id, and the API links it to no auction. It may be from none, like a withdrawal of fees."
+        }
+        Some(RecordAbsence::Unexplained) => {
+            "The API has no record, although the settlement is neither too new nor too old for one. The API may be behind, or the settlement may not come from an auction."
+        }
+        Some(RecordAbsence::AgeUnknown) | None => {
+            "The API has no auction record for this transaction. It may be too new or too old, or not from an auction at all, like a fee withdrawal."
+        }
+    }
 }
 
 fn auction_ids(written: Option<u64>, recorded: Option<u64>) -> FindingData {
-    FindingData::Binding { auction_id: written, api_auction_id: recorded, suffix_len: None }
+    FindingData::Binding {
+        auction_id: written,
+        api_auction_id: recorded,
+        suffix_len: None,
+        record_absence: None,
+    }
 }
 
 fn binding_of(
@@ -48,9 +80,10 @@ fn binding_of(
     recorded: u64,
 ) -> Finding {
     let check = Check::Binding;
+    let tie = if matched.found_by_id { "It fits a winning bid of" } else { "The API links it to" };
     let uncompared = |finding: Finding| {
         finding
-            .noting(&format!("The API links it to auction {recorded}."))
+            .noting(&format!("{tie} auction {recorded}."))
             .with(auction_ids(None, Some(recorded)))
     };
     let Some((call, origin)) = &settlement.call else {
@@ -75,14 +108,16 @@ fn binding_of(
         _ if is_disputed => uncompared(check.uncertain("The copies of the settle() call name different auctions.")),
         suffix if names_it(&suffix) => {
             let how = if matched.found_by_id {
-                "whose record has this solver winning these orders"
+                "whose record the API serves but does not link to this transaction"
             } else {
                 "as does the API"
             };
             check.pass(format!("The call names auction {recorded}, {how}.")).with(auction_ids(Some(recorded), None))
         }
         Suffix::AuctionId(written) => check
-            .violation(format!("The call names auction {written}, but it settles auction {recorded}."))
+            .uncertain(format!(
+                "The call names auction {written}, but the API links it to auction {recorded}. The API links by that very id, so its answer is in doubt, and not the solver."
+            ))
             .with(auction_ids(Some(written), Some(recorded))),
         Suffix::None => uncompared(check.info("The call carries no auction id.")),
         Suffix::Unbounded(_) => uncompared(check.uncertain(
@@ -94,6 +129,7 @@ fn binding_of(
                 auction_id: None,
                 api_auction_id: Some(recorded),
                 suffix_len: Some(len),
+                record_absence: None,
             })
         }
     }
@@ -173,9 +209,7 @@ pub(super) fn timeliness(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Find
         return Some(check.uncertain("The record has no readable deadline block."));
     };
     let Some(landed) = case.execution.block() else {
-        return Some(
-            check.uncertain("Without a receipt, the block in which it landed is unknown."),
-        );
+        return Some(check.uncertain("Without a receipt, it is not confirmed when it landed."));
     };
     let (finding, late_by_blocks) = match Landing::in_block(record, landed) {
         Landing::OnTime => {

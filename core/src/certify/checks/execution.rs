@@ -25,9 +25,7 @@ pub(super) fn status(case: &Case<'_>) -> Option<Finding> {
         Status::Reverted(witnesses) => witnesses,
     };
     let named = list(witnesses.iter().cloned());
-    let is_a_winners =
-        case.links.iter().filter_map(|link| link.matched()).any(|matched| !matched.bids.is_empty());
-    let finding = match (case.execution.surely_reverted(), is_a_winners) {
+    let finding = match (case.execution.surely_reverted(), case.is_a_winners()) {
         (true, true) => check.violation(format!("The winning solver's settlement reverted, according to {named}.")),
         (true, false) => check.violation(format!(
             "The call reverted, according to {named}. Nothing ties it to a winning bid, so this says nothing about any solver."

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::U256;
 
-use super::list;
+use super::{list, withdrawn};
 use crate::certify::data::FindingData;
-use crate::certify::finding::{Check, Finding};
+use crate::certify::finding::{Check, Finding, Verdict};
 use crate::certify::gather::Case;
 use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::link::{AuctionLink, MatchedRecord};
 use crate::protocol::order::{Amounts, OrderUid};
+use crate::protocol::score::total;
 use crate::text::{count, short};
 use crate::wire::competition::BidOrder;
 
@@ -39,6 +40,8 @@ struct Comparison {
     unreadable: Vec<OrderUid>,
     /// How much more was taken, and how much less was paid, than promised.
     worse: Vec<(OrderUid, Amounts)>,
+    /// Worse by the totals, but for a reason that may not be the solver's.
+    ambiguous: Vec<(OrderUid, &'static str)>,
     better: Vec<OrderUid>,
 }
 
@@ -66,11 +69,41 @@ fn compare(promised: &Totals, settled: &Totals) -> Comparison {
     comparison
 }
 
+/// Why an order's totals may fall short of the bid although the solver kept to it.
+fn ambiguity(
+    uid: OrderUid,
+    bid: &[&BidOrder],
+    fills: &[&Fill<'_>],
+    are_sizes_sure: bool,
+) -> Option<&'static str> {
+    let entries: Vec<_> = bid.iter().filter(|order| order.uid == Some(uid)).collect();
+    let [entry] = entries.as_slice() else {
+        return Some("the record lists it more than once");
+    };
+    let promise = entry.executed?;
+    let own: Vec<_> = fills.iter().filter(|fill| fill.trade.uid == uid).collect();
+    // A bid's orders are keyed by uid, so of several trades the record may keep only one.
+    let keeps_promise = |real: Amounts| real.sell <= promise.sell && real.buy >= promise.buy;
+    if own.len() > 1 && own.iter().any(|fill| keeps_promise(fill.trade.executed)) {
+        return Some("it was filled in several trades, and the record lists just one of them");
+    }
+    let order = own.first()?.order.as_ref().filter(|order| order.partially_fillable)?;
+    let size = total(own.iter().map(|fill| fill.trade.executed.fixed_side(order.kind)));
+    (!are_sizes_sure && size != promise.fixed_side(order.kind))
+        .then_some("the bid is for another size, and may be that of another fill of the same order")
+}
+
 fn orders(uids: &[OrderUid]) -> String {
     format!("{} ({})", count(uids.len(), "order"), list(uids.iter().map(short)))
 }
 
-pub(super) fn check(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> {
+/// A score is computed from a bid's orders, so `is_score_reproduced` shows that the record lists
+/// them as they were bid.
+pub(super) fn check(
+    case: &Case<'_>,
+    link: &AuctionLink<'_>,
+    is_score_reproduced: bool,
+) -> Option<Finding> {
     let check = Check::Fidelity;
     let matched = link.matched()?;
     let fills = case.fills_of(link);
@@ -98,34 +131,56 @@ pub(super) fn check(case: &Case<'_>, link: &AuctionLink<'_>) -> Option<Finding> 
         }
     }
     let settled = totals(fills.iter().map(|fill| (fill.trade.uid, Some(fill.trade.executed))));
-    let comparison = compare(&promised, &settled);
+    let mut comparison = compare(&promised, &settled);
+    // The API links only a bid of the size that settled, so a linked one of another size is suspect.
+    let is_linked = matched.bids.iter().any(|bid| bid.tx_hash.is_some());
+    let are_sizes_sure = matched.is_named && (!is_linked || is_score_reproduced);
+    for (uid, loss) in std::mem::take(&mut comparison.worse) {
+        match ambiguity(uid, &bid, &fills, are_sizes_sure) {
+            Some(why) => comparison.ambiguous.push((uid, why)),
+            None => comparison.worse.push((uid, loss)),
+        }
+    }
     let is_bid_whole = bid.iter().all(|order| order.uid.is_some());
     let (extra, unlisted): (Vec<_>, Vec<_>) =
         comparison.added.iter().partition(|uid| matched.record.lists(**uid) == Some(true));
-    let of_order_sets = order_sets(case, link, matched, &comparison.missing, &extra, is_bid_whole)
-        .map(|finding| {
+    let is_list_sure = is_bid_whole && is_score_reproduced;
+    let of_order_sets =
+        order_sets(case, link, matched, &comparison, &extra, is_list_sure).map(|finding| {
             finding.with(FindingData::OrderSets {
                 extra_uids: extra.clone(),
                 missing_uids: comparison.missing.clone(),
                 unlisted_uids: unlisted.clone(),
             })
         });
-    let of_amounts = amounts(case, &fills, &comparison, &unlisted, is_bid_whole)
-        .with(FindingData::Amounts { orders: settled.len(), unlisted_uids: unlisted });
+    let mut of_amounts = amounts(case, &fills, &comparison, &unlisted, is_bid_whole);
+    if of_amounts.verdict == Verdict::Violation && !are_trades_sure(case, link) {
+        of_amounts =
+            withdrawn(of_amounts, "the receipt's logs are incomplete or mixed with others");
+    }
+    let of_amounts =
+        of_amounts.with(FindingData::Amounts { orders: settled.len(), unlisted_uids: unlisted });
     Some(match of_order_sets {
         Some(finding) if finding.verdict >= of_amounts.verdict => finding,
         _ => of_amounts,
     })
 }
 
+/// Whether the logged trades are all that settled: the calls say so, or no log seems to be lost.
+fn are_trades_sure(case: &Case<'_>, link: &AuctionLink<'_>) -> bool {
+    case.settlements_of(link).iter().all(|settlement| settlement.fitting_call().is_some())
+        || case.execution.receipt.is_some_and(|receipt| !receipt.may_lack_logs)
+}
+
 fn order_sets(
     case: &Case<'_>,
     link: &AuctionLink<'_>,
     matched: &MatchedRecord<'_>,
-    missing: &[OrderUid],
+    comparison: &Comparison,
     extra: &[OrderUid],
-    is_bid_whole: bool,
+    is_list_sure: bool,
 ) -> Option<Finding> {
+    let missing = comparison.missing.as_slice();
     let mut sentences = Vec::new();
     sentences.extend(
         (!missing.is_empty())
@@ -140,9 +195,18 @@ fn order_sets(
     let settlements = case.settlements_of(link);
     let are_calls_read = settlements.iter().all(|settlement| settlement.fitting_call().is_some());
     let anywhere: BTreeSet<_> = case.fills.iter().map(|fill| fill.trade.uid).collect();
+    let is_in_a_call = |uid: &OrderUid| {
+        let mut trades = case.execution.tx.calls().iter().flat_map(|call| &call.trades);
+        trades.any(|it| settlements.iter().any(|own| it.order.hashes_to(*uid, own.domain)))
+    };
+    // An order that the auction never held, in place of one that settled, is the record's slip.
+    let is_stand_in =
+        |uid: &OrderUid| !comparison.added.is_empty() && matched.record.lists(*uid) != Some(true);
+    let is_left_out =
+        |uid: &OrderUid| !anywhere.contains(uid) && !is_in_a_call(uid) && !is_stand_in(uid);
     // Logs without trades could also be logs that a node has lost.
-    let is_missing_proven = missing.iter().any(|uid| !anywhere.contains(uid))
-        && (are_calls_read || !anywhere.is_empty());
+    let is_missing_proven =
+        (are_calls_read || !anywhere.is_empty()) && missing.iter().any(is_left_out);
     // A settlement whose call is unread may belong to another auction.
     let is_assigned = case.route.settlements.len() == 1
         || settlements.iter().all(|settlement| settlement.named_auction().is_some());
@@ -154,11 +218,15 @@ fn order_sets(
             .filter(|bid| bid.tx_hash.is_none() && (bid.solver.is_none() || is_own(bid.solver)));
         unlinked.any(|bid| bid.orders.iter().any(|order| order.uid == Some(*uid)))
     };
-    let is_extra_proven = is_bid_whole
+    // A settlement that shares no order with these bids may answer one that the record has lost.
+    let has_a_bid_each =
+        settlements.iter().all(|it| it.uids().iter().any(|uid| !comparison.added.contains(uid)));
+    let is_extra_proven = is_list_sure
+        && has_a_bid_each
         && is_assigned
         && matched.record.unreadable_solutions == 0
         && !extra.iter().all(is_won_elsewhere);
-    Some(if is_missing_proven || is_extra_proven {
+    Some(if (is_missing_proven || is_extra_proven) && are_trades_sure(case, link) {
         Check::Fidelity.violation(sentences.join(" "))
     } else {
         Check::Fidelity
@@ -191,6 +259,8 @@ fn amounts(
     if comparison.worse.iter().any(|(_, loss)| loss.sell.max(loss.buy) > U256::from(ROUNDING_ATOMS))
     {
         check.violation(format!("Against the winning bid, {losses}."))
+    } else if let Some((uid, why)) = comparison.ambiguous.first() {
+        check.uncertain(format!("Order {} cannot be compared with the bid: {why}.", short(uid)))
     } else if !unlisted.is_empty() {
         check.uncertain(format!(
             "It also settled {} that neither the bid nor the auction lists, probably the solver's own liquidity.",

@@ -1,37 +1,40 @@
-//! Whether the hooks that owners signed for were attempted. A hook may fail; it may not be left out.
+//! Whether the hooks that owners signed for were attempted. A hook may fail; it may not be left out
+//! or starved of gas. The finding also covers an order's wrappers.
 
-use alloy_primitives::{B256, U256};
+use std::collections::BTreeSet;
 
-use super::list;
-use crate::certify::data::{FindingData, HookStage, HookStatus, ListedHook};
+use alloy_primitives::{Address, U256};
+
+use super::{list, wrappers};
+use crate::certify::data::{
+    FindingData, HookStage, HookStatus, ListedHook, ListedWrapper, WrapperStatus,
+};
 use crate::certify::finding::{Check, Finding, Verdict};
 use crate::certify::gather::Case;
 use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::route::Settlement;
-use crate::fetch::need::TRADES_PER_PAGE;
-use crate::protocol::contracts::TRAMPOLINES;
-use crate::protocol::settle::{Interaction, decode_bounded};
+use crate::protocol::hooks::{TRAMPOLINE, abi, carried_hooks, is_starved, is_trampoline};
+use crate::protocol::settle::Interaction;
 use crate::text::{count, short};
-use crate::wire::app_data::Hook;
+use crate::wire::app_data::{AppData, Hook};
 use crate::wire::node::Frame;
-use crate::wire::orderbook::ApiTrade;
 
-alloy_sol_types::sol! {
-    struct TrampolineHook {
-        address target;
-        bytes callData;
-        uint256 gasLimit;
-    }
-    function execute(TrampolineHook[] hooks);
-}
-
-/// The most hooks that are checked. App data is limited to a few kilobytes, so real orders stay far below this.
+/// The most hooks and wrappers that are checked. App data is limited to a few kilobytes, so real
+/// orders stay far below this.
 const MAX_HOOKS: usize = 1_000;
 
 /// The calls of one stage, as encoded and as traced.
 struct Calls<'a> {
     interactions: &'a [Interaction],
     frames: Option<Vec<&'a Frame>>,
+}
+
+/// How one call of a hook ended, from the worst to the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Attempt {
+    Starved,
+    Failed,
+    Succeeded,
 }
 
 impl<'a> Calls<'a> {
@@ -56,39 +59,36 @@ impl<'a> Calls<'a> {
         Self { interactions, frames }
     }
 
-    /// The most gas that the calldata gives the hook, if it holds it.
-    fn encoded_gas(&self, hook: &Hook) -> Option<U256> {
-        let offered = |call: &Interaction| {
-            if TRAMPOLINES.contains(&call.target) {
-                // A call that the trampoline cannot decode runs no hook.
-                return decode_bounded::<executeCall>(&call.data)
-                    .map_or(Vec::new(), |call| call.hooks);
-            }
-            vec![TrampolineHook {
-                target: call.target,
-                callData: call.data.clone(),
-                gasLimit: U256::MAX,
-            }]
+    /// `asked_through` is the contract through which the orderbook wants the hook to run.
+    fn status(
+        &self,
+        hook: &Hook,
+        asked_through: Option<Address>,
+        whole_trace: Option<&Frame>,
+    ) -> HookStatus {
+        let runs_hooks = |call: &&Interaction| {
+            is_trampoline(call.target)
+                || [Some(hook.target), asked_through].contains(&Some(call.target))
         };
-        let offers = self.interactions.iter().flat_map(offered);
-        offers
-            .filter(|offer| offer.target == hook.target && offer.callData == hook.call_data)
-            .map(|offer| offer.gasLimit)
-            .max()
-    }
-
-    fn status(&self, hook: &Hook, whole_trace: Option<&Frame>) -> HookStatus {
-        let gas = self.encoded_gas(hook);
-        if gas.is_some_and(|gas| gas < U256::from(hook.gas_limit)) {
+        let offers = self.interactions.iter().filter(runs_hooks);
+        let offer = offers
+            .filter_map(|call| Some((gas_offered(call, hook)?, call.target == TRAMPOLINE)))
+            .max();
+        if offer.is_some_and(|(gas, _)| gas < U256::from(hook.gas_limit)) {
             return HookStatus::ShortOfGas;
         }
         let Some(frames) = &self.frames else {
-            return if gas.is_some() { HookStatus::Included } else { HookStatus::Unconfirmed };
+            return match offer {
+                Some((_, true)) => HookStatus::Included,
+                Some((_, false)) => HookStatus::GasUnchecked,
+                None => HookStatus::Unconfirmed,
+            };
         };
         match frames.iter().filter_map(|frame| attempt(frame, hook)).max() {
-            Some(true) => HookStatus::Succeeded,
-            Some(false) => HookStatus::Failed,
-            None if gas.is_some() || whole_trace.and_then(|root| attempt(root, hook)).is_some() => {
+            Some(Attempt::Succeeded) => HookStatus::Succeeded,
+            Some(Attempt::Failed) => HookStatus::Failed,
+            Some(Attempt::Starved) => HookStatus::ShortOfGas,
+            None if offer.is_some() || whole_trace.and_then(|it| attempt(it, hook)).is_some() => {
                 HookStatus::Unconfirmed
             }
             None => HookStatus::Missing,
@@ -96,80 +96,123 @@ impl<'a> Calls<'a> {
     }
 }
 
-/// Whether the hook succeeded, if it was called through calls that did not revert.
-fn attempt(frame: &Frame, hook: &Hook) -> Option<bool> {
-    if frame.is_plain_call() && frame.to == Some(hook.target) && frame.input == hook.call_data {
-        return Some(!frame.failed());
+/// The most gas that `call` allows the hook, if it is the hook or carries it.
+fn gas_offered(call: &Interaction, hook: &Hook) -> Option<U256> {
+    if call.target == hook.target && call.data == hook.call_data {
+        return Some(U256::MAX);
     }
-    frame.calls().iter().filter(|_| !frame.failed()).filter_map(|call| attempt(call, hook)).max()
+    let is_it = |it: &abi::Hook| it.target == hook.target && it.callData == hook.call_data;
+    carried_hooks(call).into_iter().filter(is_it).map(|it| it.gasLimit).max()
 }
 
-/// Whether this transaction is known to be the order's first fill. That takes its whole history.
-fn is_first_fill(history: Option<&[ApiTrade]>, hash: B256) -> bool {
-    let Some(trades) = history.filter(|trades| trades.len() < TRADES_PER_PAGE) else {
-        return false;
-    };
-    let oldest =
-        trades.iter().min_by_key(|trade| (trade.block_number.small(), trade.log_index.small()));
-    oldest.is_some_and(|trade| trade.tx_hash.0 == Some(hash))
+/// The hook's best attempt, among those made through calls that did not revert.
+fn attempt(frame: &Frame, hook: &Hook) -> Option<Attempt> {
+    if !(frame.is_plain_call() && frame.to == Some(hook.target) && frame.input == hook.call_data) {
+        let inner = frame.calls().iter().filter(|_| !frame.failed());
+        return inner.filter_map(|call| attempt(call, hook)).max();
+    }
+    let had_less = frame.gas.small().is_some_and(|gas| is_starved(frame.from, gas, hook.gas_limit));
+    // Less gas does no harm to a hook that ran to its end, with all the calls that it made.
+    Some(if had_less && (frame.failed() || frame.any(&Frame::ran_out_of_gas)) {
+        Attempt::Starved
+    } else if frame.failed() {
+        Attempt::Failed
+    } else {
+        Attempt::Succeeded
+    })
 }
 
-/// Whether the solver had to attempt this stage's hooks. Pre-hooks are due on the first fill only.
-fn is_owed(case: &Case<'_>, fill: &Fill<'_>, stage: HookStage) -> bool {
-    let asked = fill.listed.found().and_then(|listed| listed.interactions.0.as_ref());
-    let is_asked = asked.is_none_or(|asked| {
-        !if stage == HookStage::Pre { &asked.pre } else { &asked.post }.is_empty()
-    });
-    let is_first = || {
-        let earlier_here = case
-            .fills
-            .iter()
-            .any(|other| other.trade.uid == fill.trade.uid && other.position < fill.position);
-        let is_only = fill.order.as_ref().is_some_and(|order| !order.partially_fillable);
-        !earlier_here && (is_only || is_first_fill(fill.history, case.hash))
+/// Whether this stage's hooks fall due on this fill. Pre-hooks do on the first fill only.
+fn is_due(case: &Case<'_>, fill: &Fill<'_>, stage: HookStage) -> bool {
+    let is_earlier =
+        |other: &Fill<'_>| other.trade.uid == fill.trade.uid && other.position < fill.position;
+    stage == HookStage::Post || (!case.fills.iter().any(is_earlier) && fill.is_first(case.hash))
+}
+
+/// What became of one stage's hooks. Solvers see only the order's `interactions` in the orderbook,
+/// so a hook that those do not carry is not owed.
+fn of_stage(
+    case: &Case<'_>,
+    fill: &Fill<'_>,
+    settlement: &Settlement<'_>,
+    stage: HookStage,
+    hooks: &[Hook],
+) -> Vec<ListedHook> {
+    let calls = Calls::of(settlement, stage);
+    let interactions = fill.listed.found().and_then(|listed| listed.interactions.0.as_ref());
+    let asked = interactions.map(|it| if stage == HookStage::Pre { &it.pre } else { &it.post });
+    let is_due = is_due(case, fill, stage);
+    let listed = |hook: &Hook| {
+        let carrier = asked.into_iter().flatten().find(|call| gas_offered(call, hook).is_some());
+        let is_unasked = asked.is_some() && carrier.is_none();
+        let status = match calls.status(hook, carrier.map(|call| call.target), case.route.trace) {
+            HookStatus::Missing | HookStatus::Unconfirmed | HookStatus::ShortOfGas
+                if !is_due || is_unasked =>
+            {
+                HookStatus::NotRequired
+            }
+            HookStatus::Missing if carrier.is_none() || fill.is_liquidity() => {
+                HookStatus::Unconfirmed
+            }
+            status => status,
+        };
+        let never_asked = is_unasked && is_due && !fill.is_liquidity();
+        ListedHook { uid: fill.trade.uid, stage, target: hook.target, status, never_asked }
     };
-    is_asked && !fill.is_liquidity() && (stage == HookStage::Post || is_first())
+    hooks.iter().map(listed).collect()
 }
 
 pub(super) fn check(case: &Case<'_>) -> Finding {
-    let mut listed = Vec::new();
+    let mut hooks = Vec::new();
+    let mut wrappers = Vec::new();
     let mut unknown = 0;
-    for (position, fill) in case.fills.iter().enumerate() {
-        let is_repeat = case
-            .fills
-            .iter()
-            .take(position)
-            .any(|other| (other.position, other.trade.uid) == (fill.position, fill.trade.uid));
-        let Some(settlement) = case.route.settlements.get(fill.position).filter(|_| !is_repeat)
-        else {
-            continue;
-        };
-        let Some(hooks) = fill
-            .hooks()
-            .filter(|hooks| listed.len() + hooks.pre.len() + hooks.post.len() <= MAX_HOOKS)
-        else {
+    let mut too_many = 0;
+    let mut seen = BTreeSet::new();
+    for fill in case.fills.iter().filter(|fill| seen.insert((fill.position, fill.trade.uid))) {
+        let Some(settlement) = case.route.settlements.get(fill.position) else { continue };
+        let Some(AppData { hooks: signed, wrappers: required, .. }) = fill.app_data() else {
             unknown += usize::from(!fill.is_liquidity());
             continue;
         };
-        for (stage, hooks) in [(HookStage::Pre, hooks.pre), (HookStage::Post, hooks.post)] {
-            let calls = Calls::of(settlement, stage);
-            listed.extend(hooks.iter().map(|hook| {
-                let status = match calls.status(hook, case.route.trace) {
-                    HookStatus::Missing | HookStatus::Unconfirmed | HookStatus::ShortOfGas
-                        if !is_owed(case, fill, stage) =>
-                    {
-                        HookStatus::NotRequired
-                    }
-                    status => status,
-                };
-                ListedHook { uid: fill.trade.uid, stage, target: hook.target, status }
-            }));
+        let more = signed.pre.len() + signed.post.len() + required.len();
+        if hooks.len() + wrappers.len() + more > MAX_HOOKS {
+            too_many += 1;
+            continue;
         }
+        hooks.extend(of_stage(case, fill, settlement, HookStage::Pre, &signed.pre));
+        hooks.extend(of_stage(case, fill, settlement, HookStage::Post, &signed.post));
+        wrappers.extend(wrappers::of_fill(case, fill, settlement, &required));
     }
-    conclude(listed, unknown)
+
+    let mut remarks = on_hooks(&hooks);
+    remarks.extend(on_wrappers(&wrappers));
+    if unknown > 0 {
+        let orders = count(unknown, "order");
+        let sentence = format!("The app data of {orders} is unknown, and with it any hooks.");
+        remarks.push((Verdict::Info, sentence));
+    }
+    if too_many > 0 {
+        let orders = count(too_many, "order");
+        let sentence = format!("Only {MAX_HOOKS} hooks are checked, which leaves out {orders}.");
+        remarks.push((Verdict::Uncertain, sentence));
+    }
+    let is_none_due =
+        wrappers.is_empty() && hooks.iter().all(|it| it.status == HookStatus::NotRequired);
+    let least = if is_none_due { Verdict::Info } else { Verdict::Pass };
+    let verdict = remarks.iter().map(|(verdict, _)| *verdict).fold(least, Verdict::max);
+    remarks.sort_by_key(|(verdict, _)| std::cmp::Reverse(*verdict));
+    let sentences: Vec<_> = remarks.into_iter().map(|(_, sentence)| sentence).collect();
+    let detail = if sentences.is_empty() {
+        "No order declares a hook.".to_owned()
+    } else {
+        sentences.join(" ")
+    };
+    let data = FindingData::Hooks { hooks, wrappers, unchecked_orders: unknown + too_many };
+    Check::Hooks.finds(verdict, detail).with(data)
 }
 
-fn conclude(hooks: Vec<ListedHook>, unknown: usize) -> Finding {
+/// One sentence for each outcome that some hook had, with the verdict that it calls for.
+fn on_hooks(hooks: &[ListedHook]) -> Vec<(Verdict, String)> {
     use Verdict::{Info, Pass, Uncertain, Violation};
     let outcomes = [
         (HookStatus::Missing, Violation, "never called, as the trace shows"),
@@ -177,44 +220,49 @@ fn conclude(hooks: Vec<ListedHook>, unknown: usize) -> Finding {
         (
             HookStatus::Unconfirmed,
             Uncertain,
-            "not seen at the proper stage, which only a whole trace could prove",
+            "not seen at the proper stage, though nothing proves a breach",
+        ),
+        (
+            HookStatus::GasUnchecked,
+            Info,
+            "included in the call, through a contract that does not guarantee the gas, which only a trace would show",
         ),
         (HookStatus::Succeeded, Pass, "called successfully"),
         (HookStatus::Failed, Pass, "called but reverted, which is not the solver's fault"),
         (HookStatus::Included, Pass, "included in the call, with no trace to show success"),
         (HookStatus::NotRequired, Pass, "not shown to be due on this fill"),
     ];
-    let mut verdict = Pass;
-    let mut sentences = Vec::new();
-    for (status, its_verdict, words) in outcomes {
-        let these: Vec<_> = hooks.iter().filter(|hook| hook.status == status).collect();
-        if !these.is_empty() {
-            let named = these.iter().map(|hook| {
-                format!(
-                    "{} {}",
-                    if hook.stage == HookStage::Pre { "pre-hook on" } else { "post-hook on" },
-                    short(hook.target)
-                )
-            });
-            sentences.push(format!("{} {words}: {}.", count(these.len(), "hook"), list(named)));
-            verdict = verdict.max(its_verdict);
-        }
-    }
-    if unknown > 0 {
-        sentences.push(format!(
-            "The app data of {} is unknown, and with it any hooks.",
-            count(unknown, "order")
-        ));
-    }
-    if unknown > 0 || hooks.iter().all(|hook| hook.status == HookStatus::NotRequired) {
-        verdict = verdict.max(Info);
-    }
-    let detail = if sentences.is_empty() {
-        "No order declares a hook.".to_owned()
-    } else {
-        sentences.join(" ")
+    let name = |hook: &ListedHook| format!("{} on {}", hook.stage.name(), short(hook.target));
+    let on_outcome = |(status, verdict, words): (HookStatus, Verdict, &str)| {
+        let named: Vec<_> = hooks.iter().filter(|hook| hook.status == status).map(name).collect();
+        remark(verdict, "hook", words, named)
     };
-    Check::Hooks.finds(verdict, detail).with(FindingData::Hooks { hooks })
+    outcomes.into_iter().filter_map(on_outcome).collect()
+}
+
+/// The same for wrappers.
+fn on_wrappers(wrappers: &[ListedWrapper]) -> Vec<(Verdict, String)> {
+    let outcomes = [
+        (WrapperStatus::Skipped, Verdict::Violation, "skipped"),
+        (WrapperStatus::Unconfirmed, Verdict::Uncertain, "not seen to run with the signed data"),
+        (WrapperStatus::Ran, Verdict::Pass, "run with the signed data"),
+        (WrapperStatus::Included, Verdict::Pass, "named in the call with the signed data"),
+    ];
+    let on_outcome = |(status, verdict, words): (WrapperStatus, Verdict, &str)| {
+        let these = wrappers.iter().filter(|wrapper| wrapper.status == status);
+        remark(verdict, "required wrapper", words, these.map(|it| short(it.address)).collect())
+    };
+    outcomes.into_iter().filter_map(on_outcome).collect()
+}
+
+fn remark(
+    verdict: Verdict,
+    noun: &str,
+    words: &str,
+    named: Vec<String>,
+) -> Option<(Verdict, String)> {
+    let counted = count(named.len(), noun);
+    (!named.is_empty()).then(|| (verdict, format!("{counted} {words}: {}.", list(named))))
 }
 
 #[cfg(test)]
@@ -226,13 +274,13 @@ mod tests {
     use crate::wire::app_data::Hooks;
 
     fn through_trampoline(hooks: &[Hook]) -> Interaction {
-        let hook = |hook: &Hook| TrampolineHook {
+        let hook = |hook: &Hook| abi::Hook {
             target: hook.target,
             callData: hook.call_data.clone(),
             gasLimit: U256::from(hook.gas_limit),
         };
-        let data = executeCall { hooks: hooks.iter().map(hook).collect() }.abi_encode().into();
-        Interaction { target: TRAMPOLINES[0], value: U256::ZERO, data }
+        let data = abi::executeCall { hooks: hooks.iter().map(hook).collect() }.abi_encode().into();
+        Interaction { target: TRAMPOLINE, value: U256::ZERO, data }
     }
 
     #[test]
@@ -243,7 +291,7 @@ mod tests {
             let observed = Hooks::deserialize(&case["observedCalls"]).unwrap();
             let are_included = |due: &[Hook], made: &[Hook]| {
                 let calls = Calls { interactions: &[through_trampoline(made)], frames: None };
-                due.iter().all(|hook| calls.status(hook, None) == HookStatus::Included)
+                due.iter().all(|hook| calls.status(hook, None, None) == HookStatus::Included)
             };
             let passes = case["trades"].as_array().unwrap().iter().all(|trade| {
                 let due =

@@ -8,7 +8,8 @@ use crate::certify::finding::{Check, Finding};
 use crate::certify::gather::Case;
 use crate::facts::settlement::flows;
 use crate::facts::settlement::route::Settlement;
-use crate::protocol::contracts::{DEADLINE_CHECK, TRAMPOLINES};
+use crate::protocol::contracts::{DEADLINE_CHECK, ETH_FLOWS, WRAP_ALL_SELECTOR};
+use crate::protocol::hooks::is_trampoline;
 use crate::protocol::settle::Interaction;
 use crate::text::{Decimal, count, short};
 
@@ -22,7 +23,7 @@ fn listed(stage: CallStage, call: &Interaction) -> ListedCall {
         selector: hex::encode_prefixed(call.data.get(..4).unwrap_or(&[])),
         calldata_bytes: call.data.len(),
         role: match stage {
-            _ if TRAMPOLINES.contains(&call.target) => CallRole::Hook,
+            _ if is_trampoline(call.target) => CallRole::Hook,
             _ if call.target == DEADLINE_CHECK => CallRole::DeadlineCheck,
             CallStage::Intra => CallRole::Routing,
             _ => CallRole::Other,
@@ -34,6 +35,10 @@ fn listed(stage: CallStage, call: &Interaction) -> ListedCall {
             unlimited: amount.bit_len() > 128 || amount == U256::MAX >> 160,
         }),
     }
+}
+
+fn is_eth_flow_wrap(call: &ListedCall) -> bool {
+    ETH_FLOWS.contains(&call.target) && call.selector == hex::encode_prefixed(WRAP_ALL_SELECTOR)
 }
 
 pub(super) fn check(case: &Case<'_>) -> Finding {
@@ -68,8 +73,13 @@ pub(super) fn check(case: &Case<'_>) -> Finding {
             "It approved {approvals}, from the contract's own balance and not a trader's."
         ));
     }
-    let others: Vec<_> =
-        all.iter().filter(|call| call.role == CallRole::Other && call.approval.is_none()).collect();
+    let (wraps, others): (Vec<_>, Vec<_>) = all
+        .iter()
+        .filter(|call| call.role == CallRole::Other && call.approval.is_none())
+        .partition(|call| is_eth_flow_wrap(call));
+    if !wraps.is_empty() {
+        finding = finding.noting("It had EthFlow wrap the coins on sale, as such orders ask.");
+    }
     if !others.is_empty() {
         let targets = list(others.iter().map(|call| short(call.target)));
         finding = finding.noting(&format!("Besides routing and hooks, it called {targets}."));

@@ -51,8 +51,8 @@ pub(super) fn notes(case: &Case<'_>) -> Vec<String> {
             "Who stands behind an EthFlow order; that is the API's word.",
         ),
         (
-            fills.iter().any(|fill| !fill.is_liquidity() && fill.hooks().is_none()),
-            "The hooks of an order whose app data is unknown.",
+            fills.iter().any(|fill| !fill.is_liquidity() && fill.app_data().is_none()),
+            "The hooks and wrappers of an order whose app data is unknown.",
         ),
         (
             case.asked_public_witnesses,

@@ -12,6 +12,7 @@ mod score;
 mod selection;
 mod transaction;
 mod value;
+mod wrappers;
 
 pub(super) use self::auction::is_late;
 pub(super) use self::score::{Scores, scores};
@@ -47,14 +48,17 @@ pub(super) fn run(
             .push((case.execution.proof == Proof::Forged).then(|| transaction::signatures(case)));
     } else {
         let each = |check: fn(&Case<'_>, &AuctionLink<'_>) -> Option<Finding>| {
-            Finding::gravest(case.links.iter().filter_map(|link| check(case, link)))
+            on_each_link(case, |link| check(case, link))
         };
+        let score = score::check(scores);
+        let is_score_reproduced = score.verdict == Verdict::Pass;
+        let fidelity = || on_each_link(case, |it| fidelity::check(case, it, is_score_reproduced));
         let succeeded = case.execution.succeeded();
         let traded = !case.fills.is_empty();
         findings.extend([
             each(auction::binding),
             each(auction::winner),
-            succeeded.then(|| each(fidelity::check)).flatten(),
+            succeeded.then(fidelity).flatten(),
             traded.then(|| orders::limits(case)),
             traded.then(|| each(value::surplus)).flatten(),
             each(auction::timeliness),
@@ -67,7 +71,7 @@ pub(super) fn run(
             traded.then(|| value::price(ledger)),
             succeeded.then(|| value::buffer(case)).flatten(),
             Some(transaction::signatures(case)),
-            traded.then(|| score::check(scores)),
+            traded.then_some(score),
             traded.then(|| hooks::check(case)),
             succeeded.then(|| each(selection::check)).flatten(),
             Some(transaction::finality(case)),
@@ -79,8 +83,24 @@ pub(super) fn run(
 
 /// Whether it is proven that the settlement did not deliver what the winning bid promised.
 pub(super) fn is_bid_broken(case: &Case<'_>, link: &AuctionLink<'_>) -> bool {
-    let finding = fidelity::check(case, link).map(|finding| discount(case, finding));
-    finding.is_some_and(|finding| finding.verdict == Verdict::Violation)
+    // The ledger is made before the score is judged, so the score counts as unconfirmed here.
+    let finding = fidelity::check(case, link, false).map(|finding| discount(case, finding));
+    link.matched().is_some_and(|matched| matched.doubt.is_none())
+        && finding.is_some_and(|finding| finding.verdict == Verdict::Violation)
+}
+
+/// The gravest finding on any of the transaction's auctions. A record in doubt accuses nobody.
+fn on_each_link(
+    case: &Case<'_>,
+    check: impl Fn(&AuctionLink<'_>) -> Option<Finding>,
+) -> Option<Finding> {
+    Finding::gravest(case.links.iter().filter_map(|link| {
+        let finding = check(link)?;
+        Some(match link.matched().and_then(|matched| matched.doubt) {
+            Some(doubt) if finding.verdict == Verdict::Violation => withdrawn(finding, doubt),
+            _ => finding,
+        })
+    }))
 }
 
 /// Data that is unproven cannot accuse, and data that is disproven cannot clear.
@@ -101,6 +121,10 @@ fn discount(case: &Case<'_>, finding: Finding) -> Finding {
         (Verdict::Pass, _, Some(conflict)) if ON_LOGS.contains(&check) => conflict,
         _ => return finding,
     };
+    withdrawn(finding, reason)
+}
+
+fn withdrawn(finding: Finding, reason: &str) -> Finding {
     let detail = format!("Not established, because {reason}. As served: {}", finding.detail);
     Finding { verdict: Verdict::Uncertain, detail, ..finding }
 }

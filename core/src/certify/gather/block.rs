@@ -23,6 +23,8 @@ pub(crate) enum Finality {
 pub(crate) struct Block {
     pub(crate) timestamp: Option<u64>,
     pub(crate) finality: Finality,
+    /// The time of the chain's newest finalized block.
+    pub(super) finalized_at: Option<u64>,
     /// The node has another block at that height than the receipt names.
     pub(crate) is_replaced: bool,
 }
@@ -50,6 +52,7 @@ pub(super) fn read(
     Ok(Block {
         timestamp: own.and_then(|header| header.timestamp.small()),
         finality,
+        finalized_at: finalized?.and_then(|header| header.timestamp.small()),
         is_replaced: false,
     })
 }

@@ -1,5 +1,6 @@
 //! Everything that the checks read, fetched in as few dependent steps as the data allows.
 
+mod absence;
 mod authority;
 mod block;
 mod locate;
@@ -7,6 +8,7 @@ mod revert;
 
 use alloy_primitives::{Address, B256};
 
+pub(super) use self::absence::RecordAbsence;
 pub(super) use self::authority::AllowListEntry;
 pub(super) use self::block::{Block, Finality};
 pub(super) use self::locate::network as find_network;
@@ -47,6 +49,8 @@ pub(super) struct Case<'a> {
     pub(super) tokens: Tokens,
     pub(super) block: Block,
     fee_schedules: FeeSchedules,
+    /// What the settlement's age says of a record that the API does not have.
+    absence_by_age: Option<RecordAbsence>,
     /// The allow-list's word on addresses that the logs do not vouch for.
     allow_list: Vec<(Address, AllowListEntry)>,
     pub(super) cause: Option<RevertCause>,
@@ -79,6 +83,23 @@ impl<'a> Case<'a> {
     /// Who needed to be an authorised solver for `settlement` to succeed.
     pub(super) fn caller(&self, settlement: &Settlement<'_>) -> Option<Address> {
         self.route.caller(&self.execution, settlement)
+    }
+
+    /// Whether the transaction is surely tied to a winning bid of one of its senders.
+    pub(super) fn is_a_winners(&self) -> bool {
+        let mut records = self.links.iter().filter_map(AuctionLink::matched);
+        records.any(|matched| !matched.bids.is_empty() && matched.doubt.is_none())
+    }
+
+    /// Why the API has no record for `link`, if it has none.
+    pub(super) fn record_absence(&self, link: &AuctionLink<'_>) -> Option<RecordAbsence> {
+        let by_age =
+            self.absence_by_age.filter(|_| matches!(link.lookup, RecordLookup::Missing))?;
+        let has_no_id = |it: &&Settlement<'_>| it.call().is_some() && it.named_auction().is_none();
+        // Until late 2023 no call named its auction, so age is the better explanation.
+        let is_nameless =
+            by_age != RecordAbsence::TooOld && self.settlements_of(link).iter().all(has_no_id);
+        Some(if is_nameless { RecordAbsence::NoAuction } else { by_age })
     }
 
     /// Why the production API left a settlement without its record.
@@ -170,10 +191,16 @@ fn around<'a>(
     let allow_list = read_allow_list(evidence, request, &execution, &route, links_so_far);
     let cause =
         if is_settlement { revert::cause(evidence, nodes, &execution, &route) } else { Ok(None) };
+    let is_unrecorded = links_so_far.iter().any(|it| matches!(it.lookup, RecordLookup::Missing));
+    let absence_by_age = match &block {
+        Ok(block) if is_unrecorded => absence::by_age(evidence, nodes, &execution, block).map(Some),
+        _ => Ok(None),
+    };
     early_trace?;
 
     let fills = fills?;
-    let has_hooks = |fill: &Fill<'_>| fill.hooks().is_some_and(|hooks| hooks != Default::default());
+    let has_hooks =
+        |fill: &Fill<'_>| fill.app_data().is_some_and(|it| it.hooks != Default::default());
     if !needs_trace && fills.iter().any(has_hooks) {
         route = Route::follow(&execution, trace()?);
     }
@@ -187,6 +214,7 @@ fn around<'a>(
         tokens: tokens?,
         block: block?,
         fee_schedules: request.fee_schedules.clone(),
+        absence_by_age: absence_by_age?,
         allow_list: allow_list?,
         cause: cause?,
         conflict: route.conflict(&execution),

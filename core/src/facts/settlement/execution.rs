@@ -94,7 +94,12 @@ impl<'a> Execution<'a> {
             Outcome::Unavailable(cause) => format!("no node gave the receipt ({cause})"),
             _ if !receipts.is_empty() => "the receipt has no valid status".to_owned(),
             _ if any_receipt => "the receipt served is that of another transaction".to_owned(),
-            _ => "no node has a receipt, so the transaction may still be pending".to_owned(),
+            _ => match tx.block_number {
+                Some(block) => format!(
+                    "the transaction is in block {block}, but no node has its receipt; try a node that keeps old receipts, or again in a moment if the block is new"
+                ),
+                None => "no node has a receipt, so the transaction may still be pending".to_owned(),
+            },
         };
         let judged = receipts.iter().map(|receipt| (receipt.1, conflict(receipt)));
         let best = judged.min_by_key(|(receipt, conflict)| {
@@ -228,6 +233,9 @@ fn receipt_conflict(
         || differ(receipt.block_number(), tx.block_number);
     if is_same_node && blocks_differ {
         return Some("the receipt names another block than the transaction");
+    }
+    if receipt.repeats_a_log {
+        return Some("the receipt holds the same log twice");
     }
     direct_call_conflict(network, tx, receipt)
 }

@@ -2,19 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, B256, U256};
 
 use super::link::AuctionLink;
 use super::route::Settlement;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
-use crate::fetch::need::Orderbook;
+use crate::fetch::need::{Orderbook, TRADES_PER_PAGE};
 use crate::fetch::orders;
 use crate::protocol::contracts::ETH_FLOWS;
 use crate::protocol::events::Trade;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Domain, Order, OrderUid};
+use crate::protocol::score::total;
 use crate::protocol::settle::EncodedTrade;
-use crate::wire::app_data::{AppData, Hooks};
+use crate::wire::app_data::AppData;
 use crate::wire::competition::Record;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
 
@@ -60,14 +61,35 @@ impl Fill<'_> {
         ETH_FLOWS.contains(&self.trade.owner)
     }
 
-    /// The hooks that the owner signed for. `None` if the app data is unknown.
-    pub(crate) fn hooks(&self) -> Option<Hooks> {
+    /// What the owner asked for in the app data. `None` if the document is unknown.
+    pub(crate) fn app_data(&self) -> Option<AppData> {
         let order = self.order.as_ref()?;
         if order.app_data.is_zero() {
-            return Some(Hooks::default());
+            return Some(AppData::default());
         }
         let document = self.listed.found()?.verified_app_data(order)?;
-        Some(AppData::parse(document).unwrap_or_default().hooks)
+        // The orderbook asks for nothing on behalf of a document that it cannot read.
+        Some(AppData::parse(document).unwrap_or_default())
+    }
+
+    /// Whether the transaction `hash` is known to be the first to fill the order. For an order that
+    /// can be filled in parts that takes its whole history, adding up to all that it has sold.
+    pub(crate) fn is_first(&self, hash: B256) -> bool {
+        if self.order.as_ref().is_some_and(|order| !order.partially_fillable) {
+            return true;
+        }
+        let Some(history) = self.history.filter(|trades| trades.len() < TRADES_PER_PAGE) else {
+            return false;
+        };
+        let by_place: BTreeMap<_, _> = history
+            .iter()
+            .filter(|trade| trade.order_uid.0.is_none_or(|uid| uid == self.trade.uid))
+            .map(|trade| ((trade.block_number.small(), trade.log_index.small()), trade))
+            .collect();
+        let sold = total(by_place.values().filter_map(|trade| trade.sell_amount.amount()));
+        let executed = self.listed.found().and_then(|listed| listed.executed_sell_amount.amount());
+        executed.is_none_or(|executed| sold >= executed)
+            && by_place.values().next().is_some_and(|oldest| oldest.tx_hash.0 == Some(hash))
     }
 }
 

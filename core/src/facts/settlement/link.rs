@@ -1,17 +1,15 @@
-//! Which auction each settlement answers, and which winning bids it carries out.
-
-use std::collections::BTreeSet;
+//! Which auction each settlement answers.
 
 use alloy_primitives::{Address, B256};
 
+use super::bids::Settled;
 use super::execution::Execution;
-use super::route::{Settlement, senders};
+use super::route::Settlement;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::{Need, Nodes, Orderbook};
 use crate::protocol::contracts::Contract;
 use crate::protocol::events;
 use crate::protocol::network::{Env, Network};
-use crate::protocol::order::OrderUid;
 use crate::wire::competition::{Record, Solution};
 
 /// The settlements of a transaction that answer one auction, and that auction's record. Nearly
@@ -27,6 +25,8 @@ pub(crate) enum RecordLookup<'a> {
     Recorded(MatchedRecord<'a>),
     /// The auction named in the call exists, but no winning bid in it is this settlement.
     Unmatched(&'a Record),
+    /// The API links the transaction to this record, which fits neither its call nor its orders.
+    Mislinked(&'a Record),
     Missing,
     /// The API did not answer, for this reason.
     Unreachable(&'a str),
@@ -37,10 +37,22 @@ pub(crate) struct MatchedRecord<'a> {
     /// Whose API holds it.
     pub(crate) env: Env,
     pub(crate) record: &'a Record,
-    /// The winning bids that this transaction carries out.
+    /// The winning bids that this transaction carries out, or should have.
     pub(crate) bids: Vec<&'a Solution>,
     /// Found by the id in the call, since the API does not link the transaction to it.
     pub(crate) found_by_id: bool,
+    /// The call names this auction, so the tie does not rest on the API alone.
+    pub(crate) is_named: bool,
+    /// Why nobody may be accused on this record's word.
+    pub(crate) doubt: Option<&'static str>,
+}
+
+impl<'a> MatchedRecord<'a> {
+    fn new(env: Env, record: &'a Record, settled: &Settled<'_, '_>, found_by_id: bool) -> Self {
+        let bids = settled.bids(record);
+        let doubt = settled.doubt(record, &bids);
+        Self { env, record, bids, found_by_id, is_named: settled.names(record), doubt }
+    }
 }
 
 impl<'a> AuctionLink<'a> {
@@ -73,34 +85,65 @@ pub(crate) fn find<'a>(
         return Ok(Vec::new());
     }
     let (linked_env, linked) = linked_record(evidence, execution, settlements)?;
-    together(group(settlements, (linked_env, linked), execution.hash).into_iter().map(
-        |(key, positions)| {
-            let (env, outcome) = match key {
-                Key::Linked => (linked_env, linked),
-                Key::Named(env, id) => (env, evidence.ask(&record(execution.network, env, id))?),
-                Key::Nameless => (linked_env, Outcome::Absent),
-            };
-            let lookup = match outcome {
-                Outcome::Absent => RecordLookup::Missing,
-                Outcome::Unavailable(cause) => RecordLookup::Unreachable(cause),
-                Outcome::Found(record) => {
-                    let own: Vec<_> =
-                        positions.iter().filter_map(|at| settlements.get(*at)).collect();
-                    let bids = carried_out(record, execution, &own);
-                    let found_by_id = key != Key::Linked;
-                    match key {
-                        Key::Named(_, id) if bids.is_empty() || record.auction_id != Some(id) => {
-                            RecordLookup::Unmatched(record)
-                        }
-                        _ => {
-                            RecordLookup::Recorded(MatchedRecord { env, record, bids, found_by_id })
-                        }
-                    }
-                }
-            };
-            Ok(AuctionLink { positions, lookup })
-        },
-    ))
+    let network = execution.network;
+    let link = |(key, positions): (Key, Vec<usize>)| {
+        let own: Vec<_> = positions.iter().filter_map(|at| settlements.get(*at)).collect();
+        let settled = Settled::new(execution, &own);
+        let lookup = match (key, linked) {
+            (Key::Named(env, id), _) => {
+                by_id(evidence.ask(&record(network, env, id))?, env, id, &settled)
+            }
+            (Key::Linked, Outcome::Found(found)) => {
+                by_link(evidence, network, linked_env, found, &settled)?
+            }
+            (Key::Linked, Outcome::Unavailable(cause)) => RecordLookup::Unreachable(cause),
+            (Key::Linked, Outcome::Absent) | (Key::Nameless, _) => RecordLookup::Missing,
+        };
+        Ok(AuctionLink { positions, lookup })
+    };
+    together(group(settlements, (linked_env, linked), execution.hash).into_iter().map(link))
+}
+
+/// The record that the call names, which counts only if one of its winning bids fits.
+fn by_id<'a>(
+    outcome: Outcome<'a, Record>,
+    env: Env,
+    id: u64,
+    settled: &Settled<'_, '_>,
+) -> RecordLookup<'a> {
+    match outcome {
+        Outcome::Absent => RecordLookup::Missing,
+        Outcome::Unavailable(cause) => RecordLookup::Unreachable(cause),
+        Outcome::Found(record) => {
+            let matched = MatchedRecord::new(env, record, settled, true);
+            if matched.bids.is_empty() || record.auction_id != Some(id) {
+                RecordLookup::Unmatched(record)
+            } else {
+                RecordLookup::Recorded(matched)
+            }
+        }
+    }
+}
+
+/// The record that the API links. The API links by the id in the call, so where the two differ the
+/// fault is the API's, and the auction that the call names is tried first.
+fn by_link<'a>(
+    evidence: &Evidence<'a>,
+    network: Network,
+    env: Env,
+    linked: &'a Record,
+    settled: &Settled<'_, '_>,
+) -> Result<RecordLookup<'a>, Pending> {
+    let matched = MatchedRecord::new(env, linked, settled, false);
+    let Some(id) = settled.other_auction(linked) else {
+        return Ok(RecordLookup::Recorded(matched));
+    };
+    let named = evidence.ask(&record(network, env, id).optional())?;
+    Ok(match by_id(named, env, id, settled) {
+        found @ RecordLookup::Recorded(_) => found,
+        _ if settled.shares_an_order(&matched.bids) => RecordLookup::Recorded(matched),
+        _ => RecordLookup::Mislinked(linked),
+    })
 }
 
 /// Whether a transaction in a scan for `book`'s environment is that environment's. Only staging's
@@ -203,23 +246,4 @@ fn answers(settlement: &Settlement<'_>, record: &Record, hash: B256) -> bool {
         |bid: &Solution| bid.tx_hash == Some(hash) && bid.uids() == Some(settlement.uids());
     settlement.named_auction().is_none_or(|id| record.auction_id == Some(id))
         || record.winners().any(is_this)
-}
-
-/// The winning bids that name the transaction, and those not yet linked to any whose solver sent it
-/// and whose orders it settles.
-fn carried_out<'a>(
-    record: &'a Record,
-    execution: &Execution<'_>,
-    settlements: &[&Settlement<'_>],
-) -> Vec<&'a Solution> {
-    let uids: BTreeSet<OrderUid> = settlements.iter().flat_map(|it| it.uids()).collect();
-    let senders: Vec<Address> = settlements.iter().flat_map(|it| senders(execution, it)).collect();
-    let is_carried_out = |bid: &Solution| {
-        // After a revert, the solver's next try may be the one on record.
-        (bid.tx_hash.is_none() || !execution.succeeded())
-            && bid.solver.is_some_and(|solver| senders.contains(&solver))
-            && bid.uids().is_some_and(|bid| !bid.is_empty() && bid.is_subset(&uids))
-    };
-    let names_it = |bid: &Solution| bid.tx_hash == Some(execution.hash);
-    record.winners().filter(|bid| names_it(bid) || is_carried_out(bid)).collect()
 }

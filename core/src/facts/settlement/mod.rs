@@ -4,10 +4,12 @@
 //! |---|---|
 //! | [`execution`] | Which copy of the transaction and its receipt can be believed? Did it succeed? |
 //! | [`route`] | Which settlements does it hold, which call made each, and who sent it? |
-//! | [`link`] | Which auction's record does each settlement answer, and which winning bids? |
+//! | [`link`] | Which auction's record does each settlement answer? |
+//! | [`bids`] | Which of that record's winning bids, and is the tie sure enough to accuse on? |
 //! | [`fills`] | Which signed order stands behind each trade? |
 //! | [`flows`] | Which tokens moved? |
 
+mod bids;
 pub(crate) mod execution;
 pub(crate) mod fills;
 pub(crate) mod flows;

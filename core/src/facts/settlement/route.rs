@@ -11,7 +11,7 @@ use crate::protocol::contracts::Contract;
 use crate::protocol::events::{self, LoggedSettlement, Trade};
 use crate::protocol::network::Network;
 use crate::protocol::order::{Domain, OrderUid};
-use crate::protocol::settle::{SWAP_SELECTOR, SettleCall, Suffix};
+use crate::protocol::settle::{SWAP_SELECTOR, SettleCall, Suffix, auction_of_swap};
 use crate::wire::node::{Frame, Receipt, Traced};
 
 /// Where a `settle()` call was read from.
@@ -35,6 +35,8 @@ pub(crate) struct Settlement<'a> {
     /// The suffixes of every embedded call that fits the logs.
     pub(crate) embedded_suffixes: Vec<Suffix>,
     pub(crate) traced: Option<Traced<'a>>,
+    /// The auction that a direct `swap()` names.
+    auction_of_swap: Option<u64>,
 }
 
 impl<'a> Settlement<'a> {
@@ -47,6 +49,7 @@ impl<'a> Settlement<'a> {
             call: None,
             embedded_suffixes: Vec::new(),
             traced: None,
+            auction_of_swap: None,
         }
     }
 
@@ -75,7 +78,7 @@ impl<'a> Settlement<'a> {
 
     /// The auction that the call seems to name. Only a record or a body can confirm it.
     pub(crate) fn named_auction(&self) -> Option<u64> {
-        self.call()?.likely_auction_id
+        self.call().map_or(self.auction_of_swap, |call| call.likely_auction_id)
     }
 
     /// The orders that it settled, or else tried to.
@@ -133,11 +136,16 @@ impl<'a> Route<'a> {
                 first.traced = traced.into_iter().next();
             }
         } else if execution.succeeded() {
-            let has_trace = !traced.is_empty();
+            let traced_calls = traced.len();
             let has_spare_call = bind_embedded(&mut settlements, tx.calls());
             bind_traced(&mut settlements, traced);
             bind_stored(&mut settlements, stored_calls);
-            binding_conflict = unbound(&settlements, has_trace, has_spare_call);
+            binding_conflict = unbound(&settlements, traced_calls, has_spare_call);
+            if let [only] = settlements.as_mut_slice()
+                && tx.to == Some(only.contract.address())
+            {
+                only.auction_of_swap = auction_of_swap(&tx.input);
+            }
         } else {
             settlements = attempts(network, traced, tx.calls());
         }
@@ -266,20 +274,32 @@ fn bind_stored<'a>(settlements: &mut [Settlement<'a>], stored: &'a [SettleCall])
 /// How the logs contradict the calls that were found. A call that is merely hidden is no conflict.
 fn unbound(
     settlements: &[Settlement<'_>],
-    has_trace: bool,
+    traced_calls: usize,
     has_spare_call: bool,
 ) -> Option<&'static str> {
     if settlements.iter().any(|it| it.caller.is_none()) {
         Some("the receipt has Trade logs without the Settlement log that must follow them")
+    } else if traced_calls > 0 && traced_calls != settlements.len() {
+        Some("the trace and the logs differ in their number of settlements")
+    } else if settlements.iter().any(|it| is_repeated(it, settlements)) {
+        Some("the receipt holds the same trades more often than the transaction makes them")
     } else if settlements.iter().all(|it| it.call.is_some() || it.traced.is_some()) {
         None
-    } else if has_trace {
+    } else if traced_calls > 0 {
         Some("the Trade logs are not those that the traced calls produce")
     } else {
         has_spare_call.then_some(
             "the Trade logs are not those of the embedded settle() call, and there is no trace to show whether a wrapper changed it",
         )
     }
+}
+
+/// Whether a settlement's trades are logged more often than the calls that were found explain.
+fn is_repeated(settlement: &Settlement<'_>, all: &[Settlement<'_>]) -> bool {
+    let copies = all.iter().filter(|other| other.trades == settlement.trades).count();
+    !settlement.trades.is_empty()
+        && !matches!(settlement.call, Some((_, CallSource::Trace)))
+        && copies > settlement.embedded_suffixes.len().max(1)
 }
 
 /// The settlements that a transaction without logs tried to make: any call that decodes.
