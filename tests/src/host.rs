@@ -2,6 +2,7 @@
 //! byte for byte, waiting costs nothing, and a test can change any answer on its way back.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use cowitness_core::fetch::{
@@ -103,17 +104,55 @@ pub struct Run<T> {
 /// Runs a session to its end. Any URL that is not one of this module's is answered by the node.
 pub fn run<T>(
     devnet: &Devnet,
+    session: Session<T>,
+    tamper: impl FnMut(&mut Exchange),
+) -> Result<Run<T>> {
+    let agent = agent();
+    drive(session, |request, sent_at| ask(&agent, devnet, request, sent_at), tamper)
+}
+
+/// The devnet's answers by URL and body, for tests that run the same sessions many times.
+#[derive(Default)]
+pub struct Recording(Mutex<BTreeMap<(String, Option<String>), Exchange>>);
+
+impl Recording {
+    /// As [`run`], but each request goes to the devnet only the first time.
+    pub fn run<T>(
+        &self,
+        devnet: &Devnet,
+        session: Session<T>,
+        tamper: impl FnMut(&mut Exchange),
+    ) -> Result<Run<T>> {
+        let agent = agent();
+        let answer = |request: &Request, sent_at| {
+            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = (request.url.clone(), request.body.as_deref().map(str::to_owned));
+            if let Some(exchange) = known.get(&key) {
+                return Ok(Exchange { sent_at, ..exchange.clone() });
+            }
+            let exchange = ask(&agent, devnet, request, sent_at)?;
+            known.insert(key, exchange.clone());
+            Ok(exchange)
+        };
+        drive(session, answer, tamper)
+    }
+}
+
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
+}
+
+fn drive<T>(
     mut session: Session<T>,
+    answer: impl Fn(&Request, Millis) -> Result<Exchange>,
     mut tamper: impl FnMut(&mut Exchange),
 ) -> Result<Run<T>> {
-    let agent: ureq::Agent =
-        ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
     let (mut now, mut exchanges, mut in_flight) = (START, Vec::new(), BTreeMap::new());
     for _ in 0..MAX_STEPS {
         match session.poll(now) {
             Poll::Done(output) => return Ok(Run { output, exchanges, elapsed: now - START }),
             Poll::Send(request) => {
-                let mut exchange = ask(&agent, devnet, &request, now - START)?;
+                let mut exchange = answer(&request, now - START)?;
                 tamper(&mut exchange);
                 let body =
                     exchange.raw.clone().unwrap_or_else(|| exchange.json.to_string().into_bytes());

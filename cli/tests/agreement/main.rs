@@ -36,7 +36,7 @@ const DIFFERENCES: &[Difference] = &[
     Difference {
         why: "an auction's audit values what was bid, and a certificate what was delivered",
         commands: &["auction"],
-        scenarios: &["short-of-bid", "wrapped-short-of-bid", "extra-order", "empty-settlement"],
+        scenarios: &["short-of-bid", "wrapped-short-of-bid"],
         facts: MONEY,
         damages: &[],
     },
@@ -48,13 +48,6 @@ const DIFFERENCES: &[Difference] = &[
         damages: &[],
     },
     Difference {
-        why: "a swap() has no settle() call to hold its altered log against",
-        commands: &["auction"],
-        scenarios: &["swap"],
-        facts: MONEY,
-        damages: &[Damage::AlteredTrades],
-    },
-    Difference {
         why: "a bid rounds an order once, and a settlement rounds each of its trades",
         commands: &["auction"],
         scenarios: &["repeated-uid"],
@@ -62,31 +55,10 @@ const DIFFERENCES: &[Difference] = &[
         damages: &[],
     },
     Difference {
-        why: "an auction's audit covers one of the transaction's two auctions",
+        why: "an auction's audit covers only the settlement that the API links, which is the first",
         commands: &["auction"],
-        scenarios: &["two-auctions"],
+        scenarios: &["two-auctions", "two-settlements"],
         facts: &["surplus", "protocol_fee", "partner_fee", "score"],
-        damages: &[],
-    },
-    Difference {
-        why: "an auction's audit names who won, and a certificate who settled",
-        commands: &["auction"],
-        scenarios: &["wrong-winner", "wrapped-wrong-winner"],
-        facts: &["solver"],
-        damages: &[],
-    },
-    Difference {
-        why: "a backtest traces no call that it can read, so behind a wrapper it takes the record's solver",
-        commands: &["backtest"],
-        scenarios: &["wrapped-wrong-winner"],
-        facts: &["solver"],
-        damages: &[],
-    },
-    Difference {
-        why: "a certificate gives the id in the call, even where the API links another auction",
-        commands: &["auction"],
-        scenarios: &["wrong-auction", "wrapped-wrong-auction"],
-        facts: &["auction_id"],
         damages: &[],
     },
     Difference {
@@ -99,7 +71,15 @@ const DIFFERENCES: &[Difference] = &[
     Difference {
         why: "on the shared contract, only the API's link makes a settlement staging's",
         commands: &["audit", "backtest"],
-        scenarios: &["not-indexed"],
+        scenarios: &[
+            "not-indexed",
+            "swap",
+            "extra-order",
+            "wrong-winner",
+            "wrapped-wrong-winner",
+            "wrong-auction",
+            "wrapped-wrong-auction",
+        ],
         facts: &["has_trades"],
         damages: &[Damage::StagingOnProduction],
     },

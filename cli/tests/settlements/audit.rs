@@ -43,13 +43,13 @@ fn a_range_gives_every_settlement_in_every_format() {
     assert_eq!(hashes, ["wrong-auction", "wrapped-wrong-auction", "late", "missing-hook"].map(tx));
     assert_eq!(
         (ran.code, &summary["verdicts"]),
-        (1, &json!({ "PASS": 0, "UNCERTAIN": 1, "VIOLATION": 3 }))
+        (1, &json!({ "PASS": 0, "UNCERTAIN": 3, "VIOLATION": 1 }))
     );
     assert!(
         ran.stdout.contains("Settlements that reverted") && ran.stdout.contains("Protocol fees")
     );
     assert_eq!(desk.text("a.csv").lines().count(), 5);
-    assert_eq!(desk.text("a.html").matches("✗ VIOLATION").count(), 3);
+    assert_eq!(desk.text("a.html").matches("✗ VIOLATION").count(), 1);
 }
 
 #[test]

@@ -25,6 +25,7 @@ alloy_sol_types::sol! {
     function swap(SwapStep[] swaps, address[] tokens, TradeData trade);
     function setPreSignature(bytes orderUid, bool signed);
     function addSolver(address solver);
+    function isSolver(address solver) returns (bool);
     event Trade(
         address indexed owner, address sellToken, address buyToken, uint256 sellAmount,
         uint256 buyAmount, uint256 feeAmount, bytes orderUid

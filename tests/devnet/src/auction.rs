@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::{Address, B256, U256};
+use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolEvent;
 use anyhow::{Context, Result, ensure};
 
@@ -70,15 +70,6 @@ impl Devnet {
         let instance = self.gzipped_instance(&auction, timestamp)?;
         lock(book).add_auction(auction.clone(), instance);
         Ok(auction)
-    }
-
-    /// Records `tx` as the settlement of a winning bid. A lookup by hash finds the first auction
-    /// that the transaction was linked to.
-    pub fn link_settlement(&self, auction: &Auction, bid: &Bid, tx: B256) -> Result<()> {
-        let position = auction.position(bid)?;
-        ensure!(auction.ranking[position].is_winner, "the bid lost auction {}", auction.id);
-        lock(self.books.of(auction.environment)).link(auction.id, position, tx);
-        Ok(())
     }
 
     /// Adds a transaction's fills, in log order, to the trades endpoint. Their fee policies show

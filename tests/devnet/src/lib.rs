@@ -40,6 +40,7 @@ mod fees;
 mod front;
 mod http;
 mod instance;
+mod linking;
 mod market;
 mod math;
 mod node;

@@ -88,6 +88,8 @@ pub struct OrderRequest {
     pub pre_hooks: Vec<Hook>,
     /// Hooks to run after the trade.
     pub post_hooks: Vec<Hook>,
+    /// The entries of `metadata.wrappers` in its app data.
+    pub wrappers: Vec<serde_json::Value>,
     /// Where the order is placed.
     pub environment: Environment,
 }
@@ -110,6 +112,7 @@ impl OrderRequest {
             market_class: false,
             pre_hooks: Vec::new(),
             post_hooks: Vec::new(),
+            wrappers: Vec::new(),
             environment: Environment::Production,
         }
     }

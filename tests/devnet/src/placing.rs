@@ -123,6 +123,9 @@ fn app_data(request: &OrderRequest) -> String {
         let (pre, post) = (hooks_json(&request.pre_hooks), hooks_json(&request.post_hooks));
         metadata["hooks"] = json!({ "post": post, "pre": pre });
     }
+    if !request.wrappers.is_empty() {
+        metadata["wrappers"] = json!(request.wrappers);
+    }
     json!({ "appCode": "cowitness devnet", "metadata": metadata, "version": "1.14.0" }).to_string()
 }
 

@@ -76,13 +76,6 @@ fn an_unlimited_approval_is_pointed_out() {
     );
 }
 
-fn wrapper() -> Address {
-    let deployer = DEVNET.node.account("deployer of wrappers").unwrap();
-    let address = DEVNET.deploy_stand_in(&deployer, "Wrapper").unwrap();
-    DEVNET.allow_solver(address).unwrap();
-    address
-}
-
 #[test]
 fn a_decoy_copy_with_another_id_accuses_nobody() {
     let hash = settle(identity, |bid, auction| {
@@ -125,6 +118,8 @@ fn a_pre_hook_is_owed_only_on_a_fill_known_to_be_the_first() {
         Transaction::new(SETTLEMENT, DEVNET.settle_call(bid, auction))
     });
     certified_by(hash, BOTH, untouched).expect("C18=VIOLATION");
+    let sold_before = edit(ORDER, |order| shift(&mut order["executedSellAmount"], 1_000));
+    certified_by(hash, BOTH, sold_before).expect("overall=PASS C18=INFO");
     certified_by(hash, BOTH, refuse("trades", 500)).expect("overall=PASS C18=INFO");
     let earlier = json!({ "blockNumber": 1, "logIndex": 0, "txHash": tx("direct") });
     let filled_before =

@@ -5,6 +5,8 @@
 mod bundles;
 mod calldata;
 mod eras;
+mod hooks;
+mod links;
 mod lying_nodes;
 mod money;
 mod networks;
@@ -13,5 +15,6 @@ mod properties;
 mod records;
 mod reverts;
 mod scenarios;
+mod shuffled;
 mod subjects;
 mod support;

@@ -77,7 +77,10 @@ fn an_auction_found_only_by_its_id_must_match_the_settlement() {
             refuse("by_tx_hash", 404),
         )
     };
-    certified("wrong-winner", unlinked())
+    let other_order = edit(RECORD, |record| {
+        winner(record)["orders"][0]["id"] = json!(DEVNET.scenario("direct").order_uids[0]);
+    });
+    certified("wrong-winner", other_order)
         .expect("overall=UNCERTAIN C1=UNCERTAIN C2=UNCERTAIN C3=-");
     certified("short-of-bid", unlinked()).expect("C3=VIOLATION");
 }

@@ -18,8 +18,8 @@ const EXCEPTIONS: &[(&str, &str, &str)] = &[
     ("wrapped-short-of-bid", "overall=VIOLATION C3=VIOLATION", ""),
     ("wrong-winner", "overall=VIOLATION C2=VIOLATION", ""),
     ("wrapped-wrong-winner", "overall=VIOLATION C2=VIOLATION", ""),
-    ("wrong-auction", "overall=VIOLATION C1=VIOLATION", ""),
-    ("wrapped-wrong-auction", "overall=VIOLATION C1=VIOLATION", ""),
+    ("wrong-auction", "overall=UNCERTAIN C1=UNCERTAIN C2=-", ""),
+    ("wrapped-wrong-auction", "overall=UNCERTAIN C1=UNCERTAIN C2=-", ""),
     ("extra-order", "overall=VIOLATION C3=VIOLATION", ""),
     ("empty-settlement", "overall=VIOLATION C3=VIOLATION C4=- C5=-", ""),
     ("missing-hook", "overall=VIOLATION C18=VIOLATION", "overall=UNCERTAIN C18=UNCERTAIN"),
@@ -163,6 +163,7 @@ fn a_poor_price_is_pointed_out_without_changing_the_verdict() {
     assert!(
         poor.expect("overall=PASS").0["warnings"][0].as_str().unwrap().starts_with("Poor price")
     );
+    assert!(poor.0["warnings"][0].as_str().unwrap().contains("grounds for a claim"));
     assert_eq!(certified("direct", untouched).0["warnings"], json!([]));
 }
 

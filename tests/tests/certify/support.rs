@@ -1,10 +1,10 @@
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use alloy_primitives::{B256, Bytes, U256};
+use alloy_primitives::{Address, B256, Bytes, U256};
 use cowitness_core::certify::{Bundle, Error, Subject, certify, verify};
 use cowitness_core::fetch::Sources;
 use cowitness_devnet::addresses::{SETTLEMENT, USDC, WETH};
-use cowitness_devnet::{Bid, Devnet, OrderRequest, Transaction, units};
+use cowitness_devnet::{Auction, Bid, Devnet, OrderRequest, Transaction, units};
 use cowitness_tests::host;
 pub(crate) use cowitness_tests::host::{API, Exchange, NODE, Run, SECOND_NODE, TRACELESS_NODE};
 pub(crate) use serde_json::{Value, json};
@@ -196,7 +196,21 @@ pub(crate) fn shift_word(log: &mut Value, index: usize, by: i64) {
 }
 
 pub(crate) fn topic(address: &str) -> Value {
-    json!(address.parse::<alloy_primitives::Address>().unwrap().into_word())
+    json!(address.parse::<Address>().unwrap().into_word())
+}
+
+/// Tests take turns to send transactions.
+pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
+    static SENDING: Mutex<()> = Mutex::new(());
+    SENDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Deploys a wrapper, and lets it settle.
+pub(crate) fn wrapper() -> Address {
+    let deployer = DEVNET.node.account("deployer of wrappers").unwrap();
+    let address = DEVNET.deploy_stand_in(&deployer, "Wrapper").unwrap();
+    DEVNET.allow_solver(address).unwrap();
+    address
 }
 
 /// Wins an auction for one order, and then really sends whatever `transaction` makes of the bid.
@@ -204,8 +218,15 @@ pub(crate) fn settle(
     request: impl FnOnce(OrderRequest) -> OrderRequest,
     transaction: impl FnOnce(&mut Bid, u64) -> Transaction,
 ) -> B256 {
-    static SENDING: Mutex<()> = Mutex::new(());
-    let _turn = SENDING.lock().unwrap_or_else(PoisonError::into_inner);
+    settle_and_link(Devnet::link_settlement, request, transaction)
+}
+
+fn settle_and_link(
+    link: fn(&Devnet, &Auction, &Bid, B256) -> anyhow::Result<()>,
+    request: impl FnOnce(OrderRequest) -> OrderRequest,
+    transaction: impl FnOnce(&mut Bid, u64) -> Transaction,
+) -> B256 {
+    let _turn = take_turn();
     let (trader, solver) = (DEVNET.trader("carol").unwrap(), DEVNET.solver("otter").unwrap());
     let order = DEVNET
         .place_order(request(OrderRequest::sell(&trader, units(0.1, 18), WETH, USDC)))
@@ -215,13 +236,13 @@ pub(crate) fn settle(
     let mut executed = bid.clone();
     let receipt = DEVNET.node.execute(&solver, &transaction(&mut executed, auction.id)).unwrap();
     DEVNET.index_trades(&receipt, &executed.fills).unwrap();
-    DEVNET.link_settlement(&auction, &bid, receipt.transaction_hash).unwrap();
+    link(&DEVNET, &auction, &bid, receipt.transaction_hash).unwrap();
     receipt.transaction_hash
 }
 
-/// The same for a direct call whose bytes `change` has edited.
+/// The same for a direct call whose bytes `change` has edited. The API links it whatever its id.
 pub(crate) fn settle_edited(change: impl FnOnce(&mut Vec<u8>)) -> B256 {
-    settle(std::convert::identity, |bid, auction| {
+    settle_and_link(Devnet::link_unchecked, std::convert::identity, |bid, auction| {
         let mut call = DEVNET.settle_call(bid, auction).to_vec();
         change(&mut call);
         Transaction::new(SETTLEMENT, call)

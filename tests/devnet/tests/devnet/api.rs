@@ -35,6 +35,9 @@ fn a_hash_finds_its_record_only_where_it_was_indexed() {
     for scenario in DEVNET.scenarios() {
         let expected = match scenario.name {
             "not-indexed" | "reverted" | "wrapped-reverted" => (None, None),
+            // The API links only a winner's own settle() of exactly its bid's orders and auction.
+            "swap" | "extra-order" | "empty-settlement" => (None, None),
+            name if name.contains("wrong-") => (None, None),
             "staging" => (None, scenario.auction_id),
             _ => (scenario.auction_id, None),
         };
