@@ -50,6 +50,8 @@ type BidCounts = {
 /** The replay of the fairness filter, the winners and the reference scores. */
 type Selection = {
   verdict: Verdict;
+  /** The rule that the record fits; null if it fits none. */
+  rule: string | null;
   detail: string;
   discrepancies: string[];
 };
@@ -64,6 +66,8 @@ type Bid = {
   score_lower_bound: Amount | null;
   score_check: ScoreCheck;
   score_detail: string;
+  /** The fees and the arithmetic that reproduce the score, in words. */
+  score_rule: string | null;
   policy_source: PolicySource;
   /** For a winner. */
   landing: LandingReport | null;

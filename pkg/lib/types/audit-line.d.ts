@@ -62,7 +62,7 @@ type RowWarning = {
   sentence: string;
 };
 
-/** A trader's order. A solver's own liquidity is left out. */
+/** One trade that a row counts. */
 type TradeRow = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
@@ -71,12 +71,20 @@ type TradeRow = {
   buy_token: Token;
   executed_sell: Amount;
   executed_buy: Amount;
+  /** What the trader gave up, where that is not `sell_token`: through EthFlow, the chain's coin. */
+  sold_token: Token | null;
+  /** What arrived, where the token's own logs show less than `executed_buy`. */
+  arrived: Amount | null;
   /** The address of the token that `atoms` are in. */
   surplus_token: Address | null;
   atoms: Split;
   /** In wei, at the auction's prices. */
   native: Split;
   fees_estimated: boolean;
+  /** The auction's price of the surplus token, in wei per 10^18 atoms. */
+  native_price: Amount | null;
+  /** The trade itself contradicts the auction's prices, so `native` is unknown. */
+  price_refuted: boolean;
 };
 
 /** A token, with what it says its symbol and decimals are. */
@@ -89,12 +97,16 @@ type Token = {
 /** A whole number of atoms or wei, in decimal. */
 type Amount = string;
 
-/** Where the value of trades went. */
+/** One value for each place that the value of trades went to. */
 type Split = {
   surplus: Amount | null;
   protocol_fee: Amount | null;
   partner_fee: Amount | null;
   network_fee: Amount | null;
+  /** All three fees together, which can be known when the split is not. */
+  total_fee: Amount | null;
+  /** What was withheld from the winning bid. It is no fee. */
+  shortfall: Amount | null;
 };
 
 /** The findings on many settlements. It serializes as the summary, without the rows. */
@@ -114,7 +126,7 @@ type Audit = {
   /** The rows that have a warning, by its kind. */
   warnings: Record<string, number>;
   trades: number;
-  /** Trades of which some figure is unknown, and so is missing from the totals. */
+  /** Trades that some total in wei lacks, since a fee or a price is unknown. */
   incomplete_trades: number;
   estimated_trades: number;
   totals: Record<string, Totals>;
@@ -140,15 +152,47 @@ type Verdicts = {
   VIOLATION: number;
 };
 
+/** The sums over one chain's trades. A sum is null if it covers no trade. */
 type Totals = {
+  trades: number;
   /** In wei, each trade at its own auction's prices. */
   native: Split;
+  /** How many trades each sum in `native` covers. */
+  covered: Split2;
   by_token: TokenTotals[];
+  /** The trades whose auction gave their token a price that cannot be trusted. */
+  outliers: Priced[];
 };
 
+/** One value for each place that the value of trades went to. */
+type Split2 = {
+  surplus: number;
+  protocol_fee: number;
+  partner_fee: number;
+  network_fee: number;
+  /** All three fees together, which can be known when the split is not. */
+  total_fee: number;
+  /** What was withheld from the winning bid. It is no fee. */
+  shortfall: number;
+};
+
+/** The sums over the trades whose surplus is in one token. */
 type TokenTotals = {
   token: Token;
+  trades: number;
   atoms: Split;
+  /** How many trades each sum in `atoms` covers. */
+  covered: Split2;
+};
+
+/** A trade whose auction gave its token a price. */
+type Priced = {
+  tx_hash: FixedBytes;
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  order_uid: `0x${string}`;
+  token: Address;
+  /** The trade itself contradicts the price, so the sums in wei leave it out. */
+  left_out: boolean;
 };
 
 /** A winning bid for which the record names no transaction. */

@@ -14,7 +14,7 @@ type BatchSummary = {
   /** The rows that have a warning, by its kind. */
   warnings: Record<string, number>;
   trades: number;
-  /** Trades of which some figure is unknown, and so is missing from the totals. */
+  /** Trades that some total in wei lacks, since a fee or a price is unknown. */
   incomplete_trades: number;
   estimated_trades: number;
   totals: Record<string, Totals>;
@@ -27,26 +27,52 @@ type Verdicts = {
   VIOLATION: number;
 };
 
+/** The sums over one chain's trades. A sum is null if it covers no trade. */
 type Totals = {
+  trades: number;
   /** In wei, each trade at its own auction's prices. */
   native: Split;
+  /** How many trades each sum in `native` covers. */
+  covered: Split2;
   by_token: TokenTotals[];
+  /** The trades whose auction gave their token a price that cannot be trusted. */
+  outliers: Priced[];
 };
 
-/** Where the value of trades went. */
+/** One value for each place that the value of trades went to. */
 type Split = {
   surplus: Amount | null;
   protocol_fee: Amount | null;
   partner_fee: Amount | null;
   network_fee: Amount | null;
+  /** All three fees together, which can be known when the split is not. */
+  total_fee: Amount | null;
+  /** What was withheld from the winning bid. It is no fee. */
+  shortfall: Amount | null;
 };
 
 /** A whole number of atoms or wei, in decimal. */
 type Amount = string;
 
+/** One value for each place that the value of trades went to. */
+type Split2 = {
+  surplus: number;
+  protocol_fee: number;
+  partner_fee: number;
+  network_fee: number;
+  /** All three fees together, which can be known when the split is not. */
+  total_fee: number;
+  /** What was withheld from the winning bid. It is no fee. */
+  shortfall: number;
+};
+
+/** The sums over the trades whose surplus is in one token. */
 type TokenTotals = {
   token: Token;
+  trades: number;
   atoms: Split;
+  /** How many trades each sum in `atoms` covers. */
+  covered: Split2;
 };
 
 /** A token, with what it says its symbol and decimals are. */
@@ -58,6 +84,19 @@ type Token = {
 
 /** hexadecimal string */
 type Address = `0x${string}`;
+
+/** A trade whose auction gave its token a price. */
+type Priced = {
+  tx_hash: FixedBytes;
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  order_uid: `0x${string}`;
+  token: Address;
+  /** The trade itself contradicts the price, so the sums in wei leave it out. */
+  left_out: boolean;
+};
+
+/** hexadecimal string */
+type FixedBytes = `0x${string}`;
 
 /** A row that is done with. */
 type Listed = {
@@ -82,13 +121,12 @@ type Listed = {
   warnings: RowWarning[];
   late_by_blocks: number | null;
   trades: TradeRow[];
+  /** For an order, its other settlements, newest first. */
+  earlier_fills?: Done[];
 };
 
 /** A chain with a CoW Protocol orderbook. It parses from its name, a common alias or its chain id, in any letter case. */
 type Network = "mainnet" | "arbitrum" | "base" | "gnosis" | "polygon" | "avalanche" | "bnb" | "ink" | "linea" | "plasma" | "sepolia";
-
-/** hexadecimal string */
-type FixedBytes = `0x${string}`;
 
 /** The outcome of a check, from the mildest to the gravest. */
 type Verdict = "PASS" | "INFO" | "UNCERTAIN" | "VIOLATION";
@@ -109,7 +147,7 @@ type RowWarning = {
   sentence: string;
 };
 
-/** A trader's order. A solver's own liquidity is left out. */
+/** One trade that a row counts. */
 type TradeRow = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
@@ -118,10 +156,44 @@ type TradeRow = {
   buy_token: Token;
   executed_sell: Amount;
   executed_buy: Amount;
+  /** What the trader gave up, where that is not `sell_token`: through EthFlow, the chain's coin. */
+  sold_token: Token | null;
+  /** What arrived, where the token's own logs show less than `executed_buy`. */
+  arrived: Amount | null;
   /** The address of the token that `atoms` are in. */
   surplus_token: Address | null;
   atoms: Split;
   /** In wei, at the auction's prices. */
   native: Split;
   fees_estimated: boolean;
+  /** The auction's price of the surplus token, in wei per 10^18 atoms. */
+  native_price: Amount | null;
+  /** The trade itself contradicts the auction's prices, so `native` is unknown. */
+  price_refuted: boolean;
+};
+
+/** A row that is done with. */
+type Done = {
+  /** Its certificate, within the folder. */
+  file: string | null;
+  network: Network | null;
+  tx_hash: FixedBytes | null;
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  order_uid: `0x${string}` | null;
+  block_number: number | null;
+  block_time: string | null;
+  auction_id: number | null;
+  solver: Address | null;
+  /** `null` without a certificate. */
+  verdict: Verdict | null;
+  /** Why the certificate is missing or incomplete. */
+  error: string | null;
+  summary: string | null;
+  flagged: Flag[];
+  /** Those on the whole settlement and on the trades that the row counts. */
+  warnings: RowWarning[];
+  late_by_blocks: number | null;
+  trades: TradeRow[];
+  /** For an order, its other settlements, newest first. */
+  earlier_fills?: Done[];
 };

@@ -10,13 +10,15 @@ type Bundle = {
   exchanges: Exchange[];
 };
 
-/** All that decides what a run asks for. A bundle stores it. */
+/** All that decides what a run asks for and concludes. A bundle stores it. */
 type Request = {
   network: Network;
   /** The user's nodes were given without a chain, so theirs is checked. */
   own_node: boolean;
   /** Built-in nodes may be asked to confirm a revert. */
   public_witnesses: boolean;
+  /** Those that the user added to the built-in ones. */
+  fee_schedules?: FeeSchedules;
   tx: FixedBytes;
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   order: `0x${string}`;
@@ -26,6 +28,8 @@ type Request = {
   own_node: boolean;
   /** Built-in nodes may be asked to confirm a revert. */
   public_witnesses: boolean;
+  /** Those that the user added to the built-in ones. */
+  fee_schedules?: FeeSchedules;
   tx: FixedBytes;
 } | {
   network: Network;
@@ -33,6 +37,8 @@ type Request = {
   own_node: boolean;
   /** Built-in nodes may be asked to confirm a revert. */
   public_witnesses: boolean;
+  /** Those that the user added to the built-in ones. */
+  fee_schedules?: FeeSchedules;
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   order: `0x${string}`;
 };
@@ -42,6 +48,34 @@ type Network = "mainnet" | "arbitrum" | "base" | "gnosis" | "polygon" | "avalanc
 
 /** hexadecimal string */
 type FixedBytes = `0x${string}`;
+
+/** Fee schedules to try before the built-in ones. The default adds none. It deserializes from the file that `docs/eras.md` describes, or from the same in JSON. */
+type FeeSchedules = {
+  schedule: AddedSchedule[];
+};
+
+/** One schedule, with the days and the chains that it covers. */
+type AddedSchedule = {
+  name: string;
+  /** Its first day. */
+  from: Day | null;
+  /** The day after its last. */
+  until: Day | null;
+  /** Empty for all chains. */
+  networks: Network[];
+  out_of_market: GainFee | null;
+  in_market: GainFee | null;
+  volume_factors: number[];
+};
+
+/** A day in UTC, written like 2027-01-15. */
+type Day = string;
+
+/** A fee of `factor` times a trader's gain, but at most `max_volume_factor` times the volume. */
+type GainFee = {
+  factor: number;
+  max_volume_factor: number;
+};
 
 /** The findings on one transaction. It serializes as the certificate's JSON. */
 type Certificate = {
@@ -117,6 +151,8 @@ type Finding = {
   api_auction_id?: number | null;
   /** The bytes after the call's arguments, if they are no auction id. */
   suffix_len?: number;
+  /** Why the API has no record, if it has none. */
+  record_absence?: RecordAbsence | null;
 } | {
   check: "C2.winner-legitimacy";
   verdict: Verdict;
@@ -234,6 +270,8 @@ type Finding = {
   recomputed_score?: Amount | null;
   reported_score?: Amount;
   policy_source?: PolicySource;
+  /** The fees and the arithmetic that reproduce the score, in words; null if none do. */
+  rule?: string | null;
   /** The score with no fees at all. */
   lower_bound?: string;
 } | {
@@ -242,12 +280,17 @@ type Finding = {
   detail: string;
   rests_on: Basis[];
   hooks?: ListedHook[];
+  /** The wrappers that orders require. */
+  wrappers?: ListedWrapper[];
+  /** How many traders' orders have hooks that are unknown or were not checked. */
+  unchecked_orders?: number;
 } | {
   check: "C19.winner-selection";
   verdict: Verdict;
   detail: string;
   rests_on: Basis[];
   discrepancies?: string[];
+  rule?: string | null;
 } | {
   check: "C20.finality";
   verdict: Verdict;
@@ -262,18 +305,26 @@ type Verdict = "PASS" | "INFO" | "UNCERTAIN" | "VIOLATION";
 /** How a transaction reached the settlement contract. */
 type RouteKind = "direct" | "swap" | "unread" | "traced" | "embedded";
 
+/** Why a record is absent. */
+type RecordAbsence = "not_out_yet" | "too_old" | "no_auction" | "unexplained" | "age_unknown";
+
 /** A whole number of atoms or wei, in decimal. */
 type Amount = string;
 
-/** What only the signed order can tell. */
+/** One trade of a settlement. */
 type Entry = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
   owner: Address;
   sell_token: Token;
   buy_token: Token;
+  /** What the trader gave up: the sell token, or through EthFlow the chain's own coin. */
+  sold_token: Token;
   executed_sell: Amount;
+  /** What the contract paid out. */
   executed_buy: Amount;
+  /** The same, unless the token's own logs show that less arrived. */
+  received: Amount;
   executed_sell_human: string | null;
   executed_buy_human: string | null;
   fee_atoms: Amount;
@@ -296,8 +347,12 @@ type Entry = {
   /** The owner, or for EthFlow the user whom the API names. */
   trader: Address | null;
   eth_flow: boolean;
+  /** The trader's own expiry of an EthFlow order, as the API reports it. */
+  user_valid_to_utc: string | null;
   /** Brought by the solver, not a trader's order in the auction. */
   liquidity: boolean;
+  /** Brought by the solver too, but the official score counts its surplus, as for a CoW AMM. */
+  surplus_capturing: boolean;
   /** The value received against the value sold, at the auction's prices. */
   reference_bps: number | null;
   money: Money | null;
@@ -322,13 +377,23 @@ type Money = {
   partner_fee: Figure;
   /** The two together, which can be known when the split is not. */
   policy_fees: Figure;
-  /** What the solver kept for gas. It follows from the solver's own prices, which nothing checks. */
+  /** What the trader paid for gas: the signed fee, or else what follows from the solver's own prices, which nothing checks. */
   network_fee: Figure;
-  /** The price was worse than the winning bid's, and the network fee takes in the difference. */
+  /** Protocol, partner and network fees together, which can be known when the split is not. */
+  total_fee: Figure;
+  /** How much worse the fill was than the winning bid's price. It is no fee. */
+  shortfall: Figure;
+  /** There is a shortfall. */
   short_of_bid: boolean;
   policy_source: PolicySource;
+  /** The rule that gives the protocol and partner fees, in words. */
+  fee_rule: string | null;
   /** The policies are derived, and the auction's score does not confirm them. */
   fees_estimated: boolean;
+  /** The auction's price of the token, in wei per 10^18 atoms. */
+  native_price: Amount | null;
+  /** The trade itself contradicts the auction's prices, so no figure has a native value. */
+  price_refuted: boolean;
   quote: Comparison | null;
   rival_bids: Rival[];
 };
@@ -356,7 +421,7 @@ type Comparison = {
   advantage_bps: number | null;
 };
 
-/** Another price, applied to this fill's size. */
+/** Another solver's best offer for the order. */
 type Rival = {
   solver: Address | null;
   ranking: number | null;
@@ -413,13 +478,26 @@ type ListedHook = {
   stage: HookStage;
   target: Address;
   status: HookStatus;
+  /** The owner signed for it, but the orderbook did not pass it on to solvers. */
+  never_asked: boolean;
 };
 
 /** Whether a hook runs before or after its order's trade. */
 type HookStage = "pre" | "post";
 
 /** What became of a hook. */
-type HookStatus = "succeeded" | "failed" | "included" | "not_required" | "short_of_gas" | "unconfirmed" | "missing";
+type HookStatus = "succeeded" | "failed" | "included" | "gas_unchecked" | "not_required" | "short_of_gas" | "unconfirmed" | "missing";
+
+/** A wrapper that an order requires, and what became of it. */
+type ListedWrapper = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  address: Address;
+  status: WrapperStatus;
+};
+
+/** What became of a required wrapper. */
+type WrapperStatus = "ran" | "included" | "unconfirmed" | "skipped";
 
 /** How safe a block is from a reorganisation, by the node's `finalized` and `safe` tags. */
 type Finality = "finalized" | "safe" | "recent" | "unknown";

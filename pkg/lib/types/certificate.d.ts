@@ -81,6 +81,8 @@ type Finding = {
   api_auction_id?: number | null;
   /** The bytes after the call's arguments, if they are no auction id. */
   suffix_len?: number;
+  /** Why the API has no record, if it has none. */
+  record_absence?: RecordAbsence | null;
 } | {
   check: "C2.winner-legitimacy";
   verdict: Verdict;
@@ -198,6 +200,8 @@ type Finding = {
   recomputed_score?: Amount | null;
   reported_score?: Amount;
   policy_source?: PolicySource;
+  /** The fees and the arithmetic that reproduce the score, in words; null if none do. */
+  rule?: string | null;
   /** The score with no fees at all. */
   lower_bound?: string;
 } | {
@@ -206,12 +210,17 @@ type Finding = {
   detail: string;
   rests_on: Basis[];
   hooks?: ListedHook[];
+  /** The wrappers that orders require. */
+  wrappers?: ListedWrapper[];
+  /** How many traders' orders have hooks that are unknown or were not checked. */
+  unchecked_orders?: number;
 } | {
   check: "C19.winner-selection";
   verdict: Verdict;
   detail: string;
   rests_on: Basis[];
   discrepancies?: string[];
+  rule?: string | null;
 } | {
   check: "C20.finality";
   verdict: Verdict;
@@ -226,18 +235,26 @@ type Verdict = "PASS" | "INFO" | "UNCERTAIN" | "VIOLATION";
 /** How a transaction reached the settlement contract. */
 type RouteKind = "direct" | "swap" | "unread" | "traced" | "embedded";
 
+/** Why a record is absent. */
+type RecordAbsence = "not_out_yet" | "too_old" | "no_auction" | "unexplained" | "age_unknown";
+
 /** A whole number of atoms or wei, in decimal. */
 type Amount = string;
 
-/** What only the signed order can tell. */
+/** One trade of a settlement. */
 type Entry = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
   owner: Address;
   sell_token: Token;
   buy_token: Token;
+  /** What the trader gave up: the sell token, or through EthFlow the chain's own coin. */
+  sold_token: Token;
   executed_sell: Amount;
+  /** What the contract paid out. */
   executed_buy: Amount;
+  /** The same, unless the token's own logs show that less arrived. */
+  received: Amount;
   executed_sell_human: string | null;
   executed_buy_human: string | null;
   fee_atoms: Amount;
@@ -260,8 +277,12 @@ type Entry = {
   /** The owner, or for EthFlow the user whom the API names. */
   trader: Address | null;
   eth_flow: boolean;
+  /** The trader's own expiry of an EthFlow order, as the API reports it. */
+  user_valid_to_utc: string | null;
   /** Brought by the solver, not a trader's order in the auction. */
   liquidity: boolean;
+  /** Brought by the solver too, but the official score counts its surplus, as for a CoW AMM. */
+  surplus_capturing: boolean;
   /** The value received against the value sold, at the auction's prices. */
   reference_bps: number | null;
   money: Money | null;
@@ -286,13 +307,23 @@ type Money = {
   partner_fee: Figure;
   /** The two together, which can be known when the split is not. */
   policy_fees: Figure;
-  /** What the solver kept for gas. It follows from the solver's own prices, which nothing checks. */
+  /** What the trader paid for gas: the signed fee, or else what follows from the solver's own prices, which nothing checks. */
   network_fee: Figure;
-  /** The price was worse than the winning bid's, and the network fee takes in the difference. */
+  /** Protocol, partner and network fees together, which can be known when the split is not. */
+  total_fee: Figure;
+  /** How much worse the fill was than the winning bid's price. It is no fee. */
+  shortfall: Figure;
+  /** There is a shortfall. */
   short_of_bid: boolean;
   policy_source: PolicySource;
+  /** The rule that gives the protocol and partner fees, in words. */
+  fee_rule: string | null;
   /** The policies are derived, and the auction's score does not confirm them. */
   fees_estimated: boolean;
+  /** The auction's price of the token, in wei per 10^18 atoms. */
+  native_price: Amount | null;
+  /** The trade itself contradicts the auction's prices, so no figure has a native value. */
+  price_refuted: boolean;
   quote: Comparison | null;
   rival_bids: Rival[];
 };
@@ -320,7 +351,7 @@ type Comparison = {
   advantage_bps: number | null;
 };
 
-/** Another price, applied to this fill's size. */
+/** Another solver's best offer for the order. */
 type Rival = {
   solver: Address | null;
   ranking: number | null;
@@ -377,13 +408,26 @@ type ListedHook = {
   stage: HookStage;
   target: Address;
   status: HookStatus;
+  /** The owner signed for it, but the orderbook did not pass it on to solvers. */
+  never_asked: boolean;
 };
 
 /** Whether a hook runs before or after its order's trade. */
 type HookStage = "pre" | "post";
 
 /** What became of a hook. */
-type HookStatus = "succeeded" | "failed" | "included" | "not_required" | "short_of_gas" | "unconfirmed" | "missing";
+type HookStatus = "succeeded" | "failed" | "included" | "gas_unchecked" | "not_required" | "short_of_gas" | "unconfirmed" | "missing";
+
+/** A wrapper that an order requires, and what became of it. */
+type ListedWrapper = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  address: Address;
+  status: WrapperStatus;
+};
+
+/** What became of a required wrapper. */
+type WrapperStatus = "ran" | "included" | "unconfirmed" | "skipped";
 
 /** How safe a block is from a reorganisation, by the node's `finalized` and `safe` tags. */
 type Finality = "finalized" | "safe" | "recent" | "unknown";

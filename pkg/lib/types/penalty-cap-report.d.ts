@@ -9,7 +9,7 @@ type PenaltyCapReport = {
   subject: Subject;
   config: Assumed;
   overall: Verdict;
-  summary: Summary;
+  summary: CapCounts;
   warnings: string[];
   orders: Order[];
   not_verifiable: string[];
@@ -98,7 +98,7 @@ type Skipped = {
 type Verdict = "MATCH" | "NO_PUBLISHED_CAP" | "NOT_COMPUTABLE" | "DIFFERENCE";
 
 /** How many orders had each verdict, regime and flag. */
-type Summary = {
+type CapCounts = {
   orders: number;
   distinct_orders: number;
   verdicts: Record<string, number>;

@@ -61,7 +61,7 @@ type RowWarning = {
   sentence: string;
 };
 
-/** A trader's order. A solver's own liquidity is left out. */
+/** One trade that a row counts. */
 type TradeRow = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
@@ -70,12 +70,20 @@ type TradeRow = {
   buy_token: Token;
   executed_sell: Amount;
   executed_buy: Amount;
+  /** What the trader gave up, where that is not `sell_token`: through EthFlow, the chain's coin. */
+  sold_token: Token | null;
+  /** What arrived, where the token's own logs show less than `executed_buy`. */
+  arrived: Amount | null;
   /** The address of the token that `atoms` are in. */
   surplus_token: Address | null;
   atoms: Split;
   /** In wei, at the auction's prices. */
   native: Split;
   fees_estimated: boolean;
+  /** The auction's price of the surplus token, in wei per 10^18 atoms. */
+  native_price: Amount | null;
+  /** The trade itself contradicts the auction's prices, so `native` is unknown. */
+  price_refuted: boolean;
 };
 
 /** A token, with what it says its symbol and decimals are. */
@@ -88,10 +96,14 @@ type Token = {
 /** A whole number of atoms or wei, in decimal. */
 type Amount = string;
 
-/** Where the value of trades went. */
+/** One value for each place that the value of trades went to. */
 type Split = {
   surplus: Amount | null;
   protocol_fee: Amount | null;
   partner_fee: Amount | null;
   network_fee: Amount | null;
+  /** All three fees together, which can be known when the split is not. */
+  total_fee: Amount | null;
+  /** What was withheld from the winning bid. It is no fee. */
+  shortfall: Amount | null;
 };
