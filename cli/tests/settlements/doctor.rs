@@ -40,7 +40,7 @@ fn a_service_that_differs_from_what_is_assumed_is_broken() {
     });
     let (code, faults) = diagnosis(&changed.divert(&endpoints(&DEVNET)));
     // The relay passes no CORS header on.
-    let unreadable = ["node lacking", "API lacking", "staging API lacking"];
+    let unreadable = ["node lacking", "node lacking", "API lacking", "staging API lacking"];
     assert_eq!(code, 1);
     assert_eq!(faults[..2], ["auctions broken", "auction bodies lacking"]);
     assert_eq!(faults[2..], unreadable);

@@ -133,7 +133,7 @@ pub(crate) struct Settled {
     /// It is on a contract that the run's environment shared, so only the API's link shows whose it is.
     needs_link: bool,
     pub(super) is_direct: bool,
-    /// Who sent a direct call. For a wrapped one, the winner on record, or else the contract called.
+    /// Who called the contract itself. For a wrapped call, the winner on record, or else the contract called.
     pub(super) submitter: Address,
     /// The terms are missing where a wrapper hides its call.
     pub(super) trades: Vec<(Trade, Option<Terms>)>,
@@ -179,7 +179,7 @@ impl Settled {
             contract: settlement.contract,
             needs_link: false,
             is_direct: route.is_direct,
-            submitter: tx.to.filter(|_| !route.is_direct).unwrap_or(tx.from),
+            submitter: tx.to.filter(|to| Contract::at(*to).is_none()).unwrap_or(tx.from),
             trades: with_terms(settlement),
         };
         let traded = route.settlements.iter().filter(|it| route.is_direct || !it.trades.is_empty());

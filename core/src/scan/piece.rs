@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::blocks::Blocks;
 use super::filter::{Filter, Sighting};
+use crate::fetch::LogHabits;
 use crate::fetch::evidence::{Evidence, Outcome, Pending};
 use crate::fetch::need::{Need, Nodes};
-use crate::fetch::LogHabits;
 use crate::wire::lenient::Number;
 use crate::wire::logs::Logs;
 

@@ -136,7 +136,8 @@ fn claiming_an_older_version_does_not_excuse_a_missing_record_or_receipt() {
 
 #[test]
 fn an_older_bundle_that_no_version_could_have_written_is_altered() {
-    let changes: [(fn(&mut Value), &str); 6] = [
+    type Change = fn(&mut Value);
+    let changes: [(Change, &str); 6] = [
         (|file| file["certificate"]["overall"] = json!("PASS"), "its own checks give VIOLATION"),
         (|file| file["certificate"]["checks"] = Value::Null, "no verdict or no checks"),
         (|file| file["request"]["tx"] = json!(tx("direct")), "another transaction"),

@@ -33,7 +33,10 @@ pub struct WalletAudit {
 /// Settlements that have passed. Give the same one to each run against the same endpoints, and a
 /// higher limit fetches only the older trades.
 #[derive(Clone, Default)]
-pub struct Passed(Rc<RefCell<BTreeMap<(Network, Address, Sighting), Examined>>>);
+pub struct Passed(Rc<RefCell<BTreeMap<WalletSettlement, Examined>>>);
+
+/// A settlement on a chain, as one wallet sees it.
+type WalletSettlement = (Network, Address, Sighting);
 
 /// Audits the newest `limit` settlements that CoW's API lists for `owner`, a [`Scope::Owner`].
 pub fn wallet(

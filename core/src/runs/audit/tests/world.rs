@@ -153,6 +153,7 @@ impl World {
             }
             _ if first == "finalized" || first == "safe" => self.header(self.finalized),
             (_, Some(recorded)) => return Response::new(200, recorded),
+            _ if first == "latest" => self.header(self.head),
             (Some("eth_getBlockByNumber"), _) => self.header(number(first)),
             (Some(_), _) => Value::Null,
             (None, _) => return Response::new(404, ""),
