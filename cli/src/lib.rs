@@ -24,6 +24,7 @@ mod pacing;
 mod penalty_cap;
 mod report_output;
 mod signals;
+mod solver_map;
 mod store;
 mod transport;
 mod verify;

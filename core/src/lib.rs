@@ -48,6 +48,7 @@ mod random;
 #[cfg(test)]
 mod reference;
 
+pub use facts::solver_names::{BadSolverMap, SolverNames};
 pub use protocol::eras::FeeSchedules;
 pub use protocol::network::{Env, Network, UnknownName};
 pub use protocol::order::OrderUid;

@@ -92,6 +92,11 @@ impl BasisPoints {
         Some(Self(if to < from { -size } else { size }))
     }
 
+    /// `part` as a share of `whole`.
+    pub(crate) fn share(part: U256, whole: U256) -> Option<Self> {
+        Self::change(whole, whole.checked_add(part)?)
+    }
+
     pub(crate) fn negated(self) -> Self {
         Self(-self.0)
     }

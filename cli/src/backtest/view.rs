@@ -6,10 +6,9 @@ use std::path::Path;
 use alloy_primitives::Address;
 use anyhow::{Context, ensure};
 use cowitness_core::backtest::{Judgement, Options, Report, Summary};
-use serde_json::value::RawValue;
 
 use super::args::ViewArgs;
-use crate::{input, output};
+use crate::{output, solver_map};
 
 pub(super) const GATE_TRIPPED: u8 = 4;
 
@@ -18,27 +17,9 @@ pub(super) struct View<'a> {
     names: BTreeMap<Address, String>,
 }
 
-fn read_names(path: &Path) -> anyhow::Result<BTreeMap<Address, String>> {
-    let advice =
-        || format!(r#"{} is no solver map; write it as {{"0x…": "name"}}"#, path.display());
-    let names: BTreeMap<String, Box<RawValue>> =
-        serde_json::from_str(&input::text(path, 16)?).with_context(advice)?;
-    // Other keys are comments.
-    let entry = |(key, name): (String, Box<RawValue>)| {
-        Some((
-            key.trim().to_ascii_lowercase().parse().ok()?,
-            serde_json::from_str::<String>(name.get()).ok()?,
-        ))
-    };
-    let count = names.len();
-    let names: BTreeMap<_, _> = names.into_iter().filter_map(entry).collect();
-    ensure!(count == 0 || !names.is_empty(), advice());
-    Ok(names)
-}
-
 impl<'a> View<'a> {
     pub(super) fn new(args: &'a ViewArgs) -> anyhow::Result<Self> {
-        let names = args.solver_map.as_deref().map(read_names).transpose()?.unwrap_or_default();
+        let names = solver_map::read(args.solver_map.as_deref())?.into();
         let folder = args.html_out.as_deref().and_then(Path::parent);
         if let Some(folder) = folder.filter(|folder| !folder.as_os_str().is_empty()) {
             ensure!(

@@ -30,6 +30,8 @@ pub(super) enum Unknown {
         "without the order's app data, the protocol's and the partner's fees cannot be told apart"
     )]
     NoAppData,
+    #[error("the partners' fees cannot be told apart")]
+    UnsplitPartners,
     #[error("the solver's prices are in a call that could not be read")]
     UnreadCall,
     #[error("the solver's own prices leave no room for it")]
@@ -83,6 +85,11 @@ impl Costs {
             total,
         }
     }
+
+    /// Prices that show no fee at all may hide one, unless the fee policies say the same.
+    pub(super) fn may_hide_fees(&self) -> bool {
+        self.network.is_err() && self.total == Ok(U256::ZERO)
+    }
 }
 
 /// The fee that the owner signed, which paid for gas until March 2024 (CIP-38). It is in the sell
@@ -107,11 +114,7 @@ fn network_fee(fill: &Fill<'_>, order: &Order, paid: &Fees, shortfall: U256) -> 
     if shortfall.is_zero() {
         return left_after(fill, paid.total);
     }
-    let mut due = fill.trade.net();
-    match order.kind {
-        Kind::Sell => due.buy = math::add(due.buy, shortfall)?,
-        Kind::Buy => due.sell = math::sub(due.sell, shortfall)?,
-    }
+    let due = fill.trade.net().improved_by(order.kind, shortfall)?;
     let policies: Vec<_> = paid.charged.iter().map(|(policy, _)| *policy).collect();
     let as_bid = fees::read_back(&score::Fill::of(order, due), &policies, Rounding::Nearest)?;
     left_after(fill, math::add(score::total(as_bid), shortfall)?)

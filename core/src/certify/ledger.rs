@@ -9,6 +9,7 @@ use super::checks::Scores;
 use super::costs::{self, Amount};
 use super::gather::Case;
 use super::money::{self, Money};
+use crate::facts::dollars::{DollarSource, Usd};
 use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::payouts::{Arrival, payouts};
 use crate::fetch::tokens::Token;
@@ -51,6 +52,13 @@ pub(crate) struct Entry {
     pub(crate) surplus_capturing: bool,
     /// The value received against the value sold, at the auction's prices.
     pub(crate) reference_bps: Option<BasisPoints>,
+    /// The trade's size in dollars: what was sold, or if only the other token has a price, what
+    /// was bought.
+    pub(crate) value_usd: Option<Usd>,
+    /// Where this trade's figures in dollars come from.
+    pub(crate) usd_source: Option<DollarSource>,
+    /// The app through which the order says that it was placed.
+    pub(crate) app_code: Option<String>,
     pub(crate) money: Option<Money>,
 }
 
@@ -164,6 +172,8 @@ impl Entry {
         let eth_flow_data =
             fill.listed.found().filter(|_| eth_flow).and_then(|it| it.ethflow_data.0);
         let surplus_capturing = fill.is_liquidity() && scores.counts(trade.uid);
+        let (money, worth) = money::trace(case, fill, scores, shortfall);
+        let (value_usd, usd_source) = worth.value().unzip();
         Self {
             uid: trade.uid,
             owner: trade.owner,
@@ -183,7 +193,10 @@ impl Entry {
             liquidity: fill.is_liquidity() && !surplus_capturing,
             surplus_capturing,
             reference_bps: reference_bps(case, fill),
-            money: money::trace(case, fill, scores, shortfall),
+            value_usd,
+            usd_source,
+            app_code: fill.app_data().and_then(|data| data.app_code),
+            money,
             sell_token: sell,
             buy_token: buy,
         }

@@ -14,9 +14,11 @@ pub(crate) mod finding;
 mod gather;
 pub(crate) mod ledger;
 pub(crate) mod money;
+pub(crate) mod partners;
 mod subject;
 mod summary;
 pub(crate) mod warning;
+mod worth;
 
 use serde::{Deserialize, Serialize};
 

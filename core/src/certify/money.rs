@@ -3,27 +3,27 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use alloy_primitives::{Address, I256, U256, U512};
+use alloy_primitives::{Address, I256, U256};
 use serde::Serialize;
 
 use super::checks::Scores;
 use super::costs::{Amount, Costs};
 use super::gather::Case;
+use super::partners::{Partner, partners};
+use super::worth::Worth;
+use crate::facts::dollars::{DollarRate, Usd};
 use crate::facts::fees::{Fees, surplus};
 use crate::facts::policies::PolicySource;
 use crate::facts::settlement::fills::Fill;
-use crate::facts::settlement::link::{AuctionLink, MatchedRecord};
+use crate::facts::settlement::link::AuctionLink;
 use crate::fetch::tokens::Token;
 use crate::protocol::math::{self, native_value};
-use crate::protocol::order::{Amounts, Kind, Order};
+use crate::protocol::order::{Amounts, Kind};
 use crate::protocol::score;
 use crate::text::{BasisPoints, Decimal, units};
 use crate::wire::competition::Solution;
 
 const RIVALS_SHOWN: usize = 3;
-/// An auction's prices are not used for a trade if they value one side, before fees, at more than
-/// this many times the other.
-const MAX_PRICE_MISMATCH: u64 = 3;
 
 /// Where one trade's value went. Every amount is in the order's surplus token.
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +40,14 @@ pub(crate) struct Money {
     pub(crate) network_fee: Figure,
     /// Protocol, partner and network fees together, which can be known when the split is not.
     pub(crate) total_fee: Figure,
+    /// `total_fee` in basis points of the trade before fees.
+    pub(crate) total_fee_bps: Option<BasisPoints>,
+    /// The trade before fees, which is what they are a share of.
+    pub(crate) before_fees: Option<Decimal<U256>>,
+    /// Each partner fee that the order grants.
+    pub(crate) partners: Vec<Partner>,
+    /// The network fee beside what the transaction's gas cost.
+    pub(crate) gas: Option<GasCost>,
     /// How much worse the fill was than the winning bid's price. It is no fee.
     pub(crate) shortfall: Figure,
     /// There is a shortfall.
@@ -53,7 +61,10 @@ pub(crate) struct Money {
     pub(crate) native_price: Option<Decimal<U256>>,
     /// The trade itself contradicts the auction's prices, so no figure has a native value.
     pub(crate) price_refuted: bool,
+    /// The fill after all fees, against its quote. A quote allows for the network fee only.
     pub(crate) quote: Option<Comparison>,
+    /// The same with the protocol's and partners' fees added back: how the price itself did.
+    pub(crate) quote_before_fees: Option<Comparison>,
     pub(crate) rival_bids: Vec<Rival>,
 }
 
@@ -66,6 +77,8 @@ pub(crate) struct Figure {
     units: Option<String>,
     /// In wei, at the auction's price.
     pub(crate) native: Option<Decimal<U256>>,
+    /// In dollars, from the trade's `usd_source`.
+    pub(crate) usd: Option<Usd>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) not_computable: Option<String>,
@@ -80,6 +93,17 @@ pub(crate) struct Comparison {
     /// How much better the real fill was. It is negative if it was worse.
     pub(crate) advantage_atoms: Decimal<I256>,
     pub(crate) advantage_bps: Option<BasisPoints>,
+    pub(crate) advantage_usd: Option<Usd>,
+}
+
+/// What the solver paid for the gas of the whole transaction.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct GasCost {
+    pub(crate) transaction_wei: Decimal<U256>,
+    pub(crate) transaction_usd: Option<Usd>,
+    /// How many traders' trades shared the transaction.
+    pub(crate) trades: usize,
 }
 
 /// Another solver's best offer for the order.
@@ -94,12 +118,18 @@ pub(crate) struct Rival {
 }
 
 impl Figure {
-    fn new(amount: Result<U256, impl Display>, token: &Token, price: Option<U256>) -> Self {
+    fn new(
+        amount: Result<U256, impl Display>,
+        token: &Token,
+        price: Option<U256>,
+        rate: Option<DollarRate>,
+    ) -> Self {
         match amount {
             Ok(atoms) => Self {
                 atoms: Some(Decimal(atoms)),
                 units: token.decimals.map(|decimals| units(atoms, decimals)),
                 native: price.and_then(|price| native_value(atoms, price).ok()).map(Decimal),
+                usd: rate.and_then(|rate| rate.value(atoms)),
                 not_computable: None,
             },
             Err(reason) => Self { not_computable: Some(reason.to_string()), ..Self::default() },
@@ -108,7 +138,12 @@ impl Figure {
 }
 
 impl Comparison {
-    fn new(kind: Kind, executed: Amounts, other: Amounts) -> Option<Self> {
+    fn new(
+        kind: Kind,
+        executed: Amounts,
+        other: Amounts,
+        rate: Option<DollarRate>,
+    ) -> Option<Self> {
         let atoms = other.limit_for(kind, executed).ok()?;
         let real = executed.surplus_side(kind);
         let change = BasisPoints::change(atoms, real);
@@ -117,22 +152,26 @@ impl Comparison {
             Kind::Sell => (math::difference(real, atoms), change),
             Kind::Buy => (math::difference(atoms, real), change.map(BasisPoints::negated)),
         };
+        let advantage = advantage.ok()?;
         Some(Self {
             atoms: Decimal(atoms),
-            advantage_atoms: Decimal(advantage.ok()?),
+            advantage_atoms: Decimal(advantage),
             advantage_bps,
+            advantage_usd: rate.and_then(|rate| rate.value(advantage)),
         })
     }
 }
 
-/// `None` where the signed order is unknown. `shortfall` is the fill's, against its bid.
+/// The fill's money, which is `None` where the signed order is unknown, and the prices that value
+/// it. `shortfall` is the fill's, against its bid.
 pub(super) fn trace(
     case: &Case<'_>,
     fill: &Fill<'_>,
     scores: &Scores,
     shortfall: Amount,
-) -> Option<Money> {
-    let order = fill.order.as_ref()?;
+) -> (Option<Money>, Worth) {
+    let Some(order) = &fill.order else { return (None, Worth::new(case.network, fill, None)) };
+    let kind = order.kind;
     let token = case.tokens.get(order.surplus_token());
     let mut paid = scores.paid_fees(case, fill, order);
     // An order from outside the auction has no fee policies.
@@ -141,24 +180,32 @@ pub(super) fn trace(
         paid.is_estimated = false;
         paid.rule = None;
     }
-    let costs = Costs::new(fill, order, paid.fees, shortfall);
+    let costs = Costs::new(fill, order, paid.fees.clone(), shortfall);
+    let worth = Worth::new(case.network, fill, costs.total.ok());
     let native_price = fill.price(case.network, token.address);
-    let price_refuted = is_price_refuted(case, fill, order, costs.total).unwrap_or(false);
+    let price_refuted = worth.is_price_refuted(case.network, order);
     let price = native_price.filter(|_| !price_refuted);
-    let figure = |amount: Amount| Figure::new(amount, &token, price);
-    let matched = case
-        .links
-        .iter()
-        .find(|link| link.positions.contains(&fill.position))
-        .and_then(AuctionLink::matched);
-    let quoted = fill.listed.found().and_then(|listed| listed.quote.0?.0.net(order.kind).ok());
-    Some(Money {
-        surplus: Figure::new(surplus(&score::Fill::of(order, fill.trade.net())), &token, price),
+    let rate = worth.surplus_rate(kind);
+    let figure = |amount: Amount| Figure::new(amount, &token, price, rate);
+    let executed = fill.trade.executed;
+    let quoted = fill.listed.found().and_then(|listed| listed.quote.0?.0.net(kind).ok());
+    let against_quote = |executed| Comparison::new(kind, executed, quoted?, rate);
+    let known_total = costs.total.ok().filter(|_| !costs.may_hide_fees());
+    let before_fees = known_total.map(|_| worth.before_fees.surplus_side(kind));
+    let kept = surplus(&score::Fill::of(order, fill.trade.net()));
+    let money = Money {
+        surplus: Figure::new(kept, &token, price, rate),
         protocol_fee: figure(costs.protocol),
         partner_fee: figure(costs.partner),
         policy_fees: figure(costs.policies),
         network_fee: figure(costs.network),
         total_fee: figure(costs.total),
+        total_fee_bps: known_total
+            .zip(before_fees)
+            .and_then(|(fees, of)| BasisPoints::share(fees, of)),
+        before_fees: before_fees.map(Decimal),
+        partners: fill.app_data().map_or_else(Vec::new, |it| partners(&it, &paid.fees, figure)),
+        gas: gas_cost(case, worth.coin),
         shortfall: figure(shortfall),
         short_of_bid: shortfall.is_ok_and(|atoms| !atoms.is_zero()),
         policy_source: paid.source,
@@ -166,33 +213,29 @@ pub(super) fn trace(
         fees_estimated: paid.is_estimated,
         native_price: native_price.map(Decimal),
         price_refuted,
-        quote: quoted.and_then(|quoted| Comparison::new(order.kind, fill.trade.executed, quoted)),
-        rival_bids: matched.map_or_else(Vec::new, |it| rivals(case, it, fill, order.kind)),
+        quote: against_quote(executed),
+        quote_before_fees: (costs.policies.ok())
+            .and_then(|fees| against_quote(executed.improved_by(kind, fees).ok()?)),
+        rival_bids: rivals(case, fill, kind, rate),
         token,
+    };
+    (Some(money), worth)
+}
+
+fn gas_cost(case: &Case<'_>, coin: Option<DollarRate>) -> Option<GasCost> {
+    let receipt = case.execution.receipt?;
+    let wei = U256::from(receipt.gas_used?) * U256::from(receipt.gas_price?);
+    Some(GasCost {
+        transaction_wei: Decimal(wei),
+        transaction_usd: coin.and_then(|rate| rate.value(wei)),
+        trades: case.fills.iter().filter(|fill| !fill.is_liquidity()).count(),
     })
 }
 
-/// Whether the auction's prices are far from the rate that the trade really had before its fees.
-/// `None` if a price is missing.
-fn is_price_refuted(case: &Case<'_>, fill: &Fill<'_>, order: &Order, fees: Amount) -> Option<bool> {
-    let network = case.network;
-    // The chain's own coin is the unit, so then it is the other token's price that is wrong.
-    if network.wrap(order.surplus_token()) == network.chain().wrapped_native {
-        return Some(false);
-    }
-    let Amounts { mut sell, mut buy } = fill.trade.executed;
-    match (order.kind, fees) {
-        (Kind::Sell, Ok(fees)) => buy = buy.saturating_add(fees),
-        (Kind::Buy, Ok(fees)) => sell = sell.saturating_sub(fees),
-        (_, Err(_)) => {}
-    }
-    let sold = math::wide_mul(sell, fill.price(network, order.sell_token)?);
-    let bought = math::wide_mul(buy, fill.price(network, order.buy_token)?);
-    Some(sold.max(bought) / U512::from(MAX_PRICE_MISMATCH) > sold.min(bought))
-}
-
 /// The best offer of each other solver for this order, best first.
-fn rivals(case: &Case<'_>, matched: &MatchedRecord<'_>, fill: &Fill<'_>, kind: Kind) -> Vec<Rival> {
+fn rivals(case: &Case<'_>, fill: &Fill<'_>, kind: Kind, rate: Option<DollarRate>) -> Vec<Rival> {
+    let own_link = case.links.iter().find(|link| link.positions.contains(&fill.position));
+    let Some(matched) = own_link.and_then(AuctionLink::matched) else { return Vec::new() };
     let is_rival = |bid: &&Solution| {
         bid.tx_hash != Some(case.hash) && matched.bids.iter().all(|own| own.solver != bid.solver)
     };
@@ -202,7 +245,7 @@ fn rivals(case: &Case<'_>, matched: &MatchedRecord<'_>, fill: &Fill<'_>, kind: K
             solver: bid.solver,
             ranking: bid.ranking,
             filtered_out: bid.filtered_out,
-            offer: Comparison::new(kind, fill.trade.executed, offered.executed?)?,
+            offer: Comparison::new(kind, fill.trade.executed, offered.executed?, rate)?,
         })
     };
     let mut rivals: Vec<_> =

@@ -1,5 +1,6 @@
 //! What happened, worked out once from the evidence, so that no two jobs can disagree about it.
 
+pub(crate) mod dollars;
 pub(crate) mod fast_path;
 pub(crate) mod fees;
 pub(crate) mod field;
@@ -12,6 +13,7 @@ pub(crate) mod reward;
 pub(crate) mod score;
 mod score_search;
 pub(crate) mod settlement;
+pub(crate) mod solver_names;
 pub(crate) mod win;
 
 #[cfg(test)]

@@ -155,6 +155,14 @@ impl Amounts {
         Ok(Self { sell: math::add(self.sell, other.sell)?, buy: math::add(self.buy, other.buy)? })
     }
 
+    /// The same trade, better by `atoms` of the surplus token: more bought, or less sold.
+    pub(crate) fn improved_by(self, kind: Kind, atoms: U256) -> Result<Self, MathError> {
+        Ok(match kind {
+            Kind::Sell => Self { buy: math::add(self.buy, atoms)?, ..self },
+            Kind::Buy => Self { sell: math::sub(self.sell, atoms)?, ..self },
+        })
+    }
+
     /// The worst that an order with these limits accepts for `executed`, in the surplus token: the
     /// least bought by a sell order, the most sold by a buy order.
     pub(crate) fn limit_for(self, kind: Kind, executed: Self) -> Result<U256, MathError> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
+use crate::facts::dollars::Usd;
 use crate::text::Decimal;
 
 impl<T> JsonSchema for Decimal<T> {
@@ -16,6 +17,20 @@ impl<T> JsonSchema for Decimal<T> {
             "description": "A whole number of atoms or wei, in decimal.",
             "type": "string",
             "pattern": "^-?[0-9]+$",
+        })
+    }
+}
+
+impl JsonSchema for Usd {
+    fn schema_name() -> Cow<'static, str> {
+        "Dollars".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "US dollars in decimal, with up to six places.",
+            "type": "string",
+            "pattern": "^-?[0-9]+(\\.[0-9]{1,6})?$",
         })
     }
 }

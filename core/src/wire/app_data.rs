@@ -2,15 +2,21 @@
 
 use alloy_primitives::{Address, Bytes};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::lenient::Maybe;
 use crate::protocol::fee_schedule::PartnerFee;
+use crate::text::excerpt;
+
+const LONGEST_APP_CODE: usize = 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AppData {
+    /// The name of the app through which the order was placed. Anyone may claim any name.
+    pub(crate) app_code: Option<String>,
     pub(crate) partner_fees: Vec<PartnerFee>,
+    /// Who is to get each of `partner_fees`, where that is an address.
+    pub(crate) partner_recipients: Vec<Option<Address>>,
     pub(crate) hooks: Hooks,
     pub(crate) wrappers: Vec<Wrapper>,
 }
@@ -49,7 +55,10 @@ fn decimal_string<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Document<'a> {
+    #[serde(default)]
+    app_code: Maybe<String>,
     #[serde(borrow)]
     metadata: Option<Metadata<'a>>,
     /// Where the earliest documents kept their hooks.
@@ -78,8 +87,7 @@ struct Backend {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct PartnerEntry {
-    #[serde(rename = "recipient")]
-    _recipient: IgnoredAny,
+    recipient: Box<RawValue>,
     bps: Option<u64>,
     volume_bps: Option<u64>,
     surplus_bps: Option<u64>,
@@ -103,10 +111,11 @@ impl AppData {
     /// `None` for a document that the orderbook could not read either. It then charges no partner
     /// fee and asks for no hook.
     pub(crate) fn parse(document: &str) -> Option<Self> {
-        let Document { metadata, backend } = serde_json::from_str(document).ok()?;
+        let Document { app_code, metadata, backend } = serde_json::from_str(document).ok()?;
+        let app_code = app_code.0.map(|code| excerpt(&code, LONGEST_APP_CODE));
         let Some(Metadata { hooks, wrappers, partner_fee }) = metadata else {
             let hooks = backend.map(|backend| backend.hooks).unwrap_or_default();
-            return Some(Self { hooks, ..Self::default() });
+            return Some(Self { app_code, hooks, ..Self::default() });
         };
         let entries: Vec<PartnerEntry> = match partner_fee.map(RawValue::get) {
             None => Vec::new(),
@@ -115,7 +124,9 @@ impl AppData {
         };
         let partner_fees = entries.iter().map(PartnerEntry::fee).collect::<Option<_>>()?;
         let wrappers = wrappers.0.into_iter().flatten().filter_map(|entry| entry.0).collect();
-        Some(Self { partner_fees, hooks, wrappers })
+        let recipient = |entry: &PartnerEntry| serde_json::from_str(entry.recipient.get()).ok();
+        let partner_recipients = entries.iter().map(recipient).collect();
+        Some(Self { app_code, partner_fees, partner_recipients, hooks, wrappers })
     }
 }
 
