@@ -115,6 +115,7 @@ fn compiler_input() -> Value {
         "language": "Solidity",
         "sources": {
             "Common.sol": { "content": include_str!("../contracts/Common.sol") },
+            "Multicall.sol": { "content": include_str!("../contracts/Multicall.sol") },
             "Periphery.sol": { "content": include_str!("../contracts/Periphery.sol") },
             "Routes.sol": { "content": include_str!("../contracts/Routes.sol") },
             "Token.sol": { "content": include_str!("../contracts/Token.sol") },

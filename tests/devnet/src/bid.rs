@@ -48,8 +48,12 @@ impl Fill {
         Self { order: order.clone(), sold, received, protocol_fee, partner_fee, network_fee }
     }
 
-    fn at_prices(order: &Order, amount: U256, sell_price: U256, buy_price: U256) -> Self {
-        let network_fee = order.quote.fee;
+    pub(crate) fn at_prices(
+        order: &Order,
+        amount: U256,
+        (sell_price, buy_price): (U256, U256),
+        network_fee: U256,
+    ) -> Self {
         let (sold, received) = match order.request.kind {
             Kind::Sell => (amount, mul_div_up(amount - network_fee, sell_price, buy_price)),
             Kind::Buy => (amount * buy_price / sell_price + network_fee, amount),
@@ -113,7 +117,12 @@ impl Devnet {
             };
             bid.prices.insert(sell, sell_price);
             let buy_price = *bid.prices.entry(buy).or_insert(mul_div_up(sell_price, put, got));
-            bid.fills.push(Fill::at_prices(order, amount, sell_price, buy_price));
+            bid.fills.push(Fill::at_prices(
+                order,
+                amount,
+                (sell_price, buy_price),
+                order.quote.fee,
+            ));
         }
         Ok(bid)
     }

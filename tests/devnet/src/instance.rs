@@ -41,6 +41,9 @@ impl Devnet {
                 liquidity.push(self.pool_json(liquidity.len(), pool, address)?);
             }
         }
+        for pool in lock(&self.listed_pools).iter() {
+            liquidity.push(self.listed_pool_json(liquidity.len(), pool)?);
+        }
         let book = lock(self.books.of(auction.environment));
         let entry = |order| order_json(order, book.executed(order), &auction.prices);
         let body = json!({

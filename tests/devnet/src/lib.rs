@@ -36,6 +36,7 @@ mod auction;
 mod bid;
 mod deploy;
 mod encoding;
+pub mod exchanges;
 mod fees;
 mod front;
 mod http;
@@ -111,6 +112,7 @@ pub struct Devnet {
     front: Arc<Front>,
     orders_signed: AtomicU32,
     regulars: OnceLock<(Account, Account)>,
+    listed_pools: Mutex<Vec<exchanges::Pool>>,
     _server: Server,
     _anvil: Anvil,
 }
@@ -163,6 +165,7 @@ impl Devnet {
             front,
             orders_signed: AtomicU32::new(0),
             regulars: OnceLock::new(),
+            listed_pools: Mutex::default(),
             _server: server,
             _anvil: anvil,
         })

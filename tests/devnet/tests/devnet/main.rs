@@ -2,6 +2,7 @@
 
 mod api;
 mod chain;
+mod exchanges;
 mod front;
 
 use std::sync::LazyLock;
