@@ -1,5 +1,7 @@
 //! The flags of every command that fetches.
 
+use std::num::NonZeroU32;
+
 use clap::builder::FalseyValueParser;
 use cowitness_core::fetch::{Endpoints, Sources, masked, masked_node};
 
@@ -21,6 +23,9 @@ pub(crate) struct EndpointArgs {
     /// Contact only the URLs given
     #[arg(long, env = "COWITNESS_NO_PUBLIC_ENDPOINTS", value_parser = FalseyValueParser::new())]
     no_public_endpoints: bool,
+    /// Send the API at most this many requests a minute [default: 95 to CoW's own, else no limit]
+    #[arg(long, value_name = "N", env = "COWITNESS_REQUESTS_PER_MINUTE")]
+    requests_per_minute: Option<NonZeroU32>,
     /// Stop waiting for endpoints after this long, and report what is known
     #[arg(long, value_name = "SECONDS", env = "COWITNESS_DEADLINE", default_value_t = 60)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -56,6 +61,7 @@ impl EndpointArgs {
         endpoints.api_url = self.api_url.clone().filter(is_set);
         endpoints.staging_api_url = self.staging_api_url.clone().filter(is_set);
         endpoints.bucket_url = self.bucket_url.clone().filter(is_set);
+        endpoints.api_requests_per_minute = self.requests_per_minute;
         endpoints.public = !self.no_public_endpoints;
         endpoints
     }

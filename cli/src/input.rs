@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 
 /// A file's bytes, unless there are over `limit_mib` mebibytes of them.
-fn bytes(path: &Path, limit_mib: u64) -> anyhow::Result<Vec<u8>> {
+pub(crate) fn bytes(path: &Path, limit_mib: u64) -> anyhow::Result<Vec<u8>> {
     let (mut bytes, limit) = (Vec::new(), limit_mib << 20);
     let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     let length = read.with_context(|| format!("cannot read {}", path.display()))?;

@@ -7,6 +7,7 @@ mod auction;
 mod audit;
 mod backtest;
 mod batch;
+mod cache;
 mod certify;
 mod clash;
 mod cow_certify;

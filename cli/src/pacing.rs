@@ -12,8 +12,7 @@ pub(crate) struct PaceArgs {
     /// Settlements in progress at once
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=256))]
     concurrency: u16,
-    /// Wait this long between starting two settlements [default: 2 with CoW's public API, 0.3 with
-    /// public nodes, else 0]
+    /// Wait this long between starting two settlements [default: 0; requests are paced]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     sleep: Option<Millis>,
 }

@@ -7,9 +7,10 @@ use cowitness_core::audit::Scope;
 use cowitness_core::fetch::Millis;
 use cowitness_core::report::Terminal;
 use cowitness_core::runs::audit::{Plan, Start, WatchPlan};
-use cowitness_core::scan::Period;
+use cowitness_core::scan::Moment;
 use cowitness_core::{Env, Network};
 
+use crate::cache::CacheArgs;
 use crate::endpoints::EndpointArgs;
 use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
@@ -31,9 +32,9 @@ pub(crate) struct Args {
     /// Only this wallet's trades; without a range, all that the API lists
     #[arg(long, value_name = "ADDR", value_parser = Scope::owner, conflicts_with = "solver")]
     owner: Option<Scope>,
-    /// Only this solver's settlements, and its late and unsettled wins
+    /// Only this solver's settlements, and its late and unsettled wins; repeat it for a team's addresses
     #[arg(long, value_name = "ADDR", value_parser = Scope::solver)]
-    solver: Option<Scope>,
+    solver: Vec<Scope>,
     /// The first block
     #[arg(long, value_name = "N", conflicts_with = "since")]
     from_block: Option<u64>,
@@ -42,7 +43,7 @@ pub(crate) struct Args {
     to_block: Option<u64>,
     /// Start this long before the last block, such as 30m, 6h or 2d
     #[arg(long, value_name = "PERIOD")]
-    since: Option<Period>,
+    since: Option<Moment>,
     /// Only the newest N settlements found
     #[arg(long, value_name = "N", conflicts_with = "watch", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
@@ -57,6 +58,8 @@ pub(crate) struct Args {
     pub(super) watch: WatchArgs,
     #[command(flatten)]
     pub(super) pace: PaceArgs,
+    #[command(flatten)]
+    pub(super) cache: CacheArgs,
     #[command(flatten)]
     pub(super) endpoints: EndpointArgs,
 }
@@ -121,9 +124,10 @@ pub(super) struct WatchArgs {
 
 impl Args {
     pub(super) fn plan(&self, network: Network) -> Plan {
-        let scope = self.owner.or(self.solver).unwrap_or(Scope::Everything);
+        let scope = self.owner.or(self.solver.first().copied()).unwrap_or(Scope::Everything);
         let mut plan = Plan::new(network, self.env, scope);
-        plan.start = self.from_block.map(Start::Block).or(self.since.map(Start::Ago));
+        plan.others = self.solver.iter().skip(1).filter_map(|solver| solver.address()).collect();
+        plan.start = self.from_block.map(Start::Block).or(self.since.map(Start::from));
         plan.last_block = self.to_block;
         plan.limit = self.limit.map(|limit| limit as usize);
         plan

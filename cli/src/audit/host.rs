@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use bytes::Bytes;
 use cowitness_core::audit::Event;
-use cowitness_core::runs::Key;
 use cowitness_core::runs::audit::News;
+use cowitness_core::runs::{Key, Place};
 
-use super::args::OutputArgs;
+use super::args::{Args, OutputArgs};
+use crate::cache::CacheArgs;
 use crate::driver::Host;
 use crate::journal::Journal;
 use crate::pacing::Bar;
@@ -18,6 +19,7 @@ const MAX_POSITION_MIB: u64 = 256;
 
 pub(super) struct AuditHost<'a> {
     output: &'a OutputArgs,
+    cache: &'a CacheArgs,
     /// The `--json-out` file. Unless a watch has reopened it, it is started afresh with the run.
     journal: Option<Journal>,
     /// A watch's position file.
@@ -27,11 +29,11 @@ pub(super) struct AuditHost<'a> {
 
 impl<'a> AuditHost<'a> {
     pub(super) fn new(
-        output: &'a OutputArgs,
+        args: &'a Args,
         journal: Option<Journal>,
         position: Option<&'a Path>,
     ) -> Self {
-        Self { output, journal, position, bar: Bar::default() }
+        Self { output: &args.output, cache: &args.cache, journal, position, bar: Bar::default() }
     }
 
     /// Clears the bar, and gives the `--json-out` file for a last line.
@@ -66,13 +68,20 @@ impl Host<News> for AuditHost<'_> {
         Ok(())
     }
 
-    fn load(&mut self, _: &Key) -> anyhow::Result<Option<Bytes>> {
+    fn load(&mut self, key: &Key) -> anyhow::Result<Option<Bytes>> {
+        if key.place == Place::Cache {
+            return Ok(self.cache.load(key));
+        }
         let path = self.position()?;
         let read = || input::text(path, MAX_POSITION_MIB).map(Bytes::from);
         path.exists().then(read).transpose()
     }
 
-    fn store(&mut self, _: &Key, bytes: Bytes) -> anyhow::Result<()> {
+    fn store(&mut self, key: &Key, bytes: Bytes) -> anyhow::Result<()> {
+        if key.place == Place::Cache {
+            self.cache.store(key, &bytes);
+            return Ok(());
+        }
         store::write(self.position()?, &bytes)
     }
 

@@ -21,6 +21,7 @@ use crate::{output, store};
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let access = transport.access(args.pace.pace(&args.endpoints.endpoints()));
+    let access = access.with_cache(args.cache.is_on());
     block_on(async {
         let plan = args.plan(transport.network(args.network, &args.endpoints).await?);
         if args.watch.watch {
@@ -37,7 +38,7 @@ async fn once(
     access: &Access,
     plan: Plan,
 ) -> anyhow::Result<u8> {
-    let mut host = AuditHost::new(&args.output, None, None);
+    let mut host = AuditHost::new(args, None, None);
     let audit = match drive(audit::once(access, plan), transport, &mut host).await? {
         Ended { result: Err(Error::Stopped), signal: Some(code) } => return Ok(code),
         ended => ended.result?,
@@ -70,7 +71,7 @@ async fn watch(
     plan: Plan,
 ) -> anyhow::Result<u8> {
     let mut options = args.watch.plan()?;
-    let position = args.watch.state.clone().unwrap_or_else(|| default_position(plan));
+    let position = args.watch.state.clone().unwrap_or_else(|| default_position(&plan));
     options.position_name = position.display().to_string();
     if let Some(events) = &args.output.json_out {
         crate::clash::refuse(("the watch's position", &position), ("--json-out", events))?;
@@ -78,7 +79,7 @@ async fn watch(
     let _guard = store::guard(&position)?;
     let reopen = |path| Journal::reopen(path, |line| line.clone_into(&mut options.last_line));
     let journal = args.output.json_out.as_deref().map(reopen).transpose()?;
-    let mut host = AuditHost::new(&args.output, journal, Some(&position));
+    let mut host = AuditHost::new(args, journal, Some(&position));
     let ended = drive(audit::watch(access, plan, options), transport, &mut host).await;
     // A reader that has seen enough, such as `head`, is no error.
     if !output::has_lost_reader() {
@@ -87,7 +88,7 @@ async fn watch(
     Ok(0)
 }
 
-fn default_position(plan: Plan) -> PathBuf {
+fn default_position(plan: &Plan) -> PathBuf {
     let whose = match plan.scope {
         Scope::Owner(address) | Scope::Solver(address) => format!("{address:#x}"),
         _ => "all".to_owned(),

@@ -6,7 +6,7 @@ use alloy_primitives::{Address, B256};
 use serde::Serialize;
 
 use super::named::Named;
-use super::{Row, Scope};
+use super::{Parties, Row, Scope};
 use crate::certify::{self, Subject, Target};
 use crate::facts::settlement::{link, route};
 use crate::fetch::evidence::{Evidence, Pending};
@@ -53,6 +53,17 @@ pub fn examine(
     scope: Scope,
     seen: Sighting,
 ) -> Session<Examined> {
+    examine_among(sources, network, env, scope.into(), seen)
+}
+
+/// The same for several wallets, or several addresses of one solver.
+pub(crate) fn examine_among(
+    sources: &Sources,
+    network: Network,
+    env: Env,
+    parties: Parties,
+    seen: Sighting,
+) -> Session<Examined> {
     let pools = sources.clone();
     Session::new(sources, move |evidence| {
         let book = Orderbook { network, env };
@@ -62,8 +73,7 @@ pub fn examine(
         let placed =
             |row: Row| Some(Row { block_number: row.block_number.or(Some(seen.block)), ..row });
         let mut examined = Examined::default();
-        let owner = if let Scope::Owner(owner) = scope { Some(owner) } else { None };
-        match link::belongs_to(evidence, book, nodes, seen.tx, owner)? {
+        match link::belongs_to(evidence, book, nodes, seen.tx, parties.scope.wallet())? {
             Ok(true) => {}
             Ok(false) => return Ok(examined),
             Err(cause) => {
@@ -72,16 +82,14 @@ pub fn examine(
                 return Ok(examined);
             }
         }
-        let mut only_won_by = None;
-        if let Scope::Solver(solver) = scope {
-            let is_sender = is_sender(evidence, nodes, seen.tx, solver);
+        let solvers = parties.solvers();
+        let is_ours = |solver: Option<Address>| solver.is_some_and(|it| solvers.contains(&it));
+        let mut has_only_won = false;
+        if !solvers.is_empty() {
+            let is_sender = is_sender(evidence, nodes, seen.tx, solvers);
             let record = evidence.peek(&book.record_by_tx(seen.tx))?.found();
-            let wins = || {
-                record
-                    .into_iter()
-                    .flat_map(Record::winners)
-                    .filter(|bid| bid.solver == Some(solver))
-            };
+            let wins =
+                || record.into_iter().flat_map(Record::winners).filter(|bid| is_ours(bid.solver));
             examined.auction_id = record.and_then(|record| record.auction_id);
             examined.unlinked_wins = wins().filter_map(|bid| unlinked(record?, bid)).collect();
             examined.is_record_unread = record.is_none();
@@ -89,18 +97,18 @@ pub fn examine(
             if !is_sender? && wins().all(|bid| bid.tx_hash != Some(seen.tx)) {
                 return Ok(examined);
             }
-            only_won_by = (!is_sender?).then_some(solver);
+            has_only_won = !is_sender?;
         }
         let row = match certify::job(evidence, &pools, subject)? {
-            Ok(bundle) => Row::new(bundle.certificate(), scope),
+            Ok(bundle) => Row::among(bundle.certificate(), &parties),
             Err(error) => Row::failed(Some(subject), error.to_string()),
         };
-        if scope == Scope::Everything && row.auction_id.is_some() {
+        if parties.scope == Scope::Everything && row.auction_id.is_some() {
             let record = evidence.peek(&book.record_by_tx(seen.tx))?.found();
             examined.named = record.map_or_else(Vec::new, Named::in_record);
         }
         // A winner does not answer for what somebody else sent in its place.
-        if only_won_by.is_some() && row.verdict.is_some() && row.solver != only_won_by {
+        if has_only_won && row.verdict.is_some() && !is_ours(row.solver) {
             return Ok(examined);
         }
         examined.row = placed(row);
@@ -108,15 +116,15 @@ pub fn examine(
     })
 }
 
-/// Whether `solver` may have sent the transaction. Without a receipt, nothing rules that out.
+/// Whether one of `solvers` may have sent the transaction. Without a receipt, nothing rules that out.
 fn is_sender(
     evidence: &Evidence<'_>,
     nodes: Nodes,
     hash: B256,
-    solver: Address,
+    solvers: &[Address],
 ) -> Result<bool, Pending> {
     let senders = evidence.peek(&nodes.receipt(hash))?.found().and_then(route::senders_by_receipt);
-    Ok(senders.is_none_or(|senders| senders.contains(&solver)))
+    Ok(senders.is_none_or(|senders| solvers.iter().any(|solver| senders.contains(solver))))
 }
 
 fn unlinked(record: &Record, bid: &Solution) -> Option<Win> {

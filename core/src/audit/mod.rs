@@ -8,6 +8,7 @@ mod event;
 mod examine;
 pub(crate) mod figures;
 mod named;
+mod parties;
 pub(crate) mod row;
 pub(crate) mod table;
 mod tally;
@@ -23,9 +24,10 @@ use serde::{Deserialize, Serialize};
 pub use self::event::Event;
 pub(crate) use self::event::EventKind;
 use self::event::FORMAT_VERSION;
-pub(crate) use self::examine::Win;
 pub use self::examine::{Examined, examine};
+pub(crate) use self::examine::{Win, examine_among};
 pub(crate) use self::named::{Named, Whereabouts};
+pub(crate) use self::parties::Parties;
 pub use self::row::Row;
 use self::table::MoreColumns;
 pub use self::tally::Tally;
@@ -72,6 +74,14 @@ impl Scope {
     /// A solver, from its address in any letter case.
     pub fn solver(text: &str) -> Result<Self, AddressError> {
         address(text).map(Self::Solver)
+    }
+
+    /// The address that it is about, unless it takes everything.
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Self::Everything => None,
+            Self::Owner(address) | Self::Solver(address) => Some(address),
+        }
     }
 
     /// The wallet, if it is one.

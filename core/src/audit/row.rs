@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
-use super::Scope;
 use super::figures::{Destination, Figures};
+use super::{Parties, Scope};
 use crate::certify::ledger::Entry;
 use crate::certify::money::{Figure, Money};
 use crate::certify::{Certificate, Subject, Target, Verdict};
@@ -147,11 +147,17 @@ impl Row {
     /// A certificate's row, with the trades that `scope` takes in. If an order was asked about, only
     /// that order's count. A solver's own liquidity counts only if it is what was asked about.
     pub fn new(certificate: &Certificate, scope: Scope) -> Self {
+        Self::among(certificate, &scope.into())
+    }
+
+    pub(crate) fn among(certificate: &Certificate, parties: &Parties) -> Self {
         let subject = &certificate.subject;
-        let wallet = scope.wallet();
-        let is_narrowed = wallet.is_some() || subject.order_uid.is_some();
+        let wallets = parties.wallets();
+        let is_narrowed = !wallets.is_empty() || subject.order_uid.is_some();
         let is_counted = |entry: &&Entry| {
-            wallet.is_none_or(|wallet| entry.owner == wallet || entry.trader == Some(wallet))
+            let is_theirs =
+                |wallet: &Address| entry.owner == *wallet || entry.trader == Some(*wallet);
+            (wallets.is_empty() || wallets.iter().any(is_theirs))
                 && subject.order_uid.is_none_or(|uid| entry.uid == uid)
                 && (is_narrowed || !entry.liquidity)
         };

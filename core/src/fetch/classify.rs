@@ -24,6 +24,8 @@ pub(super) struct Failure {
     pub(super) cause: String,
     /// The endpoint plainly said that it was asked too often.
     pub(super) is_rate_limit: bool,
+    /// The node said that it does not have the method.
+    pub(super) is_unknown_method: bool,
 }
 
 /// What the scheduler should do after a failure.
@@ -36,8 +38,8 @@ pub(super) enum Remedy {
     AskAnother,
 }
 
-fn failure(remedy: Remedy, cause: impl Into<String>) -> Failure {
-    Failure { remedy, cause: cause.into(), is_rate_limit: false }
+pub(super) fn failure(remedy: Remedy, cause: impl Into<String>) -> Failure {
+    Failure { remedy, cause: cause.into(), is_rate_limit: false, is_unknown_method: false }
 }
 
 impl From<TransportError> for Failure {
@@ -145,7 +147,7 @@ fn by_error(error: &NodeError, raw: &RawValue, response: &Response) -> Failure {
         Some(code) => format!("error {code}, {message}"),
         None => format!("error, {message}"),
     };
-    Failure { remedy, cause, is_rate_limit }
+    Failure { remedy, cause, is_rate_limit, is_unknown_method: error.is_unknown_method() }
 }
 
 #[cfg(test)]

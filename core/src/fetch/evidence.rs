@@ -32,6 +32,12 @@ impl Reply {
     pub(crate) fn fact<T: 'static>(&self) -> Option<&T> {
         self.fact.as_ref()?.downcast_ref()
     }
+
+    /// A reply from the same endpoint at the same time, whose `body` has yet to be read.
+    pub(crate) fn unparsed(&self, body: Bytes) -> Self {
+        let (source, fetched_at) = (self.source.clone(), self.fetched_at.clone());
+        Self { source, fetched_at, body, fact: None, ..*self }
+    }
 }
 
 /// Every reply to one query so far.
@@ -128,11 +134,17 @@ pub(crate) struct Evidence<'a> {
     answers: &'a Answers,
     wanted: RefCell<Vec<Want>>,
     used: RefCell<Vec<(&'a Query, &'a Answer)>>,
+    vouched: RefCell<Vec<&'a Query>>,
 }
 
 impl<'a> Evidence<'a> {
     pub(crate) fn new(answers: &'a Answers) -> Self {
-        Self { answers, wanted: RefCell::default(), used: RefCell::default() }
+        Self {
+            answers,
+            wanted: RefCell::default(),
+            used: RefCell::default(),
+            vouched: RefCell::default(),
+        }
     }
 
     /// Starts a need that will probably be asked later. It leaves no mark in the report.
@@ -187,6 +199,25 @@ impl<'a> Evidence<'a> {
     pub(crate) fn used(&self) -> Vec<(&'a Query, &'a Answer)> {
         let mut seen = BTreeSet::new();
         self.used.borrow().iter().copied().filter(|(query, _)| seen.insert(*query)).collect()
+    }
+
+    /// Says that a need's answer is final, although it does not show so itself. The trace of a
+    /// transaction is, for one, if the job knows that its block is finalized.
+    pub(crate) fn vouch_for<T>(&self, need: &Need<T>) {
+        let asked = self.answers.get_key_value(&need.0.query);
+        self.vouched.borrow_mut().extend(asked.map(|(query, _)| query));
+    }
+
+    pub(super) fn vouched(&self) -> Vec<&'a Query> {
+        self.vouched.take()
+    }
+
+    /// The part of a bulk answer that the run gave this job, if it gave one.
+    pub(crate) fn excerpt<T: 'static>(&self, need: &Need<T>) -> Result<Option<&'a T>, Pending> {
+        match self.peek(need)? {
+            Outcome::Found(_) => Ok(self.ask(need)?.found()),
+            _ => Ok(None),
+        }
     }
 
     /// The evidence list of a report.

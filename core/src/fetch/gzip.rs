@@ -25,7 +25,12 @@ impl From<Unreadable> for Failure {
     fn from(error: Unreadable) -> Self {
         let is_damaged = matches!(error, Unreadable::Damaged(_));
         let remedy = if is_damaged { Remedy::Retry } else { Remedy::AskAnother };
-        Self { remedy, cause: format!("the answer is {error}"), is_rate_limit: false }
+        Self {
+            remedy,
+            cause: format!("the answer is {error}"),
+            is_rate_limit: false,
+            is_unknown_method: false,
+        }
     }
 }
 

@@ -11,6 +11,7 @@
 //! 4. On [`Poll::Done`], drop whatever is still in flight.
 
 pub(crate) mod bounds;
+mod cache;
 mod classify;
 pub(crate) mod evidence;
 mod gzip;
@@ -32,6 +33,7 @@ pub(crate) use gzip::{inflate, inflate_auction};
 pub(crate) use kept::Kept;
 pub(crate) use log_habits::{LogHabits, WIDEST_SPAN};
 pub use redact::{Secrets, masked, masked_node};
+pub(crate) use session::{Given, Lookup, Turn};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};
 pub(crate) use sources::{NO_NODE, Node};

@@ -74,7 +74,8 @@ pub(crate) struct Want {
     pub(super) as_served: bool,
     /// Worth waiting out a rate limit that counts by the minute.
     pub(super) patient: bool,
-    /// How long an answer stays true. Without it, no answer is kept for other jobs.
+    /// How long an answer stays true. Without it, no answer is kept for other jobs, not even one
+    /// that a job [vouches for](super::evidence::Evidence::vouch_for).
     pub(super) lifetime: Option<fn(&Fact) -> Lifetime>,
 }
 
@@ -85,9 +86,13 @@ pub(super) enum Lifetime {
     Passing,
     /// It will not change.
     Final,
+    /// It will not change during a run, but another node may later stand behind the same URL.
+    Run,
+    /// It moves with the head of the chain. A run over the past may take its first answer throughout.
+    WithHead,
     /// It will not change once this block is finalized.
     WithBlock(u64),
-    /// It is passing, but shows that this block is finalized.
+    /// It moves with the head, and shows that this block is finalized.
     NamesFinalized(u64),
 }
 
@@ -104,14 +109,15 @@ fn record_lifetime(fact: &Fact) -> Lifetime {
     })
 }
 
-/// An order is final once it is closed and has its app data, which may be uploaded late.
 fn order_lifetime<T: AsRef<ApiOrder> + 'static>(fact: &Fact) -> Lifetime {
-    lifetime(fact, |order: &T| {
-        let order = order.as_ref();
-        let is_closed = matches!(order.status.0.as_deref()?, "fulfilled" | "cancelled" | "expired");
-        let is_whole = order.full_app_data.0.is_some() || order.app_data.0?.is_zero();
-        (is_closed && is_whole).then_some(Lifetime::Final)
-    })
+    lifetime(fact, |order: &T| is_closed(order.as_ref()).then_some(Lifetime::Final))
+}
+
+/// An order is final once it is closed and has its app data, which may be uploaded late.
+fn is_closed(order: &ApiOrder) -> bool {
+    let is_whole =
+        order.full_app_data.0.is_some() || order.app_data.0.is_some_and(|hash| hash.is_zero());
+    is_whole && matches!(order.status.0.as_deref(), Some("fulfilled" | "cancelled" | "expired"))
 }
 
 /// A query whose answer is a `T`.
@@ -189,7 +195,7 @@ impl Nodes {
     }
 
     pub(crate) fn chain_id(self) -> Need<Number> {
-        self.rpc("eth_chainId", json!([])).lasting(|_| Lifetime::Final)
+        self.rpc("eth_chainId", json!([])).lasting(|_| Lifetime::Run)
     }
 
     pub(crate) fn newest_block(self) -> Need<Number> {
@@ -210,6 +216,7 @@ impl Nodes {
 
     pub(crate) fn trace(self, hash: B256) -> Need<Frame> {
         self.rpc("debug_traceTransaction", json!([hash, { "tracer": "callTracer" }]))
+            .lasting(|_| Lifetime::Passing)
     }
 
     /// `block` is a tag such as `finalized`, or a hex number.
@@ -226,7 +233,7 @@ impl Nodes {
                     header.number.small().map(Lifetime::WithBlock)
                 })
             }),
-            _ => need,
+            _ => need.lasting(|_| Lifetime::WithHead),
         }
     }
 
@@ -304,6 +311,21 @@ impl Orderbook {
     pub(crate) fn trades(self, uid: OrderUid, page: usize) -> Need<Vec<ApiTrade>> {
         let offset = page * TRADES_PER_PAGE;
         self.api(format!("v2/trades?orderUid={uid}&offset={offset}&limit={TRADES_PER_PAGE}"), None)
+            .lasting(|_| Lifetime::Passing)
+    }
+
+    /// An order's own entry, cut from an answer of `orders/by_uids`. It is empty if there was none.
+    pub(crate) fn order_excerpt(self, uid: OrderUid) -> Need<Vec<OrderEntry>> {
+        self.api(format!("v1/orders/by_uids#{uid}"), None).lasting(|fact| {
+            lifetime(fact, |entries: &Vec<OrderEntry>| {
+                is_closed(entries.first()?.order.as_ref()?).then_some(Lifetime::Final)
+            })
+        })
+    }
+
+    /// An order's fills in one transaction, cut from the lists of some wallets' trades.
+    pub(crate) fn trades_excerpt(self, uid: OrderUid) -> Need<Vec<ApiTrade>> {
+        self.api(format!("v2/trades?owner#{uid}"), None)
     }
 
     /// The newest competition that the API shows.
@@ -341,6 +363,12 @@ impl Orderbook {
 }
 
 impl Query {
+    /// Whether it names a part of a larger answer, after a `#`. It is never sent: a run that has the
+    /// larger answer gives the part to its jobs, so that each bundle holds only what concerns it.
+    pub(super) fn is_excerpt(&self) -> bool {
+        matches!(self, Self::Api { path, .. } if path.contains('#'))
+    }
+
     /// The `kind` of its entries in a report's evidence list.
     pub(crate) fn kind(&self) -> String {
         match self {

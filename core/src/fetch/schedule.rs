@@ -5,12 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::Millis;
-use super::classify::{Failure, Reading, Remedy, classify};
+use super::classify::{Failure, Reading, Remedy, classify, failure};
 use super::evidence::{Answer, Reply};
 use super::gzip::{MAX_RESPONSE_BYTES, inflate};
 use super::http::{Request, RequestId, Response, TransportError};
-use super::kept::{Kept, KeptAnswer};
-use super::need::{Query, Want};
+use super::kept::{Kept, KeptAnswer, RequestKey};
+use super::need::{Lifetime, Query, Want};
 use super::sources::{Endpoint, Sources};
 use crate::text::{excerpt, utc};
 
@@ -85,6 +85,10 @@ pub(super) struct Fetch {
     /// When the first fact came.
     found_at: Option<Millis>,
     deadline: Millis,
+    /// The host's cache has been searched for it.
+    is_looked_up: bool,
+    /// Its answer came from the run's kept ones, or has gone there as final.
+    is_kept: bool,
 }
 
 impl Fetch {
@@ -98,7 +102,16 @@ impl Fetch {
             failure: None,
         });
         let attempts = attempts.collect();
-        Self { want, attempts, if_no_endpoint, started: now, found_at: None, deadline }
+        Self {
+            want,
+            attempts,
+            if_no_endpoint,
+            started: now,
+            found_at: None,
+            deadline,
+            is_looked_up: false,
+            is_kept: false,
+        }
     }
 
     /// Takes on the stricter terms of another need for the same query.
@@ -110,7 +123,16 @@ impl Fetch {
     fn gives_up_at(&self) -> Millis {
         let patience = if self.want.optional { OPTIONAL_PATIENCE } else { Millis::MAX };
         let grace = self.closing_since().map_or(Millis::MAX, |it| it.saturating_add(HEDGE_AFTER));
-        self.deadline.min(self.started.saturating_add(patience)).min(grace)
+        self.deadline.min(self.queued_until().saturating_add(patience)).min(grace)
+    }
+
+    /// Since when the endpoints could have answered. Waiting for our own allowance is not their delay.
+    fn queued_until(&self) -> Millis {
+        if self.attempts.iter().any(|attempts| attempts.tries > 0) {
+            return self.started;
+        }
+        let allowed = self.attempts.iter().map(|attempts| attempts.endpoint.health().allowed_at());
+        allowed.min().map_or(self.started, |first| first.max(self.started))
     }
 
     /// Since when it has only been waiting for the endpoints that were slower than the first.
@@ -119,6 +141,9 @@ impl Fetch {
     }
 
     pub(super) fn next(&self, now: Millis) -> Next {
+        if self.want.query.is_excerpt() {
+            return Next::GiveUp;
+        }
         let end = self.gives_up_at();
         let latest_request = self.attempts.iter().filter_map(Attempts::in_flight_since).max();
         let not_before = latest_request
@@ -139,6 +164,7 @@ impl Fetch {
     }
 
     pub(super) fn send(&mut self, position: usize, id: RequestId, now: Millis) -> Option<Request> {
+        self.started = self.queued_until();
         let timeout = REQUEST_TIMEOUT.min(self.deadline.saturating_sub(now));
         // Whoever has not answered by now is asked last from here on.
         for silent in
@@ -161,29 +187,77 @@ impl Fetch {
 
     /// A reply that another job of the run had from an endpoint that this one has yet to ask.
     pub(super) fn take_kept(&mut self, kept: &Kept) -> Option<Reply> {
+        if let Query::Rpc { method, .. } = &self.want.query {
+            for attempts in self.attempts.iter_mut().filter(|it| it.tries == 0) {
+                if let Some(cause) = kept.refusal(&attempts.endpoint, method) {
+                    attempts.state = State::Finished;
+                    attempts.failure = Some(failure(Remedy::AskAnother, cause));
+                }
+            }
+        }
         self.want.lifetime?;
-        self.attempts.iter_mut().filter(|it| matches!(it.state, State::Waiting { .. })).find_map(
-            |attempts| {
-                let KeptAnswer { body, fetched_at } =
-                    kept.get(&attempts.endpoint, &self.want.query)?;
-                let reply =
-                    read(&self.want, &attempts.endpoint, Ok(Response::new(200, body)), fetched_at)
-                        .ok()?;
-                attempts.finish();
-                Some(reply)
-            },
-        )
+        (0..self.attempts.len()).find_map(|position| {
+            let answer = kept.get(&self.attempts.get(position)?.endpoint, &self.want.query)?;
+            self.take_answer(position, answer)
+        })
     }
 
-    /// Offers a fresh reply to the run's other jobs.
-    pub(super) fn offer(&self, reply: &Reply, kept: &Kept) {
-        if let (Some(lifetime), Some(fact), 200) = (self.want.lifetime, &reply.fact, reply.status)
-            && let Some(attempts) =
-                self.attempts.iter().find(|it| it.endpoint.index == reply.endpoint)
-        {
-            let answer =
-                KeptAnswer { body: reply.body.clone(), fetched_at: reply.fetched_at.clone() };
-            kept.offer(&attempts.endpoint, &self.want.query, lifetime(fact), answer);
+    /// Reads an earlier answer of the endpoint at `position` as if it had just arrived.
+    pub(super) fn take_answer(&mut self, position: usize, answer: KeptAnswer) -> Option<Reply> {
+        let is_unasked = |it: &&mut Attempts| matches!(it.state, State::Waiting { .. });
+        let attempts = self.attempts.get_mut(position).filter(is_unasked)?;
+        let response = Response::new(answer.status, answer.body);
+        let reply = read(&self.want, &attempts.endpoint, Ok(response), answer.fetched_at).ok()?;
+        attempts.finish();
+        self.is_kept = true;
+        Some(reply)
+    }
+
+    /// The requests to look for in the host's cache, with their endpoints' positions. It gives them once.
+    pub(super) fn take_lookups(&mut self) -> Vec<(usize, RequestKey)> {
+        if std::mem::replace(&mut self.is_looked_up, true) || self.want.lifetime.is_none() {
+            return Vec::new();
+        }
+        let query = &self.want.query;
+        let key = |it: &Attempts| (it.endpoint.url_of(query), query.post_body());
+        self.attempts.iter().map(key).enumerate().collect()
+    }
+
+    /// Offers a reply to the run's other jobs. With `is_vouched`, its job knows it to be final.
+    pub(super) fn offer(
+        &mut self,
+        reply: &Reply,
+        is_vouched: bool,
+        sources: &Sources,
+        kept: &Kept,
+    ) {
+        let lifetime = match (self.want.lifetime, &reply.fact, reply.status) {
+            (Some(_), ..) if is_vouched && !self.is_kept => Lifetime::Final,
+            (Some(lifetime), Some(fact), 200) if !is_vouched => lifetime(fact),
+            _ => return,
+        };
+        let pool = sources.pool(&self.want.query).0;
+        if let Some(endpoint) = pool.iter().find(|endpoint| endpoint.index == reply.endpoint) {
+            let answer = KeptAnswer {
+                status: reply.status,
+                body: reply.body.clone(),
+                fetched_at: reply.fetched_at.clone(),
+            };
+            self.is_kept |= kept.offer(endpoint, &self.want.query, lifetime, answer);
+        }
+    }
+
+    /// Tells the run's other jobs of the nodes that do not have the method.
+    pub(super) fn share_refusals(&self, kept: &Kept) {
+        let Query::Rpc { method, .. } = &self.want.query else { return };
+        // A balancer may hide nodes that differ, so the ordinary methods are always tried again.
+        if !method.starts_with("debug_") {
+            return;
+        }
+        for Attempts { endpoint, failure, .. } in &self.attempts {
+            if let Some(failure) = failure.as_ref().filter(|it| it.is_unknown_method) {
+                kept.note_refusal(endpoint, method, failure.cause.clone());
+            }
         }
     }
 

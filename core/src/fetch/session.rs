@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
+
 use super::Millis;
-use super::evidence::{Answers, Evidence, Pending};
+use super::cache::CacheFile;
+use super::evidence::{Answer, Answers, Evidence, Pending, Reply};
 use super::http::{Request, RequestId, Response, TransportError};
-use super::kept::Kept;
-use super::need::Query;
+use super::kept::{Kept, RequestKey};
+use super::need::{Need, Query, Want};
 use super::schedule::{Fetch, Next};
 use super::sources::Sources;
 
@@ -25,6 +28,46 @@ pub enum Poll<T> {
     Done(T),
 }
 
+/// What a session asks of a run, which unlike other hosts may have a cache.
+pub(crate) enum Turn<T> {
+    Poll(Poll<T>),
+    /// Pass each of these files that the cache has to [`Session::restore`], and poll again.
+    Load(Vec<Lookup>),
+}
+
+/// A file of the cache that would spare a request.
+pub(crate) struct Lookup {
+    pub(crate) file: CacheFile,
+    query: Query,
+    /// Its endpoint's place among those of the query.
+    position: usize,
+    key: RequestKey,
+}
+
+/// An answer that a run has already, and gives to a job before it starts.
+pub(crate) struct Given(Want, Reply);
+
+impl Given {
+    /// `body` answers `need`, and came from where and when `origin` did.
+    pub(crate) fn new<T>(need: &Need<T>, origin: &Reply, body: Bytes) -> Self {
+        Self(need.0.clone(), origin.unparsed(body))
+    }
+
+    fn answer(&self) -> Answer {
+        let Self(want, reply) = self;
+        let answer = Answer::restored(want, vec![reply.unparsed(reply.body.clone())], None);
+        // Other endpoints may still be asked, if the job is not content with this one.
+        Answer { exhausted: false, ..answer }
+    }
+
+    /// Keeps it for other jobs and later runs, if its lifetime allows.
+    pub(crate) fn offer(&self, sources: &Sources, kept: &Kept) {
+        for reply in &self.answer().replies {
+            Fetch::new(self.0.clone(), sources, 0, 0).offer(reply, false, sources, kept);
+        }
+    }
+}
+
 /// A running job whose result is a `T`. The [module](super) describes the loop.
 pub struct Session<T> {
     job: Job<T>,
@@ -40,6 +83,8 @@ pub struct Session<T> {
     has_news: bool,
     /// The answers that it shares with the other jobs of a run.
     kept: Option<Kept>,
+    /// Whether every request to an API waits out a rate limit that counts by the minute.
+    is_patient: bool,
 }
 
 impl<T> Session<T> {
@@ -60,6 +105,7 @@ impl<T> Session<T> {
             sent: 0,
             has_news: true,
             kept: None,
+            is_patient: false,
         }
     }
 
@@ -79,6 +125,18 @@ impl<T> Session<T> {
         self
     }
 
+    /// Lets the job use answers that the run has already.
+    pub(crate) fn knowing<'a>(mut self, given: impl IntoIterator<Item = &'a Given>) -> Self {
+        self.answers.extend(given.into_iter().map(|given| (given.0.query.clone(), given.answer())));
+        self
+    }
+
+    /// Makes the job wait out an API's rate limit, as one of thousands in a run must.
+    pub(crate) fn patient(mut self, is_patient: bool) -> Self {
+        self.is_patient = is_patient;
+        self
+    }
+
     /// Says that the request just given was not sent, since another job had the same one in flight.
     /// It then does not count against the endpoint's rate limit.
     pub(crate) fn was_not_sent(&self, id: RequestId) {
@@ -94,15 +152,27 @@ impl<T> Session<T> {
 
     /// The next thing to do.
     pub fn poll(&mut self, now: Millis) -> Poll<T> {
+        loop {
+            if let Turn::Poll(poll) = self.turn(now) {
+                return poll;
+            }
+        }
+    }
+
+    pub(crate) fn turn(&mut self, now: Millis) -> Turn<T> {
         let deadline = *self.deadline.get_or_insert(now.saturating_add(self.time_limit));
         loop {
             if self.has_news
                 && let Some(output) = self.run_job(now, deadline)
             {
-                return Poll::Done(output);
+                return Turn::Poll(Poll::Done(output));
             }
             if self.take_kept() {
                 continue;
+            }
+            let lookups = self.take_lookups();
+            if !lookups.is_empty() {
+                return Turn::Load(lookups);
             }
             let mut wake = deadline;
             for query in &self.wanted {
@@ -112,7 +182,7 @@ impl<T> Session<T> {
                         if let Some(request) = fetch.send(position, RequestId(self.sent), now) {
                             self.sent += 1;
                             self.in_flight.insert(request.id, query.clone());
-                            return Poll::Send(request);
+                            return Turn::Poll(Poll::Send(request));
                         }
                     }
                     Next::Send(_) => {}
@@ -124,7 +194,7 @@ impl<T> Session<T> {
                 }
             }
             if !self.has_news {
-                return Poll::Wait(wake);
+                return Turn::Poll(Poll::Wait(wake));
             }
         }
     }
@@ -142,14 +212,51 @@ impl<T> Session<T> {
         self.has_news
     }
 
+    fn take_lookups(&mut self) -> Vec<Lookup> {
+        let mut lookups = Vec::new();
+        for query in self.wanted.iter().filter(|_| self.kept.as_ref().is_some_and(Kept::has_cache))
+        {
+            let keys = self.fetches.get_mut(query).map(Fetch::take_lookups);
+            lookups.extend(keys.into_iter().flatten().map(|(position, key)| Lookup {
+                file: CacheFile::of(&key),
+                query: query.clone(),
+                position,
+                key,
+            }));
+        }
+        lookups
+    }
+
+    /// Takes in a file of the cache. One that is damaged, or whose answer is unusable, is ignored.
+    pub(crate) fn restore(&mut self, Lookup { file, query, position, key }: Lookup, bytes: &Bytes) {
+        if let Some(answer) = file.read(bytes)
+            && let Some(fetch) = self.fetches.get_mut(&query)
+            && let Some(reply) = fetch.take_answer(position, answer.clone())
+        {
+            if let Some(kept) = &self.kept {
+                kept.restore(key, answer);
+            }
+            self.answers.entry(query).or_default().replies.push(reply);
+            self.has_news = true;
+        }
+    }
+
     fn run_job(&mut self, now: Millis, deadline: Millis) -> Option<T> {
         let evidence = Evidence::new(&self.answers);
         if let Ok(output) = (self.job)(&evidence) {
+            for query in evidence.vouched() {
+                if let Some((kept, fetch)) = self.kept.as_ref().zip(self.fetches.get_mut(query))
+                    && let Some([reply]) = self.answers.get(query).map(|it| it.replies.as_slice())
+                {
+                    fetch.offer(reply, true, &self.sources, kept);
+                }
+            }
             return Some(output);
         }
         self.has_news = false;
         self.wanted.clear();
-        for want in evidence.into_wanted() {
+        for mut want in evidence.into_wanted() {
+            want.patient |= self.is_patient && matches!(want.query, Query::Api { .. });
             if !self.wanted.contains(&want.query) {
                 self.wanted.push(want.query.clone());
             }
@@ -169,10 +276,13 @@ impl<T> Session<T> {
     ) {
         let Some(query) = self.in_flight.remove(&id) else { return };
         let Some(fetch) = self.fetches.get_mut(&query) else { return };
-        let Some(reply) = fetch.handle(id, outcome, now) else { return };
-        if let Some(kept) = &self.kept {
-            fetch.offer(&reply, kept);
+        let reply = fetch.handle(id, outcome, now);
+        match (&reply, &self.kept) {
+            (Some(reply), Some(kept)) => fetch.offer(reply, false, &self.sources, kept),
+            (None, Some(kept)) => fetch.share_refusals(kept),
+            (_, None) => {}
         }
+        let Some(reply) = reply else { return };
         self.answers.entry(query).or_default().replies.push(reply);
         self.has_news = true;
     }

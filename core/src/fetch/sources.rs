@@ -1,6 +1,7 @@
 //! The endpoints to ask, and what sessions have learnt about them.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::Uri;
@@ -19,8 +20,16 @@ const BUCKET: &str = "https://solver-instances.s3.eu-central-1.amazonaws.com";
 /// Why a chain has no node to ask.
 pub(crate) const NO_NODE: &str = "no RPC URL is set and public endpoints are off";
 
-/// The public API allows 100.
-const API_REQUESTS_PER_MINUTE: usize = 95;
+/// The most requests that an endpoint is sent within any stretch of time.
+#[derive(Clone, Copy)]
+struct Allowance {
+    requests: usize,
+    within: Millis,
+}
+
+/// The public API allows 100 a minute.
+const PUBLIC_API_ALLOWANCE: Allowance = Allowance { requests: 95, within: 60_000 };
+const PUBLIC_NODE_ALLOWANCE: Allowance = Allowance { requests: 30, within: 1_000 };
 
 /// Where to fetch from. The default contacts nothing.
 #[derive(Clone, Default)]
@@ -38,6 +47,18 @@ pub struct Endpoints {
     pub bucket_url: Option<String>,
     /// Whether the built-in public hosts may be contacted.
     pub public: bool,
+    /// The most requests a minute that an API is sent. Without it CoW's public API gets 95, and a
+    /// stand-in any number.
+    pub api_requests_per_minute: Option<NonZeroU32>,
+}
+
+impl Endpoints {
+    /// The requests a minute to which the production API is held, if it is.
+    pub(crate) fn api_allowance(&self) -> Option<usize> {
+        let is_public = self.api_url.as_ref().map_or(self.public, |it| it.starts_with(API));
+        let chosen = self.api_requests_per_minute.map(|requests| requests.get() as usize);
+        chosen.or(is_public.then_some(PUBLIC_API_ALLOWANCE.requests))
+    }
 }
 
 /// An endpoint that is no usable URL. The URL is not repeated, since it may hold a key.
@@ -63,31 +84,35 @@ pub(super) struct Health {
     pub(super) failing: bool,
     pub(super) blocked_until: Millis,
     logs: LogHabits,
-    /// The last minute's requests, for an endpoint that is paced.
-    sent: Option<VecDeque<Millis>>,
+    /// `None` for an endpoint that is not paced.
+    allowance: Option<Allowance>,
+    /// When its latest requests were sent, if it is paced.
+    sent: VecDeque<Millis>,
 }
 
 impl Health {
     /// The earliest time for another request.
     pub(super) fn ready_at(&self) -> Millis {
-        let oldest =
-            self.sent.as_ref().and_then(|sent| sent.iter().nth_back(API_REQUESTS_PER_MINUTE - 1));
-        self.blocked_until.max(oldest.map_or(0, |oldest| oldest.saturating_add(60_000)))
+        self.blocked_until.max(self.allowed_at())
+    }
+
+    /// The earliest time at which its allowance has room for another request.
+    pub(super) fn allowed_at(&self) -> Millis {
+        let Some(Allowance { requests, within }) = self.allowance else { return 0 };
+        self.sent.iter().nth_back(requests - 1).map_or(0, |oldest| oldest.saturating_add(within))
     }
 
     /// Takes back the last [`Self::note_request`].
     pub(super) fn withdraw_request(&mut self) {
-        if let Some(sent) = &mut self.sent {
-            sent.pop_back();
-        }
+        self.sent.pop_back();
     }
 
     pub(super) fn note_request(&mut self, now: Millis) {
-        if let Some(sent) = &mut self.sent {
-            sent.push_back(now);
+        if let Some(allowance) = self.allowance {
+            self.sent.push_back(now);
             // One more than the limit is remembered, in case this one is withdrawn.
-            if sent.len() > API_REQUESTS_PER_MINUTE + 1 {
-                sent.pop_front();
+            if self.sent.len() - 1 > allowance.requests {
+                self.sent.pop_front();
             }
         }
     }
@@ -151,11 +176,13 @@ impl Registry {
         let index = self.0.len();
         let identity = url.trim_end_matches('/');
         let endpoint = self.0.entry(identity.to_owned()).or_insert_with(|| {
-            let health = Health {
-                sent: [API, STAGING_API].contains(&identity).then(VecDeque::new),
-                ..Health::default()
-            };
             let custom = hidden.is_some();
+            let allowance = match identity {
+                API | STAGING_API => Some(PUBLIC_API_ALLOWANCE),
+                BUCKET => None,
+                _ => (!custom).then_some(PUBLIC_NODE_ALLOWANCE),
+            };
+            let health = Health { allowance, ..Health::default() };
             let (name, secrets) = hidden.unwrap_or_else(|| (url.to_owned(), Secrets::default()));
             Arc::new(Endpoint {
                 index,
@@ -223,19 +250,14 @@ impl Sources {
             None if endpoints.public => Ok(vec![registry.add(built_in, None)]),
             _ => registry.custom(what, custom),
         };
-        Ok(Self(
-            Arc::new(Pools {
-                nodes,
-                api: service("the API URL", &endpoints.api_url, API)?,
-                staging_api: service(
-                    "the staging API URL",
-                    &endpoints.staging_api_url,
-                    STAGING_API,
-                )?,
-                bucket: service("the bucket URL", &endpoints.bucket_url, BUCKET)?,
-            }),
-            Arc::default(),
-        ))
+        let api = service("the API URL", &endpoints.api_url, API)?;
+        let staging_api = service("the staging API URL", &endpoints.staging_api_url, STAGING_API)?;
+        let bucket = service("the bucket URL", &endpoints.bucket_url, BUCKET)?;
+        if let Some(requests) = endpoints.api_requests_per_minute {
+            let allowance = Allowance { requests: requests.get() as usize, ..PUBLIC_API_ALLOWANCE };
+            api.iter().chain(&staging_api).for_each(|it| it.health().allowance = Some(allowance));
+        }
+        Ok(Self(Arc::new(Pools { nodes, api, staging_api, bucket }), Arc::default()))
     }
 
     /// The same sources, for certificates and auction audits that try `schedules` before the

@@ -1,7 +1,7 @@
 //! Running jobs and scans inside a run, where they share their evidence.
 //!
 //! Jobs that make the same request at the same moment get one response. An answer that cannot
-//! change is also kept for later jobs.
+//! change is also kept for later jobs, and in the host's cache for later runs.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,8 +14,11 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
 use super::context::Context;
-use super::machine::Run;
-use crate::fetch::{Kept, Millis, Poll, Request, Response, Session, Sources, TransportError};
+use super::machine::{Key, Place, Run};
+use crate::fetch::{
+    Given, Kept, Lookup, Millis, Poll, Request, Response, Session, Sources, TransportError, Turn,
+};
+use crate::protocol::network::Network;
 use crate::scan::{Scan, Scanned};
 
 /// Finished requests are struck off the list of those in flight each time it has grown by this many.
@@ -42,6 +45,10 @@ pub(crate) struct Fetcher<E> {
     time_limit: Millis,
     kept: Kept,
     in_flight: Rc<RefCell<InFlight>>,
+    /// The chain in whose folder of [`Place::Cache`] final evidence is kept.
+    cached_chain: Option<Network>,
+    /// Whether jobs wait out an API's rate limit, though it takes a minute.
+    waits_out_limits: bool,
 }
 
 impl<E: 'static> Fetcher<E> {
@@ -52,6 +59,8 @@ impl<E: 'static> Fetcher<E> {
             time_limit,
             kept: Kept::default(),
             in_flight: Rc::default(),
+            cached_chain: None,
+            waits_out_limits: false,
         }
     }
 
@@ -63,6 +72,45 @@ impl<E: 'static> Fetcher<E> {
             time_limit: self.time_limit.saturating_mul(3),
             kept: self.kept.clone(),
             in_flight: Rc::clone(&self.in_flight),
+            ..*self
+        }
+    }
+
+    /// Keeps final evidence on `network` in [`Place::Cache`], and looks there before it asks.
+    pub(crate) fn cached(self, network: Network) -> Self {
+        self.kept.use_cache();
+        Self { cached_chain: Some(network), ..self }
+    }
+
+    /// For a run over the past. It asks once for the latest, safe and finalized block, and would
+    /// rather wait a minute for an API's rate limit than go without.
+    pub(crate) fn of_the_past(self) -> Self {
+        self.kept.hold_head_still();
+        Self { waits_out_limits: true, ..self }
+    }
+
+    /// Keeps a part of a bulk answer, if it is final, as though a job had fetched it.
+    pub(crate) async fn keep(&self, given: &Given) {
+        given.offer(&self.sources, &self.kept);
+        self.save().await;
+    }
+
+    /// Writes the final answers that are new to the cache. The host warns if it cannot.
+    async fn save(&self) {
+        let Some(network) = self.cached_chain else { return };
+        for (file, bytes) in self.kept.take_unsaved() {
+            let key = cache_key(network, &file.path());
+            drop(self.context.store(key, bytes).await);
+        }
+    }
+
+    async fn restore<T>(&self, session: &mut Session<T>, lookups: Vec<Lookup>) {
+        let Some(network) = self.cached_chain else { return };
+        for lookup in lookups {
+            let key = cache_key(network, &lookup.file.path());
+            if let Ok(Some(bytes)) = self.context.load(key).await {
+                session.restore(lookup, &bytes);
+            }
         }
     }
 
@@ -77,15 +125,24 @@ impl<E: 'static> Fetcher<E> {
 
     /// Runs one job to its end.
     pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
-        self.run_afresh(session.sharing(&self.kept)).await
+        let output = self.run_afresh(session.sharing(&self.kept)).await;
+        self.save().await;
+        output
     }
 
     /// Runs a job that uses no kept answer, since its purpose is to see whether something changed.
     pub(crate) async fn run_afresh<T>(&self, session: Session<T>) -> T {
-        let mut session = session.with_time_limit(self.time_limit);
+        let mut session = session.with_time_limit(self.time_limit).patient(self.waits_out_limits);
         let mut in_flight = FuturesUnordered::new();
         loop {
-            match session.poll(self.context.now()) {
+            let poll = match session.turn(self.context.now()) {
+                Turn::Poll(poll) => poll,
+                Turn::Load(lookups) => {
+                    self.restore(&mut session, lookups).await;
+                    continue;
+                }
+            };
+            match poll {
                 Poll::Done(output) => return output,
                 Poll::Send(request) => {
                     let id = request.id;
@@ -150,4 +207,9 @@ impl<E: 'static> Fetcher<E> {
             progress(scan.blocks_done());
         }
     }
+}
+
+/// Each chain has a folder of its own, since one URL may serve another chain tomorrow.
+fn cache_key(network: Network, file: &str) -> Key {
+    Place::Cache.key(format!("evidence/{network}/{file}"))
 }

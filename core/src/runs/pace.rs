@@ -3,11 +3,12 @@
 use futures_util::{Stream, StreamExt, stream};
 
 use super::context::Context;
+use super::fetching::Fetcher;
 use crate::fetch::{Endpoints, Millis, Sources};
+use crate::protocol::network::Network;
 
-/// A certificate takes three of the 100 requests a minute that CoW's public API allows.
-const GAP_WITH_PUBLIC_API: Millis = 2_000;
-const GAP_WITH_PUBLIC_NODES: Millis = 300;
+/// The most requests to the API that an ordinary settlement waits for at once.
+const API_REQUESTS_AT_ONCE: usize = 4;
 /// Log queries are the heaviest thing that a node is asked.
 const SCANS_AT_ONCE: usize = 4;
 
@@ -17,13 +18,26 @@ pub struct Access {
     pub(super) sources: Sources,
     pub(super) time_limit: Millis,
     pub(super) pace: Pace,
+    has_cache: bool,
 }
 
 impl Access {
     /// `time_limit` is that of one certificate on its own. In a run each gets three times as long,
     /// since it may have to queue behind a rate limit.
     pub fn new(sources: &Sources, time_limit: Millis, pace: Pace) -> Self {
-        Self { sources: sources.clone(), time_limit, pace }
+        Self { sources: sources.clone(), time_limit, pace, has_cache: false }
+    }
+
+    /// With `has_cache`, final evidence is kept in [`Place::Cache`](super::Place::Cache), and is
+    /// taken from there. A file that the host fails to load or store is simply fetched again.
+    pub fn with_cache(self, has_cache: bool) -> Self {
+        Self { has_cache, ..self }
+    }
+
+    /// The fetcher for the many jobs of a run on one chain.
+    pub(super) fn fetcher<E: 'static>(&self, context: &Context<E>, network: Network) -> Fetcher<E> {
+        let fetcher = Fetcher::new(context, &self.sources, self.time_limit).patient();
+        if self.has_cache { fetcher.cached(network) } else { fetcher }
     }
 }
 
@@ -62,16 +76,12 @@ impl Pace {
         Self { at_once: at_once.max(1), gap }
     }
 
-    /// The pace that public endpoints bear. With endpoints of the user's own there is no gap.
+    /// The pace that the endpoints bear. It has no gap, since each request waits for room in its
+    /// endpoint's allowance. No more settlements are in progress than one minute's allowance can
+    /// serve, so that none runs out of time in the queue.
     pub fn suited_to(endpoints: &Endpoints, at_once: usize) -> Self {
-        let has_own_nodes =
-            !endpoints.rpc_urls.is_empty() || !endpoints.network_rpc_urls.is_empty();
-        let gap = match (endpoints.public, &endpoints.api_url, has_own_nodes) {
-            (true, None, _) => GAP_WITH_PUBLIC_API,
-            (true, Some(_), false) => GAP_WITH_PUBLIC_NODES,
-            _ => 0,
-        };
-        Self::new(at_once, gap)
+        let served = endpoints.api_allowance().map(|requests| requests / API_REQUESTS_AT_ONCE);
+        Self::new(served.map_or(at_once, |served| at_once.min(served)), 0)
     }
 
     pub(super) fn scans_at_once(self) -> usize {

@@ -4,6 +4,7 @@
 //! each result to [`Scan::absorb`], until there is neither a session to take nor one running.
 
 mod blocks;
+mod dates;
 mod filter;
 mod period;
 mod piece;
@@ -13,8 +14,10 @@ mod scanner;
 mod tests;
 
 pub use blocks::Blocks;
+pub(crate) use dates::readable_moment;
+pub use dates::{Dates, DatesError, Moment};
 pub use filter::{Filter, Sighting};
-pub use period::{NodeError, Period, PeriodError, first_block_since, head};
+pub use period::{NodeError, Period, PeriodError, blocks_within, first_block_since, head};
 pub use position::Sweep;
 pub(crate) use position::{Advance, DEEPEST_REORG, Position, usual_lag};
 pub use scanner::{Piece, Scan, Scanned};

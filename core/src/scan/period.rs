@@ -1,8 +1,10 @@
-//! The head of a chain, and the block at which a period before it began.
+//! The head of a chain, and the blocks that lie within a stretch of time.
 
 use std::str::FromStr;
 
-use crate::fetch::evidence::{Evidence, Outcome, Pending};
+use super::blocks::Blocks;
+use super::dates::Dates;
+use crate::fetch::evidence::{Evidence, Outcome, Pending, Stop, unless_pending};
 use crate::fetch::need::{Need, Nodes};
 use crate::fetch::{Session, Sources};
 use crate::protocol::network::Network;
@@ -11,7 +13,7 @@ use crate::wire::lenient::Number;
 /// A length of time, parsed from text such as `90s`, `30m`, `6h`, `1.5d` or `2 weeks`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Period {
-    seconds: u64,
+    pub(crate) seconds: u64,
 }
 
 /// Text that is no [`Period`].
@@ -123,32 +125,71 @@ pub fn first_block_since(
     period: Period,
 ) -> Session<Result<u64, NodeError>> {
     Session::new(sources, move |evidence| {
-        let time = |block: u64| {
-            let header = Nodes::Of(network).header(&format!("{block:#x}"));
-            match number(evidence, "eth_getBlockByNumber", &header, |header| header.timestamp) {
-                Ok(answer) => answer.map_err(Ok),
-                Err(pending) => Err(Err(pending)),
-            }
-        };
-        search(time, last, period).map_or_else(|stop| stop.map(Err), |block| Ok(Ok(block)))
+        let time = |block| block_time(evidence, network, block);
+        let start = time(last).map(|end| end.saturating_sub(period.seconds));
+        unless_pending(start.and_then(|start| search(time, last, start)))
     })
 }
 
-/// Steps back in growing strides before bisecting, since a pruned node lacks the oldest headers.
-fn search<E>(time: impl Fn(u64) -> Result<u64, E>, last: u64, period: Period) -> Result<u64, E> {
-    let start = time(last)?.saturating_sub(period.seconds);
+/// The blocks up to `head` whose time lies within `dates`, or `None` if there is no such block.
+pub fn blocks_within(
+    sources: &Sources,
+    network: Network,
+    head: u64,
+    dates: Dates,
+) -> Session<Result<Option<Blocks>, NodeError>> {
+    Session::new(sources, move |evidence| {
+        unless_pending(within(|block| block_time(evidence, network, block), head, dates))
+    })
+}
+
+/// A block's time, in seconds since 1970.
+pub(crate) fn block_time(
+    evidence: &Evidence<'_>,
+    network: Network,
+    block: u64,
+) -> Result<u64, Stop<NodeError>> {
+    let header = Nodes::Of(network).header(&format!("{block:#x}"));
+    number(evidence, "eth_getBlockByNumber", &header, |it| it.timestamp)?.map_err(Stop::Failed)
+}
+
+fn within<E>(
+    time: impl Fn(u64) -> Result<u64, E>,
+    head: u64,
+    dates: Dates,
+) -> Result<Option<Blocks>, E> {
+    let now = time(head)?;
+    let (since, until) = dates.on_clock(now);
+    let first_from =
+        |start| if start > now { Ok(head.saturating_add(1)) } else { search(&time, head, start) };
+    // Both searches get to ask before either is waited for.
+    let (first, after) = (since.map(first_from), until.map(first_from));
+    let first = first.transpose()?.unwrap_or(0);
+    let last = after.transpose()?.map_or(Some(head), |after| after.checked_sub(1));
+    Ok(last.map(|last| Blocks(first, last)).filter(|blocks| blocks.count() > 0))
+}
+
+/// The first block up to `last` whose time is `start` or later.
+///
+/// It steps back in growing strides before bisecting, since a pruned node lacks the oldest headers.
+/// Only round block numbers are tried, so that a later search finds most of them in a cache.
+fn search<E>(time: impl Fn(u64) -> Result<u64, E>, last: u64, start: u64) -> Result<u64, E> {
     let (mut inside, mut stride) = (last, 256_u64);
     let mut outside = loop {
         let block = last.saturating_sub(stride);
+        let block = block - block % (stride / 4);
         if time(block)? < start {
             break block;
         } else if block == 0 {
             return Ok(0);
         }
-        (inside, stride) = (block, stride.saturating_mul(4));
+        inside = block;
+        stride = stride.saturating_mul(4);
     };
     while inside - outside > 1 {
-        let middle = inside.midpoint(outside);
+        // Of the blocks between the two, the one whose number ends in the most zero bits.
+        let zeros = (outside ^ (inside - 1)).ilog2();
+        let middle = (inside - 1) >> zeros << zeros;
         if time(middle)? < start { outside = middle } else { inside = middle }
     }
     Ok(inside)
@@ -171,7 +212,24 @@ mod tests {
     #[test]
     fn the_search_ends_on_the_first_block_of_the_period() {
         let four_a_second = |block: u64| Ok::<_, ()>(1000 + block / 4);
-        assert_eq!(search(four_a_second, 1_000_003, Period { seconds: 3600 }), Ok(985_600));
-        assert_eq!(search(four_a_second, 500, Period { seconds: 3600 }), Ok(0));
+        assert_eq!(search(four_a_second, 1_000_003, 247_400), Ok(985_600));
+        assert_eq!(search(four_a_second, 500, 0), Ok(0));
+        for start in 1000..1300 {
+            assert_eq!(search(four_a_second, 1200, start), Ok((start - 1000) * 4));
+        }
+    }
+
+    #[test]
+    fn dates_take_in_the_block_at_their_start_and_not_the_one_at_their_end() {
+        use crate::scan::Moment::At;
+        let blocks = |since: Option<u64>, until: Option<u64>| {
+            let dates = Dates::new(since.map(At), until.map(At)).unwrap();
+            within(|block| Ok::<_, ()>(1000 + 2 * block), 5000, dates).unwrap()
+        };
+        assert_eq!(blocks(Some(1200), Some(1400)), Some(Blocks(100, 199)));
+        assert_eq!(blocks(Some(1201), Some(99_000)), Some(Blocks(101, 5000)));
+        assert_eq!(blocks(None, Some(1001)), Some(Blocks(0, 0)));
+        assert_eq!([blocks(Some(11_001), None), blocks(None, Some(1000))], [None; 2]);
+        assert_eq!(blocks(Some(1201), Some(1202)), None);
     }
 }

@@ -1,4 +1,4 @@
-//! A report as data, which is then drawn as text or as HTML.
+//! A report as data, which is then drawn as text, HTML or Markdown.
 //!
 //! A [`Document`] holds [`Section`]s, a section holds [`Block`]s, and the words in a block are
 //! [`Line`]s, for which any string will do. Whatever is empty is left out, heading and all, so a
@@ -18,6 +18,7 @@
 mod chart;
 mod html;
 mod line;
+mod markdown;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use alloy_primitives::Address;
+
 use crate::audit::{
-    Event, Examined, Named, Scope, WalletTrades, Whereabouts, examine, wallet_trades,
+    Event, Examined, Named, Parties, Scope, WalletTrades, Whereabouts, examine_among, wallet_trades,
 };
 use crate::certify;
 use crate::fetch::Session;
@@ -11,10 +13,10 @@ use crate::protocol::network::{Env, Network};
 use crate::runs::context::Context;
 use crate::runs::fetching::Fetcher;
 use crate::runs::pace::{Access, Pace, Progress};
-use crate::scan::{self, Blocks, NodeError, Period, Sighting};
+use crate::scan::{self, Blocks, Dates, Moment, NodeError, Period, Sighting};
 
 /// What to audit.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {
     /// The chain.
@@ -23,6 +25,8 @@ pub struct Plan {
     pub env: Env,
     /// Whose settlements.
     pub scope: Scope,
+    /// Further addresses of the same kind as that of `scope`, which count as one with it.
+    pub others: Vec<Address>,
     /// Without it, an audit of a wallet takes its whole history, and a watch starts from now.
     pub start: Option<Start>,
     /// The last block, if not the newest. A watch has none.
@@ -34,7 +38,11 @@ pub struct Plan {
 impl Plan {
     /// A plan with no start, end or limit.
     pub fn new(network: Network, env: Env, scope: Scope) -> Self {
-        Self { network, env, scope, start: None, last_block: None, limit: None }
+        Self { network, env, scope, others: Vec::new(), start: None, last_block: None, limit: None }
+    }
+
+    pub(super) fn parties(&self) -> Parties {
+        Parties::new(self.scope, &self.others)
     }
 }
 
@@ -46,6 +54,17 @@ pub enum Start {
     Block(u64),
     /// This long before its last block.
     Ago(Period),
+    /// At the first block of this time or later, in seconds since 1970.
+    At(u64),
+}
+
+impl From<Moment> for Start {
+    fn from(moment: Moment) -> Self {
+        match moment {
+            Moment::At(time) => Self::At(time),
+            Moment::Ago(period) => Self::Ago(period),
+        }
+    }
 }
 
 /// What an audit tells on its way.
@@ -109,7 +128,7 @@ pub(super) struct Auditor {
 
 impl Auditor {
     pub(super) fn new(context: Context<News>, access: &Access, plan: Plan) -> Self {
-        let fetcher = Fetcher::new(&context, &access.sources, access.time_limit).patient();
+        let fetcher = access.fetcher(&context, plan.network);
         Self { context, fetcher, pace: access.pace, plan }
     }
 
@@ -134,6 +153,12 @@ impl Auditor {
                 let search = scan::first_block_since(sources, self.plan.network, last, period);
                 self.fetcher.run(search).await
             }
+            Start::At(time) => {
+                let dates = Dates { since: Some(Moment::At(time)), until: None };
+                let sources = &self.fetcher.sources;
+                let search = scan::blocks_within(sources, self.plan.network, last, dates);
+                Ok(self.fetcher.run(search).await?.map_or(last.saturating_add(1), |it| it.0))
+            }
         }
     }
 
@@ -155,8 +180,8 @@ impl Auditor {
     }
 
     pub(super) fn examination(&self, seen: Sighting) -> Session<Examined> {
-        let Plan { network, env, scope, .. } = self.plan;
-        examine(&self.fetcher.sources, network, env, scope, seen)
+        let Plan { network, env, .. } = self.plan;
+        examine_among(&self.fetcher.sources, network, env, self.plan.parties(), seen)
     }
 }
 

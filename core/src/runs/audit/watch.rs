@@ -103,7 +103,7 @@ async fn follow(auditor: &Auditor, options: &WatchPlan) -> Result<Infallible, Er
 async fn load(auditor: &Auditor, options: &WatchPlan) -> Result<State, Error> {
     let Plan { network, env, scope, start, .. } = auditor.plan;
     if let Some(saved) = auditor.context.load(PositionFile::key()).await.map_err(Error::Position)? {
-        let mut state = resume(&saved, auditor.plan, options).map_err(Error::Position)?;
+        let mut state = resume(&saved, &auditor.plan, options).map_err(Error::Position)?;
         state.watch.resume_at(auditor.context.now());
         return Ok(state);
     }
@@ -115,7 +115,7 @@ async fn load(auditor: &Auditor, options: &WatchPlan) -> Result<State, Error> {
     Ok(State::new(Watch::new(network, env, scope, first)))
 }
 
-fn resume(saved: &[u8], plan: Plan, options: &WatchPlan) -> Result<State, String> {
+fn resume(saved: &[u8], plan: &Plan, options: &WatchPlan) -> Result<State, String> {
     let name = &options.position_name;
     let mut state = State::read(saved).map_err(|cause| {
         format!(
