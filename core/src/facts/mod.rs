@@ -7,6 +7,8 @@ pub(crate) mod field;
 pub(crate) mod not_computable;
 pub(crate) mod paid_fees;
 pub(crate) mod policies;
+#[allow(dead_code, reason = "its first users are about to land")]
+pub(crate) mod pools;
 pub(crate) mod record;
 pub(crate) mod replay;
 pub(crate) mod reward;

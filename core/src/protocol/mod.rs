@@ -5,6 +5,7 @@ pub(crate) mod chains;
 pub(crate) mod contracts;
 pub(crate) mod eras;
 pub(crate) mod events;
+pub(crate) mod exchanges;
 pub(crate) mod fee_schedule;
 pub(crate) mod fees;
 pub(crate) mod hooks;
