@@ -5,10 +5,10 @@ use alloy_primitives::U256;
 use super::gather::AuctionEvidence;
 use super::landing;
 use super::model::{Bid, BidOrder, Outcome, ScoreCheck};
+use crate::facts::fate::WinFate;
 use crate::facts::not_computable::NotComputable;
 use crate::facts::policies::PolicySource;
 use crate::facts::score::{BidScore, OrderScore, ScoreJudgement};
-use crate::facts::win::Landing;
 use crate::text::Decimal;
 use crate::wire::competition::{self as wire, Solution};
 
@@ -18,16 +18,16 @@ pub(super) struct ScoredBid<'a> {
     /// `None` if the record garbles one of its orders.
     pub(super) score: Option<BidScore>,
     /// `None` unless it won.
-    pub(super) landing: Option<Landing>,
+    pub(super) fate: Option<&'a WinFate>,
 }
 
 /// In order of rank, as a replay has them.
-pub(super) fn score_all<'a>(gathered: &AuctionEvidence<'a>) -> Vec<ScoredBid<'a>> {
+pub(super) fn score_all<'a>(gathered: &'a AuctionEvidence<'a>) -> Vec<ScoredBid<'a>> {
     let known = |uid| gathered.orders.get(&uid).map(|(order, candidates)| (order, candidates));
     let scored = |solution: &'a Solution| ScoredBid {
         solution,
         score: BidScore::of(gathered.era, gathered.record, solution, known),
-        landing: solution.is_winner.then(|| landing::judge(gathered, solution)),
+        fate: gathered.fate_of(solution),
     };
     let mut all: Vec<_> = gathered.record.solutions.iter().map(scored).collect();
     all.sort_by_key(|scored| scored.solution.ranking.unwrap_or(u64::MAX));
@@ -65,7 +65,7 @@ pub(super) fn describe(
         score_detail,
         score_rule: score.and_then(BidScore::rule_name),
         policy_source: score.map_or(PolicySource::None, |score| score.source),
-        landing: scored.landing.map(|landing| landing::describe(gathered, solution, landing)),
+        landing: scored.fate.map(landing::describe),
         orders: solution.orders.iter().enumerate().map(order).collect(),
     }
 }

@@ -197,6 +197,7 @@ fn report(
         selection,
         rewards: rewards::estimate(gathered, replay.as_ref().ok(), &scored),
         bids,
+        node_fault: gathered.node_fault.map(str::to_owned),
         not_verifiable: LIMITS.map(str::to_owned).into(),
         evidence,
         disclaimer: crate::DISCLAIMER,
@@ -231,6 +232,6 @@ fn verdict(selection: &Selection, bids: &[Bid]) -> Verdict {
 const LIMITS: [&str; 4] = [
     "The bids, the prices and the deadline are the auctioneer's own record. A bid that it dropped leaves no trace.",
     "Fee policies are published only for orders that were settled. For others they are derived from the fee schedules of the day, and count only if they reproduce the score.",
-    "Rewards are estimates. They follow CoW's documentation for the auction's date, or for today if no node gave it. The production calculation is not public. Per-order penalty caps (CIP-87) are published only with a trade, so a win that never landed gets the flat cap.",
-    "The record does not say whether a win that never landed reverted or was never sent.",
+    "Rewards follow CoW's published rules for the auction's date, or for today if no node gave it. CoW may correct a wrong price, exclude an auction or suspend penalties afterwards, and does not publish that.",
+    "A settlement that was sent, and that no block included, looks like one that was never sent.",
 ];

@@ -4,6 +4,8 @@ use alloy_primitives::{Address, B256, I256};
 use serde::Serialize;
 
 use super::Verdict;
+use crate::facts::fate::FateKind;
+use crate::facts::penalty_cap::CapSource;
 use crate::facts::policies::PolicySource;
 use crate::fetch::evidence::Citation;
 use crate::fetch::tokens::Token;
@@ -26,6 +28,8 @@ pub struct Report {
     /// From first place to last.
     pub(crate) bids: Vec<Bid>,
     pub(crate) rewards: Vec<Reward>,
+    /// What the nodes did instead of answering, if any is set and none answered.
+    pub(crate) node_fault: Option<String>,
     pub(crate) not_verifiable: Vec<String>,
     pub(crate) evidence: Vec<Citation>,
     pub(super) disclaimer: &'static str,
@@ -166,10 +170,24 @@ pub(crate) enum LandingStatus {
 #[derive(Clone, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct LandingReport {
+    /// `never` for any win that was not settled as bid.
     pub(crate) status: LandingStatus,
+    pub(crate) fate: FateKind,
     pub(crate) tx_hash: Option<B256>,
     pub(crate) block: Option<u64>,
+    /// Who sent the transaction, if it was not the winner.
+    pub(crate) settled_by: Option<Address>,
+    pub(crate) reverted: Vec<FailedAttemptReport>,
     pub(crate) detail: String,
+}
+
+/// A settlement that reverted.
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct FailedAttemptReport {
+    pub(crate) tx_hash: B256,
+    pub(crate) block: Option<u64>,
+    pub(crate) reason: Option<String>,
 }
 
 /// One winning solver's reward, in wei. A negative one is a penalty.
@@ -177,7 +195,7 @@ pub(crate) struct LandingReport {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Reward {
     pub(crate) solver: Address,
-    /// Always true: the production calculation is not public.
+    /// Always true: CoW may correct a price or exclude the auction afterwards.
     #[cfg_attr(feature = "schemas", schemars(extend("const" = true)))]
     pub(crate) estimate: bool,
     pub(crate) reward: Option<Decimal<I256>>,
@@ -186,5 +204,8 @@ pub(crate) struct Reward {
     pub(crate) reference_score: Option<Decimal>,
     pub(crate) missed_score: Option<Decimal>,
     pub(crate) protocol_fees: Option<Decimal>,
+    /// For a penalty: the most that it could be, and where that figure comes from.
+    pub(crate) penalty_cap: Option<Decimal>,
+    pub(crate) penalty_cap_source: Option<CapSource>,
     pub(crate) detail: String,
 }

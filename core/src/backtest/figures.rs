@@ -236,7 +236,9 @@ fn consistency(summary: &Summary, tally: &Tally, options: &Options) -> Consisten
     let success = |solver: &Address| summary.field.get(solver)?.success_rate();
     let own_rate = options.self_address.as_ref().and_then(success);
     let (shares, wins) = (&tally.shares, tally.rulings.auctions(Fate::Won));
-    let metric = shares.own * own_rate.unwrap_or(1.0);
+    // The success rate of a solver without a win is 0.
+    let rate = if wins == 0 { 0.0 } else { own_rate.unwrap_or(1.0) };
+    let metric = shares.own * rate;
     let rivals =
         shares.field.iter().map(|(solver, shares)| shares * success(solver).unwrap_or(0.0));
     let share = Some(metric / (metric + rivals.sum::<f64>())).filter(|share| share.is_finite());
@@ -244,8 +246,8 @@ fn consistency(summary: &Summary, tally: &Tally, options: &Options) -> Consisten
         challenger_metric: round(metric, 4),
         challenger_orders_bid: shares.orders_bid,
         challenger_share_pct: share.map(|share| round(100.0 * share, 2)),
-        success_rate: own_rate.unwrap_or(1.0),
-        success_rate_assumed: own_rate.is_none(),
+        success_rate: rate,
+        success_rate_assumed: wins > 0 && own_rate.is_none(),
         surplus_estimated: shares.estimated,
         win_floor_met: wins > 0,
         counterfactual_wins: wins,

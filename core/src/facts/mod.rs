@@ -2,10 +2,12 @@
 
 pub(crate) mod dollars;
 pub(crate) mod fast_path;
+pub(crate) mod fate;
 pub(crate) mod fees;
 pub(crate) mod field;
 pub(crate) mod not_computable;
 pub(crate) mod paid_fees;
+pub(crate) mod penalty_cap;
 pub(crate) mod policies;
 #[allow(dead_code, reason = "its first users are about to land")]
 pub(crate) mod pools;

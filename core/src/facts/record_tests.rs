@@ -4,13 +4,15 @@ use alloy_primitives::{Address, B256, U256};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::fate::WinFate;
 use super::field::{Fairness, RivalOrder, rivals};
 use super::not_computable::NotComputable;
+use super::penalty_cap::PenaltyCap;
 use super::policies::{Candidates, PolicySource};
 use super::replay::{Discrepancy, Unreplayable, pair_of, replay};
 use super::reward::{RewardDoubt, RewardInputs, RewardedWin};
 use super::score::{BidScore, ScoreJudgement, Traded};
-use super::win::{Inclusion, Landing, LandingDoubt};
+use super::win::{Inclusion, Landing, LandingDoubt, is_overdue};
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::eras::{Era, day};
 use crate::protocol::order::{Amounts, Balance, Kind, Order};
@@ -301,20 +303,10 @@ fn estimates_share_what_exact_scores_leave_and_never_decide_fairness() {
     }
 }
 
-fn landing(network: Network, inclusion: Option<Inclusion>, head: u64) -> Landing {
-    let mut record = competition();
-    record["auctionStartBlock"] = json!(90);
-    record["auctionDeadlineBlock"] = json!(100);
-    record["solutions"][0]["txHash"] = json!(inclusion.map(|_| B256::ZERO));
-    let record: Record = read(&record);
-    Landing::of(network, &record, &record.solutions[0], inclusion.unwrap_or_default(), Some(head))
-}
-
 #[test]
-fn a_win_is_unsettled_after_a_minute_and_at_least_30_blocks() {
+fn a_win_is_overdue_after_a_minute_and_at_least_30_blocks() {
     for (network, wait) in [(Network::Mainnet, 30), (Network::Base, 30), (Network::Arbitrum, 240)] {
-        assert_eq!(landing(network, None, 99 + wait), Landing::Unknown(LandingDoubt::TooEarly));
-        assert_eq!(landing(network, None, 100 + wait), Landing::Never);
+        assert!(!is_overdue(network, 100, 99 + wait) && is_overdue(network, 100, 100 + wait));
     }
 }
 
@@ -327,9 +319,13 @@ fn a_landing_needs_sources_that_agree() {
         (Some(89), None, Landing::Unknown(LandingDoubt::BeforeStart { start: 90 })),
         (None, None, Landing::Unknown(LandingDoubt::NoBlock)),
     ];
+    let mut record = competition();
+    record["auctionStartBlock"] = json!(90);
+    record["auctionDeadlineBlock"] = json!(100);
+    let record: Record = read(&record);
     for (node_block, api_block, expected) in cases {
         let inclusion = Inclusion { is_reverted: false, node_block, api_block };
-        assert_eq!(landing(Network::Base, Some(inclusion), 500), expected);
+        assert_eq!(WinFate::linked(&record, B256::ZERO, inclusion).landing, expected);
     }
 }
 
@@ -342,10 +338,14 @@ fn a_penalty_needs_no_fees_but_a_reward_does() {
         inputs.reward(summer(Network::Base), caps).map(|reward| reward.capped.as_i64())
     };
     let unknown = Err(RewardDoubt::UnconfirmedFees);
-    assert_eq!(reward(Landing::OnTime, Ok(wei(400)), None), Ok(200));
-    assert_eq!(reward(Landing::OnTime, unknown, None), Err(RewardDoubt::UnconfirmedFees));
-    assert_eq!(reward(Landing::Late { by_blocks: 1 }, unknown, None), Ok(-200));
-    assert_eq!(reward(Landing::Never, unknown, Some(wei(30))), Ok(-30));
+    assert_eq!(reward(Landing::OnTime, Ok(wei(400)), PenaltyCap::Flat), Ok(200));
+    assert_eq!(
+        reward(Landing::OnTime, unknown, PenaltyCap::Flat),
+        Err(RewardDoubt::UnconfirmedFees)
+    );
+    assert_eq!(reward(Landing::Late { by_blocks: 1 }, unknown, PenaltyCap::Flat), Ok(-200));
+    assert_eq!(reward(Landing::Never, unknown, PenaltyCap::Published(wei(30))), Ok(-30));
+    assert_eq!(reward(Landing::Never, unknown, PenaltyCap::Unknown), Err(RewardDoubt::UnknownCap));
     let too_early = Landing::Unknown(LandingDoubt::TooEarly);
-    assert_eq!(reward(too_early, Ok(wei(400)), None), Err(RewardDoubt::UnknownLanding));
+    assert_eq!(reward(too_early, Ok(wei(400)), PenaltyCap::Flat), Err(RewardDoubt::UnknownLanding));
 }

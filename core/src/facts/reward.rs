@@ -4,12 +4,15 @@ use alloy_primitives::{Address, I256, U256};
 
 use super::fees::Fees;
 use super::not_computable::NotComputable;
+use super::penalty_cap::PenaltyCap;
+use super::score::BidScore;
 use super::win::Landing;
 use crate::protocol::eras::Era;
+use crate::protocol::events::Trade;
 use crate::protocol::math::{MathError, native_value};
-use crate::protocol::order::Order;
+use crate::protocol::order::{Order, OrderUid};
 use crate::protocol::reward::{NoTerms, Performance, Reward, UpperCap};
-use crate::protocol::score::total;
+use crate::protocol::score::{Fill, total};
 use crate::wire::competition::Record;
 
 /// Why a reward or one of its inputs is unknown. Its text completes "not computable: …".
@@ -31,6 +34,8 @@ pub(crate) enum RewardDoubt {
     UnconfirmedFees,
     #[error("without an order's app data, partner fees cannot be told apart")]
     UnknownPartnerFees,
+    #[error("the caps on its penalty are unknown without the auction's body")]
+    UnknownCap,
     #[error(transparent)]
     Figure(#[from] NotComputable),
     #[error(transparent)]
@@ -59,9 +64,49 @@ pub(crate) fn protocol_fee(
     fees: &Fees,
     price: impl Fn(Address) -> Option<U256>,
 ) -> Input {
-    let atoms = fees.protocol().ok_or(RewardDoubt::UnknownPartnerFees)?;
+    // CoW's accounts book a lone policy as the protocol's, whatever the app data grants.
+    let is_lone = fees.charged.len() == 1;
+    let atoms = if is_lone { Some(fees.total) } else { fees.protocol() };
+    let atoms = atoms.ok_or(RewardDoubt::UnknownPartnerFees)?;
     let token = order.surplus_token();
     Ok(native_value(atoms, price(token).ok_or(NotComputable::NoPrice(token))?)?)
+}
+
+/// The [`protocol_fee`] of a win whose score is reproduced: on the `trades` that settled it if they
+/// are known, and else on the amounts that it bid.
+pub(crate) fn fees_of_win<'a>(
+    era: Era<'_>,
+    record: &Record,
+    score: &BidScore,
+    trades: Option<&[Trade]>,
+    signed: impl Fn(OrderUid) -> Option<&'a Order>,
+) -> Input {
+    if !score.is_reproduced() {
+        return Err(RewardDoubt::UnconfirmedFees);
+    }
+    let price = |token| record.price(era.network, token);
+    sum(score.orders.iter().filter(|it| it.source.is_some() && it.counts).map(|scored| {
+        let order = signed(scored.uid).ok_or(NotComputable::UnknownOrder)?;
+        let Some(trades) = trades else {
+            return protocol_fee(order, scored.fees.as_ref().map_err(|reason| *reason)?, price);
+        };
+        sum(trades
+            .iter()
+            .filter(|trade| trade.uid == scored.uid)
+            .map(|trade| protocol_fee(order, &fees_of_trade(score, order, trade)?, price)))
+    }))
+}
+
+/// What one trade of a win paid, under the policies that reproduce the win's score.
+pub(crate) fn fees_of_trade(
+    score: &BidScore,
+    order: &Order,
+    trade: &Trade,
+) -> Result<Fees, RewardDoubt> {
+    let scored = score.orders.iter().find(|it| it.uid == trade.uid && it.source.is_some());
+    let Some(scored) = scored.filter(|it| it.counts) else { return Ok(Fees::NONE) };
+    let candidate = scored.candidate.as_ref().ok_or(NotComputable::NoPolicies)?;
+    Ok(Fees::read_back(&Fill::of(order, trade.net()), &candidate.policies, score.rule.rounding)?)
 }
 
 /// One winning bid's part in its solver's reward.
@@ -91,10 +136,11 @@ impl RewardInputs {
     ) -> Self {
         let missed = |win: &RewardedWin| match win.landing {
             Landing::OnTime => Ok(U256::ZERO),
-            Landing::Late { .. } | Landing::Never => win.score,
+            Landing::Late { .. } | Landing::Never | Landing::Otherwise(_) => win.score,
             Landing::Unknown(_) => Err(RewardDoubt::UnknownLanding),
         };
-        let settled = wins.iter().filter(|win| win.landing != Landing::Never);
+        // The fees of a late settlement count.
+        let settled = wins.iter().filter(|win| win.landing.is_late() || !win.landing.is_missed());
         Self {
             winning_total,
             reference_score: reference_score.ok_or(RewardDoubt::NoReferenceScore),
@@ -108,16 +154,18 @@ impl RewardInputs {
         Ok(self.performance(U256::ZERO)?.contribution()?)
     }
 
-    /// The reward. `order_caps`, the sum of the orders' own caps on a penalty (CIP-87), replaces
-    /// the chain's flat cap.
-    pub(crate) fn reward(
-        &self,
-        era: Era<'_>,
-        order_caps: Option<U256>,
-    ) -> Result<Reward, RewardDoubt> {
+    /// Whether it is a penalty, for which alone a [`PenaltyCap`] is needed.
+    pub(crate) fn is_penalty(&self) -> bool {
+        self.uncapped().is_ok_and(|uncapped| uncapped.is_negative())
+    }
+
+    /// The reward under the caps of `era`.
+    pub(crate) fn reward(&self, era: Era<'_>, cap: PenaltyCap) -> Result<Reward, RewardDoubt> {
         let mut terms = era.reward_terms()?;
-        if let Some(caps) = order_caps {
-            terms.penalty_cap = caps;
+        match cap {
+            PenaltyCap::Published(wei) | PenaltyCap::Recomputed(wei) => terms.penalty_cap = wei,
+            PenaltyCap::Unknown if self.is_penalty() => return Err(RewardDoubt::UnknownCap),
+            PenaltyCap::Unknown | PenaltyCap::Flat => {}
         }
         // Fees cap a reward from above only, so a penalty can be given without them.
         let is_capped_by_fees = matches!(terms.upper_cap, UpperCap::FeePercent(_));

@@ -1,7 +1,10 @@
-//! Whether a winning bid was settled by its auction's deadline.
+//! Whether a winning bid was settled by its auction's deadline. [`super::fate`] gathers the
+//! evidence.
+
+use alloy_primitives::Address;
 
 use crate::protocol::network::Network;
-use crate::wire::competition::{Record, Solution};
+use crate::wire::competition::Record;
 
 /// What became of a win.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,9 +14,26 @@ pub(crate) enum Landing {
     Late {
         by_blocks: u64,
     },
-    /// The record names no transaction, and it is [overdue](is_overdue).
+    /// The deadline has passed, and the chain holds no settlement of it.
     Never,
+    /// A settlement answers it that the autopilot would not accept as the bid's.
+    Otherwise(Departure),
     Unknown(LandingDoubt),
+}
+
+/// How a settlement departs from its bid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Departure {
+    #[error("the transaction settled no trades")]
+    NoTrades,
+    #[error("the transaction settled other orders than those of the bid")]
+    OtherOrders,
+    #[error("the transaction filled an order by another amount than was bid")]
+    OtherAmounts,
+    #[error("the transaction was sent by {0:#x}, and not by the winner")]
+    Sender(Address),
+    #[error("the call carries no auction id, so CoW cannot tie it to the win")]
+    NoId,
 }
 
 /// Why it is unknown whether a win was settled in time.
@@ -31,8 +51,12 @@ pub(crate) enum LandingDoubt {
     NoBlock,
     #[error("no settlement is recorded yet; ask again in a few minutes")]
     TooEarly,
-    #[error("no settlement is recorded, and how long ago the deadline passed is unknown")]
-    NoHead,
+    #[error("the record names no transaction, and the chain could not be searched for one")]
+    ChainUnread,
+    #[error(
+        "the node's copy of the transaction that the record names does not bear the record out"
+    )]
+    DoubtfulLink,
 }
 
 /// What the sources say of the transaction that a record names for a win.
@@ -58,29 +82,6 @@ impl Inclusion {
 }
 
 impl Landing {
-    /// The landing of one of the record's winners. `head` is the newest block that is known.
-    pub(crate) fn of(
-        network: Network,
-        record: &Record,
-        winner: &Solution,
-        inclusion: Inclusion,
-        head: Option<u64>,
-    ) -> Self {
-        let Some(deadline) = record.deadline_block else {
-            return Self::Unknown(LandingDoubt::NoDeadline);
-        };
-        if winner.tx_hash.is_some() {
-            return inclusion
-                .block()
-                .map_or_else(Self::Unknown, |block| Self::in_block(record, block));
-        }
-        match head {
-            Some(head) if is_overdue(network, deadline, head) => Self::Never,
-            Some(_) => Self::Unknown(LandingDoubt::TooEarly),
-            None => Self::Unknown(LandingDoubt::NoHead),
-        }
-    }
-
     /// The landing of a win that was settled in `block`.
     pub(crate) fn in_block(record: &Record, block: u64) -> Self {
         match (record.start_block, record.deadline_block) {
@@ -89,6 +90,16 @@ impl Landing {
             (_, Some(deadline)) if block > deadline => Self::Late { by_blocks: block - deadline },
             _ => Self::OnTime,
         }
+    }
+
+    /// Whether it was settled as bid, in time or not.
+    pub(crate) fn is_settled(self) -> bool {
+        matches!(self, Self::OnTime | Self::Late { .. })
+    }
+
+    /// Whether it is known to count against its solver.
+    pub(crate) fn is_missed(self) -> bool {
+        !matches!(self, Self::OnTime | Self::Unknown(_))
     }
 
     pub(crate) fn is_late(self) -> bool {
@@ -101,6 +112,10 @@ impl Landing {
 /// The API links a settlement some time after it lands. It is given a minute past the deadline,
 /// and at least 30 blocks.
 pub(crate) fn is_overdue(network: Network, deadline_block: u64, head: u64) -> bool {
-    let a_minute = 60_000_u64.div_ceil(network.chain().block_millis);
-    head.saturating_sub(deadline_block) >= a_minute.max(30)
+    head.saturating_sub(deadline_block) >= overdue_after(network)
+}
+
+/// How many blocks past its deadline a win [is overdue](is_overdue).
+pub(crate) fn overdue_after(network: Network) -> u64 {
+    60_000_u64.div_ceil(network.chain().block_millis).max(30)
 }

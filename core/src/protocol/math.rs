@@ -25,6 +25,10 @@ pub(crate) fn sub(a: U256, b: U256) -> Result<U256, MathError> {
     a.checked_sub(b).ok_or(MathError::Negative)
 }
 
+pub(crate) fn signed(amount: U256) -> Result<I256, MathError> {
+    I256::try_from(amount).map_err(|_| MathError::Overflow)
+}
+
 /// `a − b` with its sign.
 pub(crate) fn difference(a: U256, b: U256) -> Result<I256, MathError> {
     let sign = if a < b { Sign::Negative } else { Sign::Positive };

@@ -9,8 +9,9 @@
 
 use alloy_primitives::{Address, U256, uint};
 
-use super::math::{E18, mul_div_down, wide_mul_div_up};
+use super::math::{E18, MathError, mul_div_down, wide_mul_div_down, wide_mul_div_up};
 use super::network::Network;
+use super::score::Fill;
 
 pub(crate) const MILLION: U256 = uint!(1_000_000_U256);
 /// The share for a pair of correlated tokens, in millionths.
@@ -71,6 +72,12 @@ pub(crate) fn volume_cap(volume: U256, ppm: u32) -> Option<U256> {
 /// The lower of the two. An order that cannot be valued gets the bound, not zero.
 pub(crate) fn cap(volume_cap: Option<U256>, bound: Option<U256>) -> Option<U256> {
     volume_cap.into_iter().chain(bound).min()
+}
+
+/// An order's cap for a bid that fills a part of it: `⌊cap · filled / signed⌋`, on its fixed side.
+pub(crate) fn scaled(cap: U256, fill: &Fill) -> Result<U256, MathError> {
+    let whole = fill.limits.fixed_side(fill.kind);
+    wide_mul_div_down(cap, fill.executed.fixed_side(fill.kind).min(whole), whole)
 }
 
 /// The lowest price of the dollar token at which the bound allows `cap`: `⌈cap · 10^18 / usd_atoms⌉`.

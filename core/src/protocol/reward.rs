@@ -1,16 +1,16 @@
-//! A winning solver's reward for one auction, as CoW's documentation gives it.
+//! A winning solver's reward for one auction, as CoW's documentation and payout script give it.
 //!
 //! ```text
-//! contribution = winners' total − reference score − score of wins not settled in time
+//! contribution = winners' total − min(winners' total, reference score) − score of missed wins
 //! reward       = max(−penalty cap, min(fee share · protocol fees, contribution))
 //! ```
 //!
-//! The reference score is that of CIP-67, today's caps are in the table of chains, and older ones
-//! are in `eras`. The production calculation is not public, so every result is an estimate.
+//! The reference score is that of CIP-67. Since it is limited to the total, a solver that lands all
+//! its wins never pays. Today's caps are in the table of chains, and older ones are in `eras`.
 
 use alloy_primitives::{I256, U256};
 
-use super::math::{MathError, wide_mul_div_down};
+use super::math::{MathError, signed, wide_mul_div_down};
 use super::network::Network;
 
 /// The most that a reward can be.
@@ -20,6 +20,18 @@ pub(crate) enum UpperCap {
     FeePercent(u8),
     /// An amount in wei (CIP-38, CIP-57).
     Flat(U256),
+}
+
+impl UpperCap {
+    /// The cap in wei on a solver that earned the protocol these fees.
+    pub(crate) fn at(self, protocol_fees: U256) -> Result<U256, MathError> {
+        match self {
+            Self::Flat(wei) => Ok(wei),
+            Self::FeePercent(percent) => {
+                wide_mul_div_down(protocol_fees, U256::from(percent), U256::from(100))
+            }
+        }
+    }
 }
 
 /// Why an auction has no terms for a reward. Its text completes "not computable: …".
@@ -79,12 +91,7 @@ impl RewardTerms {
     /// The contribution, held between the two caps.
     pub(crate) fn reward(&self, performance: &Performance) -> Result<Reward, MathError> {
         let uncapped = performance.contribution()?;
-        let upper_cap = match self.upper_cap {
-            UpperCap::Flat(wei) => wei,
-            UpperCap::FeePercent(percent) => {
-                wide_mul_div_down(performance.protocol_fees, U256::from(percent), U256::from(100))?
-            }
-        };
+        let upper_cap = self.upper_cap.at(performance.protocol_fees)?;
         let capped = uncapped.min(signed(upper_cap)?).max(-signed(self.penalty_cap)?);
         Ok(Reward { uncapped, capped, terms: *self })
     }
@@ -93,11 +100,7 @@ impl RewardTerms {
 impl Performance {
     /// What the solver added to the auction's result, which is its reward before any cap.
     pub(crate) fn contribution(&self) -> Result<I256, MathError> {
-        let gain = signed(self.winning_total)? - signed(self.reference_score)?;
+        let gain = signed(self.winning_total.saturating_sub(self.reference_score))?;
         gain.checked_sub(signed(self.missed)?).ok_or(MathError::Overflow)
     }
-}
-
-fn signed(amount: U256) -> Result<I256, MathError> {
-    I256::try_from(amount).map_err(|_| MathError::Overflow)
 }

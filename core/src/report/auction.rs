@@ -5,8 +5,9 @@ use alloy_primitives::Address;
 use super::document::{Block, Chart, Color, Document, Facts, Item, Line, Section, Tone};
 use super::page::explorer_link;
 use super::terminal::Terminal;
-use crate::auction::model::{Bid, BidOrder, LandingStatus, Outcome, Reward, ScoreCheck};
+use crate::auction::model::{Bid, BidOrder, Outcome, Reward, ScoreCheck};
 use crate::auction::{Report, Verdict};
+use crate::facts::fate::FateKind;
 use crate::fetch::tokens::Token;
 use crate::protocol::order::Kind;
 use crate::text::amount::Coin;
@@ -21,9 +22,11 @@ fn tone(verdict: Verdict) -> Tone {
 }
 
 fn outcome_badge(bid: &Bid) -> (Tone, &'static str) {
-    match (bid.outcome, bid.landing.as_ref().map(|landing| landing.status)) {
-        (Outcome::Won, Some(LandingStatus::Late)) => (Tone::Bad, "WON, LATE"),
-        (Outcome::Won, Some(LandingStatus::Never)) => (Tone::Bad, "WON, NEVER SETTLED"),
+    match (bid.outcome, bid.landing.as_ref().map(|landing| landing.fate)) {
+        (Outcome::Won, Some(FateKind::Late)) => (Tone::Bad, "WON, LATE"),
+        (Outcome::Won, Some(FateKind::Reverted)) => (Tone::Bad, "WON, REVERTED"),
+        (Outcome::Won, Some(FateKind::SettledOtherwise)) => (Tone::Bad, "WON, NOT SETTLED AS BID"),
+        (Outcome::Won, Some(fate)) if fate.is_missed() => (Tone::Bad, "WON, NEVER SETTLED"),
         (Outcome::Won, _) => (Tone::Good, "WON"),
         (Outcome::Lost, _) => (Tone::Info, "LOST"),
         (Outcome::Filtered, _) => (Tone::Doubt, "FILTERED"),
@@ -122,10 +125,16 @@ impl Report {
         let differing = self.bids.iter().filter(|bid| bid.score_check == ScoreCheck::Differs);
         let missed = [
             (self.summary.late, "landed after the deadline"),
-            (self.summary.never_landed, "never landed"),
+            (self.summary.never_landed, "never landed as bid"),
         ];
         let missed = missed.into_iter().filter(|(wins, _)| *wins > 0);
-        (self.selection.discrepancies.iter().cloned())
+        let node_fault = self.node_fault.iter().map(|fault| {
+            format!(
+                "no node answered ({fault}), so nothing was read from the chain; check --rpc-url"
+            )
+        });
+        node_fault
+            .chain(self.selection.discrepancies.iter().cloned())
             .chain(
                 differing
                     .map(|bid| format!("the score of solution {} {}", rank(bid), bid.score_detail)),
@@ -170,9 +179,11 @@ impl Report {
         }
         if let Some(landing) = &bid.landing {
             facts.add("Result", &landing.detail);
-            facts.add_below(landing.tx_hash.map(|hash| {
-                Line::default().link(hash.to_string(), explorer_link(self.subject.network, hash))
-            }));
+            let reverted = landing.reverted.iter().map(|attempt| attempt.tx_hash);
+            for hash in reverted.chain(landing.tx_hash) {
+                let link = explorer_link(self.subject.network, hash);
+                facts.add_below(Line::default().link(hash.to_string(), link));
+            }
         }
         facts
     }

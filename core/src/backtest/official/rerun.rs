@@ -11,9 +11,11 @@ use crate::backtest::baseline::Won;
 use crate::backtest::market::Market;
 use crate::backtest::numbers::Signed;
 use crate::facts::field::Rival;
+use crate::facts::penalty_cap::PenaltyCap;
 use crate::facts::reward::{RewardDoubt, RewardInputs, RewardedWin, protocol_fee, sum};
 use crate::facts::win::Landing;
 use crate::protocol::eras::Era;
+use crate::protocol::penalty;
 use crate::protocol::score::total;
 use crate::protocol::winners::{Baselines, Bid, Placement, Ranking, Rules, SelectionRule};
 use crate::text::Decimal;
@@ -183,8 +185,13 @@ impl<'a> Rerun<'a> {
             let win = RewardedWin { score: Ok(score), landing, protocol_fees };
             RewardInputs::new(Ok(self.ranking.total), Some(reference_score), &[win])
         };
-        let caps = trades.iter().map(|trade| Some(trade.leg.shown.as_ref()?.penalty_cap_native?.0));
-        let caps = caps.collect::<Option<Vec<_>>>().map(total);
+        let cap = |trade: &&Priced| {
+            penalty::scaled(trade.leg.shown.as_ref()?.penalty_cap_native?.0, &trade.fill).ok()
+        };
+        // Liquidity that the solver brought has no cap, and does not bring the flat one back.
+        let caps = trades.iter().filter(|trade| trade.leg.shown.is_some()).map(cap);
+        let caps = caps.collect::<Option<Vec<_>>>().filter(|caps| !caps.is_empty());
+        let caps = caps.map_or(PenaltyCap::Flat, |caps| PenaltyCap::Published(total(caps)));
         let settled = inputs(Landing::OnTime);
         // A backtest asks what the solver would earn now, so today's caps apply.
         let today = Era::new(self.market.network, None, []);

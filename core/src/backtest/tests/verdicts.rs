@@ -173,21 +173,21 @@ fn auctions_with_a_wrong_reference_price_leave_capture_however_many_they_are() {
 }
 
 #[test]
-fn a_share_without_a_win_is_shown_with_the_floor_unmet_and_rivals_at_their_success_rates() {
+fn a_solver_without_a_win_gets_no_share_and_rivals_count_at_their_success_rates() {
     let mut run = Run::of(1, in_time(&offer(&[&[(P, 25)]])));
     run.meta.options.consistency_budget = Some(1000.0);
     let share = run.readiness()["official"]["consistency"].take();
     assert_eq!(
         [&share["consistency_cow_estimate"], &share["win_floor_met"]],
-        [&json!(200.0), &json!(false)]
+        [&json!(0.0), &json!(false)]
     );
 
     let mut late = Scene::recorded(&[(P, 100)]);
     late.mined[0]["block"] = json!(102);
     let share =
-        run.and(1, &late, in_time(&offer(&[&[(P, 25)]]))).readiness()["official"]["consistency"]
+        run.and(1, &late, in_time(&offer(&[&[(P, 400)]]))).readiness()["official"]["consistency"]
             .take();
-    assert_eq!(share["challenger_share_pct"], 33.33, "0.4 against 1.6 at half its wins in time");
+    assert_eq!(share["challenger_share_pct"], 66.67, "1.0 against 1.0 at half its wins in time");
 }
 
 #[test]

@@ -4,7 +4,6 @@ mod absence;
 mod authority;
 mod block;
 mod locate;
-mod revert;
 
 use alloy_primitives::{Address, B256};
 
@@ -12,7 +11,6 @@ pub(super) use self::absence::RecordAbsence;
 pub(super) use self::authority::AllowListEntry;
 pub(super) use self::block::{Block, Finality};
 pub(super) use self::locate::network as find_network;
-pub(super) use self::revert::RevertCause;
 use super::certificate::OrderFill;
 use super::error::{Error, Stop};
 use super::{Request, Target};
@@ -20,6 +18,7 @@ use crate::facts::settlement::execution::{Execution, SecondOpinion, Status, Unob
 use crate::facts::settlement::fills::{self, Fill};
 use crate::facts::settlement::flows;
 use crate::facts::settlement::link::{self, AuctionLink, RecordLookup};
+pub(super) use crate::facts::settlement::revert::{self, RevertCause};
 use crate::facts::settlement::route::{self, Route, Settlement};
 use crate::fetch::evidence::{Evidence, Pending, together, unless_pending};
 use crate::fetch::need::Orderbook;

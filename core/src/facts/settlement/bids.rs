@@ -13,7 +13,7 @@ use crate::wire::competition::{Record, Solution};
 const LINK_WINDOW_MILLIS: u64 = 6 * 3_600_000;
 
 /// Some settlements of one transaction, as a record is held against them.
-pub(super) struct Settled<'e, 'a> {
+pub(crate) struct Settled<'e, 'a> {
     execution: &'e Execution<'a>,
     uids: BTreeSet<OrderUid>,
     senders: Vec<Address>,
@@ -24,7 +24,7 @@ pub(super) struct Settled<'e, 'a> {
 }
 
 impl<'e, 'a> Settled<'e, 'a> {
-    pub(super) fn new(execution: &'e Execution<'a>, settlements: &[&Settlement<'_>]) -> Self {
+    pub(crate) fn new(execution: &'e Execution<'a>, settlements: &[&Settlement<'_>]) -> Self {
         Self {
             execution,
             uids: settlements.iter().flat_map(|it| it.uids()).collect(),
@@ -35,26 +35,26 @@ impl<'e, 'a> Settled<'e, 'a> {
     }
 
     /// Whether a call names the record's auction.
-    pub(super) fn names(&self, record: &Record) -> bool {
+    pub(crate) fn names(&self, record: &Record) -> bool {
         record.auction_id.is_some_and(|id| self.named.contains(&id))
     }
 
     /// An auction other than the record's that the calls name instead.
-    pub(super) fn other_auction(&self, record: &Record) -> Option<u64> {
+    pub(crate) fn other_auction(&self, record: &Record) -> Option<u64> {
         self.named.first().copied().filter(|_| record.auction_id.is_some() && !self.names(record))
     }
 
-    fn sent_by_solver_of(&self, bid: &Solution) -> bool {
+    pub(crate) fn sent_by_solver_of(&self, bid: &Solution) -> bool {
         bid.solver.is_some_and(|solver| self.senders.contains(&solver))
     }
 
     /// Whether any of `bids` holds an order that settled.
-    pub(super) fn shares_an_order(&self, bids: &[&Solution]) -> bool {
+    pub(crate) fn shares_an_order(&self, bids: &[&Solution]) -> bool {
         bids.iter().any(|bid| uids_of(bid).any(|uid| self.uids.contains(&uid)))
     }
 
     /// The winning bids that the transaction answers for.
-    pub(super) fn bids<'r>(&self, record: &'r Record) -> Vec<&'r Solution> {
+    pub(crate) fn bids<'r>(&self, record: &'r Record) -> Vec<&'r Solution> {
         let succeeded = self.execution.succeeded();
         let is_carried_out = |bid: &Solution| {
             // After a revert, the solver's next try may be the one on record.
@@ -93,7 +93,7 @@ impl<'e, 'a> Settled<'e, 'a> {
     }
 
     /// Why the record cannot be held against a solver, if it cannot.
-    pub(super) fn doubt(&self, record: &Record, bids: &[&Solution]) -> Option<&'static str> {
+    pub(crate) fn doubt(&self, record: &Record, bids: &[&Solution]) -> Option<&'static str> {
         let window = LINK_WINDOW_MILLIS / self.execution.network.chain().block_millis;
         let is_out_of_time = record
             .start_block

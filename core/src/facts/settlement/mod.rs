@@ -8,11 +8,13 @@
 //! | [`bids`] | Which of that record's winning bids, and is the tie sure enough to accuse on? |
 //! | [`fills`] | Which signed order stands behind each trade? |
 //! | [`flows`] | Which tokens moved? |
+//! | [`revert`] | Why did it fail? |
 
-mod bids;
+pub(crate) mod bids;
 pub(crate) mod execution;
 pub(crate) mod fills;
 pub(crate) mod flows;
 pub(crate) mod link;
 pub(crate) mod payouts;
+pub(crate) mod revert;
 pub(crate) mod route;

@@ -170,6 +170,11 @@ impl<'a> Era<'a> {
         self.in_force(SelectionRule::SingleWinner, &later)
     }
 
+    /// Whether orders are likely to have had their own caps on a penalty (CIP-87).
+    pub(crate) fn has_order_caps(self) -> bool {
+        self.time >= changes::CIP_87
+    }
+
     /// The likeliest caps on a reward. No public record says which applied.
     pub(crate) fn reward_terms(self) -> Result<RewardTerms, NoTerms> {
         changes::reward_terms(self.network, self.time)

@@ -47,6 +47,9 @@ fn reward(coin: Coin, rulings: &Rulings) -> String {
 }
 
 fn consistency(share: &ConsistencyShare) -> String {
+    if !share.win_floor_met {
+        return "nothing, since a solver without a win is paid none".to_owned();
+    }
     let pool = percentage(share.challenger_share_pct);
     let mut text = format!("{pool} of the pool (metric {:.4}", share.challenger_metric);
     text += &format!(" over {}, ", count(share.challenger_orders_bid as usize, "order"));
@@ -57,9 +60,6 @@ fn consistency(share: &ConsistencyShare) -> String {
     };
     if let Some((cow, budget)) = share.consistency_cow_estimate.zip(share.budget_cow) {
         text += &format!(", about {cow:.2} of {budget} COW");
-    }
-    if !share.win_floor_met {
-        text += "; but a solver without a win is paid nothing";
     }
     text
 }

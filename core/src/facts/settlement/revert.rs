@@ -3,8 +3,8 @@
 use alloy_primitives::Bytes;
 use serde::Deserialize;
 
-use crate::facts::settlement::execution::{Execution, Status};
-use crate::facts::settlement::route::Route;
+use super::execution::{Execution, Status};
+use super::route::Route;
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Nodes;
 use crate::protocol::revert::RevertReason;
@@ -18,7 +18,7 @@ pub(crate) struct RevertCause {
 }
 
 /// The reason in the trace, or else the one that the same call gives when it is made again.
-pub(super) fn cause(
+pub(crate) fn cause(
     evidence: &Evidence<'_>,
     nodes: Nodes,
     execution: &Execution<'_>,
