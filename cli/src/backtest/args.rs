@@ -10,6 +10,7 @@ use cowitness_core::backtest::{Limits, PairPattern, Verdict};
 use cowitness_core::scan::Period;
 use cowitness_core::{Env, Network};
 
+use super::driver_args::DriverArgs;
 use crate::endpoints::EndpointArgs;
 
 const EXAMPLES: &str = "\
@@ -28,6 +29,8 @@ pub(crate) struct Args {
     pub(super) solvers: SolverArgs,
     #[command(flatten)]
     pub(super) rules: RuleArgs,
+    #[command(flatten)]
+    pub(super) driver: DriverArgs,
     #[command(flatten)]
     pub(super) view: ViewArgs,
     #[command(flatten)]
@@ -110,6 +113,9 @@ pub(super) struct SolverArgs {
     /// Your own anvil fork, which is reset to each auction's start block before the solve
     #[arg(long, value_name = "URL", env = "COWITNESS_FORK_RPC", hide_env_values = true)]
     pub(super) fork_rpc: Option<String>,
+    /// Do not warm the fork by sending each auction once before it is timed
+    #[arg(long)]
+    pub(super) cold_fork: bool,
 }
 
 #[derive(clap::Args)]
@@ -121,7 +127,7 @@ pub(super) struct RuleArgs {
     /// Run each solution at its auction's start block; needs an archive node
     #[arg(long)]
     pub(super) simulate: bool,
-    /// The address under which your solver really bid; those bids are taken out
+    /// The address under which your solver really bid: those bids are taken out, and it sends the simulated transaction (tx.origin)
     #[arg(long, value_name = "ADDRESS")]
     pub(super) self_address: Option<Address>,
     /// Compare the winning transactions with the record's

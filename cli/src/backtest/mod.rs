@@ -3,6 +3,7 @@
 mod args;
 pub(crate) mod compare;
 pub(crate) mod demo;
+pub(crate) mod driver_args;
 mod files;
 mod lines;
 pub(crate) mod mock;

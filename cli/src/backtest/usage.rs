@@ -32,6 +32,8 @@ impl Args {
         settings.clamp_valid_to = solvers.clamp_validto;
         settings.simulate = rules.simulate;
         settings.fork = self.fork_rpc().is_some();
+        settings.cold_fork = settings.fork && solvers.cold_fork;
+        settings.driver = self.driver.options();
         settings.self_address = rules.self_address;
         settings.limits.max_solutions_to_propose = rules.max_solutions_to_propose.get();
         settings.limits.max_solutions_per_solver = rules.max_solutions_per_solver.get();
@@ -190,6 +192,7 @@ impl Args {
         line.values("--archive-dir", files.archive_dir.as_deref().map(Path::display));
         let switches = [
             ("--clamp-validto", solvers.clamp_validto),
+            ("--cold-fork", solvers.cold_fork),
             ("--compete", rules.compete),
             ("--simulate", rules.simulate),
             ("--verify-api", rules.verify_api),
@@ -199,6 +202,7 @@ impl Args {
         line.0.extend(
             switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()),
         );
+        line.0.extend(self.driver.repeated());
         line.0.extend(self.endpoints.repeated());
         line
     }

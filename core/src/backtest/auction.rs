@@ -179,11 +179,12 @@ impl Auction {
         self.row.auction_start_block.flatten()
     }
 
-    /// What writes the bytes for every solver, given the time of sending in microseconds.
-    pub(crate) fn request(&self) -> impl FnOnce(u64) -> Vec<u8> + use<> {
+    /// What writes the bytes for every solver, given the time of sending in microseconds. The
+    /// deadline is `budget` seconds later.
+    pub(crate) fn request(&self, budget: f64) -> impl FnOnce(u64) -> Vec<u8> + use<> {
         let settings = Arc::clone(&self.settings);
         let body = Rc::clone(&self.body);
-        move |sent_at| timing::request(&settings, &body, sent_at)
+        move |sent_at| timing::request(&settings, &body, sent_at, budget)
     }
 
     /// Begins to judge one solver's answer.

@@ -243,9 +243,14 @@ impl<'a> Checker<'a> {
     fn prices(&mut self) {
         let (it, rulings) = (self.figures, self.rulings());
         if let Some(rulings) = rulings.filter(|rulings| rulings.valid_solutions > 0) {
-            let unproven = rulings.proofs.get(Proof::Unproven.key()).copied().unwrap_or_default();
-            let proven = level(unproven == 0, unproven <= rulings.valid_solutions / 2);
-            self.add("prices are proven", proven, listed(&rulings.proofs, 3).replace('_', " "));
+            let count = |proof: Proof| rulings.proofs.get(proof.key()).copied().unwrap_or(0);
+            let (unproven, unchecked) = (count(Proof::Unproven), count(Proof::Unchecked));
+            let proven = level(unproven + unchecked == 0, unproven <= rulings.valid_solutions / 2);
+            let mut detail = listed(&rulings.proofs, 4).replace('_', " ");
+            if unchecked > 0 && !self.meta.options.simulate {
+                detail += "; --simulate checks them";
+            }
+            self.add("prices are proven", proven, detail);
         }
         let implausible = rulings.map_or(it.implausible, |rulings| rulings.implausible);
         let detail = format!("{implausible} claimed far more than the market gave");

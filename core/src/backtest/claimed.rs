@@ -91,7 +91,8 @@ impl Checker<'_> {
 
     fn score(&mut self, order: &BodyOrder, filled: U256, prices: Prices) {
         let pair = Pair { sell: order.sell_token, buy: order.buy_token };
-        let atoms = surplus(order.kind, order.limits(), filled, prices).unwrap_or_default();
+        // The limit has been tested, so `None` is only a difference in rounding.
+        let atoms = surplus(order.kind, order.limits(), filled, prices).unwrap_or(U256::ZERO);
         let Some(wei) = self.market.value(pair.surplus_token(order.kind), atoms) else {
             return;
         };
@@ -225,14 +226,14 @@ pub(super) fn judge(market: &Market<'_>, solutions: &[&RawValue]) -> Entry {
     let best = best_combination(&valid);
     Entry {
         best_surplus_wei: Some(best.iter().map(|solution| solution.total).sum()),
-        best_single_wei: Some(Wei(valid.first().map(|best| best.total).unwrap_or_default())),
+        best_single_wei: Some(Wei(valid.first().map_or(U256::ZERO, |best| best.total))),
         n_solutions: Some(solutions.len() as u64),
         n_valid: Some(valid.len() as u64),
         fairness: Some(if is_evaluated { Fairness::Evaluated } else { Fairness::NotEvaluated }),
         fairness_filtered: Some((feasible - valid.len()) as u64),
         valid_zero_surplus: Some(zero as u64),
         udcp_checked: Some(priced),
-        udcp_violations: Some(invalid.get("udcp_violation").copied().unwrap_or_default()),
+        udcp_violations: Some(invalid.get("udcp_violation").copied().unwrap_or(0)),
         invalid: Some(invalid),
         trades: best.iter().flat_map(|solution| solution.trades.clone()).collect(),
         ..Entry::default()

@@ -195,7 +195,7 @@ pub(crate) fn caveats(options: &Options) -> [&'static str; 5] {
         if options.simulate {
             "A simulation runs at the start block. A real settlement lands some blocks later and can still fail."
         } else {
-            "Routes were not run: a solution is only checked against the inputs and outputs that it declares. --simulate runs it."
+            "Routes were not run: a step on one of the body's pools is recomputed from it, and any other is taken as declared. --simulate runs them."
         },
         "A wrapped settlement is scored from its inner settle() call. Where that is hidden, the delivered amounts stand in, as a lower bound.",
     ]

@@ -1,14 +1,14 @@
 //! Stand-in solvers, with which to try a backtest.
 
-use std::collections::BTreeMap;
-
-use alloy_primitives::{Address, U256};
+use alloy_primitives::U256;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::protocol::math::wide_mul_div_down;
 use crate::protocol::order::{Amounts, Kind};
-use crate::wire::lenient::{Maybe, Number};
+use crate::wire::lenient::Maybe;
+use crate::wire::solve_pool::Pool;
 use crate::wire::solve_request::BodyOrder;
 
 /// How a stand-in answers.
@@ -27,7 +27,7 @@ pub enum MockSolver {
     Garbage,
     /// The same at half the limit.
     Invalid,
-    /// With every sell order that one of the body's constant-product pools can fill.
+    /// With every sell order that one of the body's pools can fill.
     Pool {
         /// The basis points of the amount sold that it keeps.
         fee_bps: u16,
@@ -38,32 +38,23 @@ pub enum MockSolver {
 struct Request {
     orders: Vec<Maybe<BodyOrder>>,
     #[serde(default)]
-    liquidity: Vec<Maybe<Pool>>,
+    liquidity: Vec<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]
-struct Pool {
-    kind: String,
+struct PoolId {
     id: String,
-    fee: String,
-    tokens: BTreeMap<Address, Reserve>,
 }
 
-#[derive(Deserialize)]
-struct Reserve {
-    balance: Number,
+/// A pool's id, and its state.
+fn read_pool(json: &RawValue) -> Option<(String, Pool)> {
+    let PoolId { id } = serde_json::from_str(json.get()).ok()?;
+    Some((id, serde_json::from_str(json.get()).ok()?))
 }
 
-impl Pool {
-    fn output(&self, order: &BodyOrder, input: U256) -> Option<U256> {
-        let reserve = |token| self.tokens.get(token).filter(|_| self.kind == "constantProduct");
-        let (from, to) =
-            (reserve(&order.sell_token)?.balance.0, reserve(&order.buy_token)?.balance.0);
-        let kept = ((1.0 - self.fee.parse::<f64>().ok()?) * 1e6).round() as u64;
-        let input = input.checked_mul(U256::from(kept))?;
-        let depth = from.checked_mul(U256::from(1_000_000))?.checked_add(input)?;
-        wide_mul_div_down(input, to, depth).ok()
-    }
+fn output(pool: &Pool, order: &BodyOrder, input: U256) -> Option<U256> {
+    let (from, to) = (order.sell_token, order.buy_token);
+    pool.swaps(from, to)?.then(|| pool.state()?.swap(from, to, input)).flatten()
 }
 
 impl MockSolver {
@@ -73,9 +64,9 @@ impl MockSolver {
         let orders = orders.iter().filter_map(|order| order.0.as_ref());
         let is_open = |Amounts { sell, buy }| !sell.is_zero() && !buy.is_zero();
         let orders = orders.filter(|order| order.kind == Kind::Sell && is_open(order.presented()));
-        let pools: Vec<Pool> = liquidity.into_iter().filter_map(|pool| pool.0).collect();
         let solutions: Vec<Value> = match self {
             Self::Pool { fee_bps } => {
+                let pools: Vec<_> = liquidity.iter().filter_map(|json| read_pool(json)).collect();
                 orders.filter_map(|it| through_pool(it, &pools, fee_bps)).collect()
             }
             _ => orders.take(1).filter_map(|order| self.at_fixed_price(order)).collect(),
@@ -103,11 +94,11 @@ impl MockSolver {
     }
 }
 
-fn through_pool(order: &BodyOrder, pools: &[Pool], fee_bps: u16) -> Option<Value> {
+fn through_pool(order: &BodyOrder, pools: &[(String, Pool)], fee_bps: u16) -> Option<Value> {
     let open = order.presented();
     let fee = wide_mul_div_down(open.sell, U256::from(fee_bps), U256::from(10_000)).ok()?;
     let input = open.sell.checked_sub(fee)?;
-    let offers = pools.iter().filter_map(|pool| Some((pool.output(order, input)?, &pool.id)));
+    let offers = pools.iter().filter_map(|(id, pool)| Some((output(pool, order, input)?, id)));
     let (output, id) = offers.max().filter(|(output, _)| *output >= open.buy)?;
     let swap = json!({
         "kind": "liquidity", "internalize": false, "id": id,

@@ -45,7 +45,7 @@ pub use outcome::Report;
 pub use response::{BodyError, ResponseCheck, check_response};
 pub use saved::SavedRunError;
 pub use selection::{PairPattern, Selection};
-pub use settings::{Budget, BudgetSource, Limits, Settings};
+pub use settings::{Budget, BudgetSource, DriverOptions, Limits, Settings};
 pub use stats::Judgement;
 pub use summary::Summary;
 

@@ -6,10 +6,11 @@ use serde::Serialize;
 use super::facts::Listings;
 use super::market::Market;
 use super::official::Review;
+use super::official::driver::{DESERIALIZE_ERROR, HTTP_ERROR};
 use super::official::ledger::Precedent;
-use super::official::report::Official;
+use super::official::report::{Official, Rejection};
 use super::settings::{Limits, Settings};
-use crate::fetch::inflate_auction;
+use crate::fetch::{Unreadable, inflate, inflate_auction};
 use crate::protocol::network::{Env, Network};
 use crate::wire::solve_request::Body;
 
@@ -31,7 +32,7 @@ pub struct BodyError(String);
 
 /// Checks a response as the driver would, scores its solutions, and tests that their tokens add up.
 ///
-/// The body may be gzipped. Fee policies count only if the body states them.
+/// Either may be gzipped. Every solution is judged, and the first 1,000 are described. Fee policies count only if the body states them.
 pub fn check_response(
     network: Network,
     env: Env,
@@ -41,12 +42,14 @@ pub fn check_response(
 ) -> Result<ResponseCheck, BodyError> {
     let json = inflate_auction(Bytes::copy_from_slice(body));
     let json = json.map_err(|error| BodyError(error.to_string()))?;
-    let (body, _) = Body::parse(json).map_err(|error| BodyError(error.to_string()))?;
+    let (body, _) =
+        Body::parse(without_mark(json)).map_err(|error| BodyError(error.to_string()))?;
     let settings = Settings { limits, ..Settings::new(network, env) };
     let market = Market::new(&settings, &body, None);
-    // An editor may have added the mark; the solver did not send it.
-    let response = response.strip_prefix("\u{feff}".as_bytes()).unwrap_or(response);
-    let mut review = Review::read(&market, response);
+    let mut review = match saved_response(response) {
+        Ok(json) => Review::read(&market, &json),
+        Err(rejection) => Review::rejected(rejection),
+    };
     review.price(&market, &Listings::new(), &Precedent::default());
     let official = review.finish_alone(&market);
     if body.is_damaged() {
@@ -55,4 +58,26 @@ pub fn check_response(
         ));
     }
     Ok(ResponseCheck { format: super::row::FORMAT, network, auction_id: body.id(), official })
+}
+
+/// The bytes that the solver sent, from a file that holds them.
+fn saved_response(file: &[u8]) -> Result<Bytes, Rejection> {
+    let json = inflate(Bytes::copy_from_slice(file)).map_err(|error| {
+        let detail = format!("it is {error}");
+        match error {
+            Unreadable::Damaged(_) => Rejection::new(DESERIALIZE_ERROR, "unreadable", &detail),
+            _ => Rejection::new(HTTP_ERROR, "response_too_large", &detail),
+        }
+    })?;
+    if json.starts_with(&[0xff, 0xfe]) || json.starts_with(&[0xfe, 0xff]) {
+        let detail = "the file is in UTF-16; save it as UTF-8";
+        return Err(Rejection::new(DESERIALIZE_ERROR, "unreadable", detail));
+    }
+    Ok(without_mark(json))
+}
+
+/// The text without the byte-order mark that an editor may have added.
+fn without_mark(text: Bytes) -> Bytes {
+    text.strip_prefix("\u{feff}".as_bytes())
+        .map_or_else(|| text.clone(), |rest| text.slice_ref(rest))
 }

@@ -1,8 +1,9 @@
 //! What a run was asked to do.
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, U256};
 use serde::{Deserialize, Serialize};
 
+use super::row::is_default;
 use crate::fetch::evidence::sha256;
 use crate::protocol::network::{Env, Network};
 
@@ -31,6 +32,39 @@ impl Limits {
 }
 
 impl Default for Limits {
+    fn default() -> Self {
+        Self::OFFICIAL
+    }
+}
+
+/// How the solver's driver is configured. Real configurations are private.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct DriverOptions {
+    /// Whether it also bids merges of the engine's solutions.
+    pub merge_solutions: bool,
+    /// The most trades in one merge.
+    pub max_orders_per_merged_solution: usize,
+    /// Whether it unwraps for orders that buy the native coin. If not, the engine must.
+    pub insert_unwraps: bool,
+    /// The share of its input that a step on one of the body's pools may take in addition.
+    pub relative_slippage: f64,
+    /// The most that this addition may be worth, in wei.
+    pub absolute_slippage: Option<U256>,
+}
+
+impl DriverOptions {
+    /// The official driver's defaults. It has none for the relative slippage, so that is its example's.
+    pub const OFFICIAL: Self = Self {
+        merge_solutions: false,
+        max_orders_per_merged_solution: 3,
+        insert_unwraps: true,
+        relative_slippage: 0.1,
+        absolute_slippage: None,
+    };
+}
+
+impl Default for DriverOptions {
     fn default() -> Self {
         Self::OFFICIAL
     }
@@ -100,6 +134,13 @@ pub struct Settings {
     pub limits: Limits,
     /// Which auctions are replayed.
     pub selection: super::selection::Selection,
+    // A setting that 0.1.0 lacked is left out at its default, so that its runs keep their fingerprint.
+    /// The driver's configuration.
+    #[serde(skip_serializing_if = "is_default")]
+    pub driver: DriverOptions,
+    /// Whether a fork is timed as it is after its reset, with no untimed solve to fill its cache.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cold_fork: bool,
 }
 
 impl Settings {
@@ -119,6 +160,8 @@ impl Settings {
             self_address: None,
             limits: Limits::default(),
             selection: Default::default(),
+            driver: DriverOptions::default(),
+            cold_fork: false,
         }
     }
 

@@ -29,9 +29,8 @@ fn deadline_after(sent_at: u64, seconds: f64) -> String {
     format!("{:.6}", jiff::Timestamp::from_microsecond(micros).unwrap_or(jiff::Timestamp::MAX))
 }
 
-/// The bytes for every solver: the body with a deadline one budget after `sent_at`.
-pub(super) fn request(settings: &Settings, body: &Body, sent_at: u64) -> Vec<u8> {
-    let budget = settings.budget.seconds;
+/// The bytes for every solver: the body with a deadline `budget` seconds after `sent_at`.
+pub(super) fn request(settings: &Settings, body: &Body, sent_at: u64, budget: f64) -> Vec<u8> {
     let now = sent_at / 1_000_000;
     let extend = settings.clamp_valid_to.then_some((now, now + budget as u64 + EXTENSION));
     body.spliced(&deadline_after(sent_at, budget), extend)

@@ -15,6 +15,10 @@ pub(crate) const AUTHENTICATOR: Address = address!("0x2c4c28ddbdac9c5e7055b4c863
 /// It pays out the order of a `swap()`.
 pub(crate) const BALANCER_VAULT: Address = address!("0xba12222222228d8ba445958a75a0704d566bf2c8");
 
+/// It takes a settlement's flash loans, and then calls `settle()` (CIP-66).
+pub(crate) const FLASH_LOAN_ROUTER: Address =
+    address!("0x9da8b48441583a2b93e2ef8213aad0ec0b392c69");
+
 /// Called by drivers so that a settlement reverts after its deadline.
 pub(crate) const DEADLINE_CHECK: Address = address!("0x0e91b5b157e98c20b90332cc3b9cf4ae67b222ad");
 

@@ -138,10 +138,21 @@ pub(crate) struct Proposal {
 
 impl Proposal {
     /// The fill that the driver bids once it has charged `policies`.
+    #[cfg(test)]
+    pub(crate) fn charge(self, policies: &[Policy]) -> Result<Fill, MathError> {
+        self.charged(policies)?.fill()
+    }
+
+    /// The amounts of this trade as it stands.
+    pub(crate) fn fill(&self) -> Result<Fill, MathError> {
+        Ok(Fill { kind: self.kind, limits: self.limits, executed: self.amounts(self.haircut)? })
+    }
+
+    /// The same trade with `policies` charged.
     ///
     /// Each fee is added to the network fee. A sell order's is first converted to the sell token,
     /// `⌊fee · buy price / sell price⌋`, and that much less is swapped.
-    pub(crate) fn charge(mut self, policies: &[Policy]) -> Result<Fill, MathError> {
+    pub(crate) fn charged(mut self, policies: &[Policy]) -> Result<Self, MathError> {
         for policy in policies {
             let fee = self.fee_under(policy)?;
             match self.kind {
@@ -153,8 +164,7 @@ impl Proposal {
                 Kind::Buy => self.fee = math::add(self.fee, fee)?,
             }
         }
-        let executed = self.amounts(self.haircut)?;
-        Ok(Fill { kind: self.kind, limits: self.limits, executed })
+        Ok(self)
     }
 
     /// What the trader pays and gets. A sell order gets `⌈executed · sell price / buy price⌉`, and a

@@ -1,5 +1,6 @@
 //! CoW Protocol's own rules, shared by every job.
 
+pub(crate) mod amm;
 pub(crate) mod app_data_hash;
 pub(crate) mod chains;
 pub(crate) mod contracts;

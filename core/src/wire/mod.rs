@@ -12,6 +12,7 @@ pub(crate) mod node;
 mod order_modes;
 pub(crate) mod orderbook;
 pub(crate) mod policy;
+pub(crate) mod solve_pool;
 pub(crate) mod solve_request;
 pub(crate) mod solve_response;
 pub(crate) mod transaction;

@@ -10,14 +10,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use alloy_primitives::{Address, B256, U256};
 use bytes::Bytes;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::canonical::{Canonical, Malformed, Place, canonical};
 use super::lenient::{Maybe, Number};
-use super::solve_response::Call;
+use super::solve_pool::Pool;
+use super::solve_response::{Call, Flashloan};
 use crate::protocol::contracts::{Contract, NATIVE_MARKER};
 use crate::protocol::fee_schedule::Class;
-use crate::protocol::fees::Policy;
+use crate::protocol::fees::{Policy, presented_limits};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
 
@@ -157,7 +157,7 @@ impl Body {
         let quoted = |span: &Span| self.json.get(span.start + 1..span.end.saturating_sub(1));
         let (_, span) =
             self.index.pools.iter().find(|(own, _)| quoted(own) == Some(id.as_bytes()))?;
-        Some(parse(&self.json, span).unwrap_or_default())
+        Some(parse(&self.json, span).unwrap_or_else(Pool::unreadable))
     }
 
     /// Whether this owner's just-in-time orders score.
@@ -185,14 +185,21 @@ impl Body {
             let expired = self.index.expiries.iter().filter(|(_, valid_to)| *valid_to < now);
             edits.extend(expired.map(|(span, _)| edit(span, "validTo", &until.to_string())));
         }
+        self.edited(edits)
+    }
+
+    /// The bytes with each span replaced by its text.
+    fn edited(&self, mut edits: Vec<(Span, String)>) -> Vec<u8> {
         edits.sort_by_key(|(span, _)| span.start);
-        let (mut out, mut done) = (Vec::with_capacity(self.json.len() + 32 * edits.len()), 0);
+        let mut out = Vec::with_capacity(self.json.len() + 32 * edits.len());
+        let mut done = 0;
         for (span, text) in edits {
-            out.extend_from_slice(self.json.get(done..span.start).unwrap_or_default());
+            let Some(unchanged) = self.json.get(done..span.start) else { continue };
+            out.extend_from_slice(unchanged);
             out.extend_from_slice(text.as_bytes());
             done = span.end;
         }
-        out.extend_from_slice(self.json.get(done..).unwrap_or_default());
+        out.extend_from_slice(&self.json.slice(done.min(self.json.len())..));
         out
     }
 }
@@ -205,13 +212,6 @@ pub(crate) struct Token {
     /// What the settlement contract holds.
     pub(crate) available_balance: Maybe<Number>,
     pub(crate) trusted: Maybe<bool>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Pool {
-    pub(crate) kind: String,
-    pub(crate) router: Option<Address>,
 }
 
 /// An order as the driver presents it. What only a simulation needs may be missing.
@@ -231,7 +231,6 @@ pub(crate) struct BodyOrder {
     #[serde(default)]
     pub(crate) class: Class,
     receiver: Option<Address>,
-    valid_to: Option<Number>,
     app_data: Option<B256>,
     sell_token_source: Option<Balance>,
     buy_token_destination: Option<Balance>,
@@ -242,7 +241,7 @@ pub(crate) struct BodyOrder {
     /// Present only for a solver that takes the fees itself.
     pub(crate) fee_policies: Option<Maybe<Vec<Policy>>>,
     pub(crate) penalty_cap_native: Option<Number>,
-    pub(crate) flashloan_hint: Option<IgnoredAny>,
+    pub(crate) flashloan_hint: Option<Maybe<Flashloan>>,
 }
 
 impl BodyOrder {
@@ -259,22 +258,29 @@ impl BodyOrder {
         }
     }
 
+    /// Whether the driver tightened its limit, which shows that it pays a volume fee.
+    pub(crate) fn is_tightened(&self) -> bool {
+        let presented = self.presented();
+        let open = presented.fixed_side(self.kind);
+        presented_limits(self.kind, self.limits(), open, &[]).is_ok_and(|plain| plain != presented)
+    }
+
     /// The order as signed. A body shows a buy of the native coin as one of the wrapped token, and
     /// only the uid tells the two apart.
     pub(crate) fn signed(&self, domain: Domain) -> Order {
-        let valid_to = self.valid_to.and_then(|time| u32::try_from(time.0).ok());
         let shown = Order {
             sell_token: self.sell_token,
             buy_token: self.buy_token,
-            receiver: self.receiver.unwrap_or_default(),
+            receiver: self.receiver.unwrap_or(Address::ZERO),
             limits: self.limits(),
-            valid_to: valid_to.unwrap_or_default(),
-            app_data: self.app_data.unwrap_or_default(),
+            valid_to: self.uid.valid_to(),
+            // If it is missing, the order does not hash to its uid, and is never encoded.
+            app_data: self.app_data.unwrap_or(B256::ZERO),
             fee_amount: U256::ZERO,
             kind: self.kind,
             partially_fillable: self.partially_fillable,
-            sell_balance: self.sell_token_source.unwrap_or_default(),
-            buy_balance: self.buy_token_destination.unwrap_or_default(),
+            sell_balance: self.sell_token_source.unwrap_or(Balance::Erc20),
+            buy_balance: self.buy_token_destination.unwrap_or(Balance::Erc20),
         };
         let native = Order { buy_token: NATIVE_MARKER, ..shown.clone() };
         if native.hashes_to(self.uid, domain) { native } else { shown }

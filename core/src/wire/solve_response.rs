@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use alloy_primitives::{Address, B256, Bytes};
-use serde::de::{Error, IgnoredAny};
+use alloy_primitives::{Address, B256, Bytes, U256};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::lenient::Number;
+use super::lenient::{Maybe, Number};
 use crate::protocol::order::{Balance, Kind, OrderUid, Scheme};
 use crate::protocol::settle::Interaction;
 
@@ -24,15 +24,49 @@ impl<'de, T: FromStr> Deserialize<'de> for Hex<T> {
     }
 }
 
+/// An address, which may be written with or without `0x`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Account(pub(crate) Address);
+
+impl<'de> Deserialize<'de> for Account {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let address = String::deserialize(deserializer)?.parse().map(Self);
+        address.map_err(|_| D::Error::custom("expected an address of 40 hex digits"))
+    }
+}
+
+/// A 256-bit amount: a decimal or `0x` string, which is zero if it has no digits, or a JSON integer
+/// below 2^64.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Amount(pub(crate) U256);
+
+impl<'de> Deserialize<'de> for Amount {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?.get();
+        let quoted = raw.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+        match (quoted, Number::parse(quoted.unwrap_or(raw))) {
+            (Some("" | "0x"), _) => Ok(Self(U256::ZERO)),
+            (None, Some(bare)) if bare.small().is_none() => {
+                Err(D::Error::custom("an amount of 2^64 or more must be written as a string"))
+            }
+            (_, Some(number)) => Ok(Self(number.0)),
+            (_, None) => Err(D::Error::custom("expected an unsigned 256-bit integer")),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 pub(crate) struct Response {
     pub(crate) solutions: Option<Vec<Solution>>,
-    pub(crate) error: Option<Refusal>,
+    /// It counts only without `solutions`.
+    #[serde(default)]
+    pub(crate) error: Maybe<Refusal>,
 }
 
 #[derive(Deserialize)]
 pub(crate) struct Refusal {
     pub(crate) code: String,
+    pub(crate) message: Option<String>,
 }
 
 impl Refusal {
@@ -47,48 +81,75 @@ impl Refusal {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Solution {
     pub(crate) id: u64,
-    pub(crate) prices: BTreeMap<Hex<Address>, Number>,
+    pub(crate) prices: BTreeMap<Account, Amount>,
     pub(crate) trades: Vec<Trade>,
     pub(crate) interactions: Vec<Step>,
     #[serde(default)]
     pub(crate) pre_interactions: Vec<Call>,
     #[serde(default)]
     pub(crate) post_interactions: Vec<Call>,
-    /// Read only to refuse what the driver would.
-    #[serde(rename = "gas")]
-    _gas: Option<u64>,
-    pub(crate) max_fee_per_gas: Option<Number>,
-    pub(crate) max_priority_fee_per_gas: Option<Number>,
-    pub(crate) flashloans: Option<BTreeMap<Hex<OrderUid>, IgnoredAny>>,
+    /// The engine's own estimate, which the driver does not use.
+    pub(crate) gas: Option<u64>,
+    pub(crate) max_fee_per_gas: Option<Amount>,
+    pub(crate) max_priority_fee_per_gas: Option<Amount>,
+    /// Without this key, the loans are those that the traded orders hint at.
+    pub(crate) flashloans: Option<BTreeMap<Hex<OrderUid>, Flashloan>>,
     #[serde(default)]
-    pub(crate) wrappers: Vec<IgnoredAny>,
+    pub(crate) wrappers: Vec<Wrapper>,
 }
 
-#[derive(Deserialize)]
+/// A loan that is taken before `settle()` and repaid after it (CIP-66).
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Flashloan {
+    pub(crate) liquidity_provider: Account,
+    pub(crate) protocol_adapter: Account,
+    /// Read only to refuse what the driver would. An order's hooks move the funds there.
+    #[serde(rename = "receiver")]
+    _receiver: Account,
+    pub(crate) token: Account,
+    pub(crate) amount: Amount,
+}
+
+/// A contract through which `settle()` is called (CIP-81).
+#[derive(Clone, Deserialize)]
+pub(crate) struct Wrapper {
+    pub(crate) address: Account,
+    data: Option<Hex<Bytes>>,
+}
+
+impl Wrapper {
+    pub(crate) fn data(&self) -> &[u8] {
+        self.data.as_ref().map_or(&[], |data| &data.0)
+    }
+}
+
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Execution<O> {
     pub(crate) order: O,
-    pub(crate) executed_amount: Number,
-    pub(crate) fee: Option<Number>,
+    pub(crate) executed_amount: Amount,
+    pub(crate) fee: Option<Amount>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Trade {
     Fulfillment(Execution<Hex<OrderUid>>),
     Jit(Box<Execution<JitOrder>>),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct JitOrder {
-    pub(crate) sell_token: Hex<Address>,
-    pub(crate) buy_token: Hex<Address>,
-    pub(crate) receiver: Hex<Address>,
-    pub(crate) sell_amount: Number,
-    pub(crate) buy_amount: Number,
+    pub(crate) sell_token: Account,
+    pub(crate) buy_token: Account,
+    pub(crate) receiver: Account,
+    pub(crate) sell_amount: Amount,
+    pub(crate) buy_amount: Amount,
     pub(crate) valid_to: u32,
     pub(crate) app_data: Hex<B256>,
     pub(crate) kind: Kind,
@@ -96,16 +157,26 @@ pub(crate) struct JitOrder {
     pub(crate) partially_fillable: bool,
     pub(crate) sell_token_balance: Balance,
     pub(crate) buy_token_balance: Balance,
+    #[serde(with = "JitScheme")]
     pub(crate) signing_scheme: Scheme,
     pub(crate) signature: Hex<Bytes>,
+}
+
+/// An answer must write `ethSign` and `preSign`, although the request has them in lower case.
+#[derive(Deserialize)]
+#[serde(remote = "Scheme", rename_all = "camelCase")]
+enum JitScheme {
+    Eip712,
+    EthSign,
+    Eip1271,
+    PreSign,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Call {
-    target: Hex<Address>,
-    value: Number,
-    #[serde(alias = "calldata")]
+    target: Account,
+    value: Amount,
     call_data: Hex<Bytes>,
 }
 
@@ -116,24 +187,25 @@ impl From<&Call> for Interaction {
 }
 
 /// One of a solution's main interactions.
+#[derive(Clone)]
 pub(crate) enum Step {
     Liquidity(Swap),
     Custom(Call, Declared),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Swap {
     pub(crate) internalize: bool,
     pub(crate) id: String,
-    pub(crate) input_token: Hex<Address>,
-    pub(crate) output_token: Hex<Address>,
-    pub(crate) input_amount: Number,
-    pub(crate) output_amount: Number,
+    pub(crate) input_token: Account,
+    pub(crate) output_token: Account,
+    pub(crate) input_amount: Amount,
+    pub(crate) output_amount: Amount,
 }
 
 /// What a custom interaction says of itself.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Declared {
     pub(crate) internalize: bool,
     pub(crate) allowances: Vec<Allowance>,
@@ -143,15 +215,15 @@ pub(crate) struct Declared {
 
 #[derive(Clone, Copy, Deserialize)]
 pub(crate) struct Asset {
-    pub(crate) token: Hex<Address>,
-    pub(crate) amount: Number,
+    pub(crate) token: Account,
+    pub(crate) amount: Amount,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Allowance {
-    pub(crate) token: Hex<Address>,
-    pub(crate) spender: Hex<Address>,
-    pub(crate) amount: Number,
+    pub(crate) token: Account,
+    pub(crate) spender: Account,
+    pub(crate) amount: Amount,
 }
 
 impl Step {

@@ -1,12 +1,13 @@
 //! From a converted solution to a bid: fees, the driver's reasons to drop it, and its score.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 
-use super::driver::{Converted, Leg};
-use super::fees::{FeeBook, OrderPolicies};
+use super::driver::{self, Charged, ChargedLeg, Leg};
+use super::merge::{MAX_MERGED_SOLUTIONS, with_merges};
 use super::report::{Fate, FeeSource, Proof, SolutionResult, TradeResult};
+use super::route::{Backing, Route};
 use crate::backtest::market::Market;
 use crate::backtest::row::Label;
 use crate::facts::fees::Fees;
@@ -17,9 +18,8 @@ use crate::protocol::score::{Fill, total};
 use crate::protocol::winners::Bid;
 use crate::text::Decimal;
 use crate::text::short;
-use crate::wire::solve_response::Solution;
+use crate::wire::solve_response::{Solution, Step};
 
-/// A short key, and the facts behind it.
 /// Why a solution is dropped or unproven: its label in a row, and a sentence.
 pub(super) type Fault = (&'static str, String);
 
@@ -56,21 +56,26 @@ pub(super) struct Candidate {
     pub(super) trades: Vec<Priced>,
     pub(super) bid: Bid,
     pub(super) result: SolutionResult,
-    /// It is unproven because its price is too good to believe.
-    pub(super) is_implausible: bool,
+    pub(super) route: Route,
 }
 
 impl Candidate {
-    pub(super) fn set_proof(&mut self, proof: Proof, fault: Option<Fault>) {
-        self.is_implausible = false;
-        self.result.proof = Some(if fault.is_some() { Proof::Unproven } else { proof });
-        self.result.outcome = if fault.is_some() { Fate::Unproven } else { Fate::NotProposed };
+    /// Each step, with what stands behind its amounts.
+    pub(super) fn steps(&self) -> impl Iterator<Item = (&Step, Backing)> {
+        self.solution.interactions.iter().zip(self.route.steps.iter().copied())
+    }
+
+    /// Records what stands behind its prices, and what is lacking. Only an unproven one is held back.
+    pub(super) fn set_proof(&mut self, proof: Proof, lack: Option<Fault>) {
+        self.result.proof = Some(proof);
+        self.result.outcome =
+            if proof == Proof::Unproven { Fate::Unproven } else { Fate::NotProposed };
         (self.result.reason, self.result.detail) =
-            fault.map(|(reason, detail)| (reason.to_owned(), detail)).unzip();
+            lack.map(|(reason, detail)| (reason.to_owned(), detail)).unzip();
     }
 }
 
-fn arithmetic(error: MathError) -> Fault {
+pub(super) fn arithmetic(error: MathError) -> Fault {
     match error {
         MathError::DivisionByZero => ("zero_price", "a price or an amount is zero".to_owned()),
         _ => ("overflow", error.to_string()),
@@ -83,14 +88,14 @@ fn respects(limits: Amounts, executed: Amounts) -> Result<bool, Fault> {
     Ok(product(limits.sell, executed.buy)? >= product(limits.buy, executed.sell)?)
 }
 
-fn price(book: &FeeBook<'_>, leg: Leg) -> Result<Priced, Fault> {
-    let terms = leg.shown.as_ref().map_or(OrderPolicies::EXEMPT, |shown| book.policies(shown));
-    let gross = leg.proposal.charge(&[]).map_err(arithmetic)?.executed;
+fn price(market: &Market<'_>, trade: &ChargedLeg) -> Result<Priced, Fault> {
+    let ChargedLeg { leg, terms, net } = trade.clone();
+    let gross = leg.proposal.fill().map_err(arithmetic)?.executed;
     let gives = || format!("order {} gets {} for {}", short(leg.uid), gross.buy, gross.sell);
     if !respects(leg.order.limits, gross)? {
         return Err(("limit_violation", format!("{}, less than it signed for", gives())));
     }
-    let fill = leg.proposal.charge(terms.charged_by_driver()).map_err(arithmetic)?;
+    let fill = net.fill().map_err(arithmetic)?;
     // Where the fees are unknown, the limit that the body presents stands for the volume fees.
     let presented = leg.shown.as_ref().filter(|_| terms.source == FeeSource::Unknown);
     if !respects(leg.order.limits, fill.executed)?
@@ -98,7 +103,6 @@ fn price(book: &FeeBook<'_>, leg: Leg) -> Result<Priced, Fault> {
     {
         return Err(("limit_after_fees", format!("{}, too little to pay the volume fee", gives())));
     }
-    let market = book.market;
     let (score, fees) = if leg.scores {
         let token = leg.order.buy_token;
         let missing = || ("no_reference_price", format!("{} has none", market.symbol(token)));
@@ -114,13 +118,34 @@ fn price(book: &FeeBook<'_>, leg: Leg) -> Result<Priced, Fault> {
     Ok(Priced { leg, label, gross, fill, score, fees, source: terms.source })
 }
 
-fn check_shape(market: &Market<'_>, Converted { solution, legs }: &Converted) -> Result<(), Fault> {
-    if !legs.iter().any(|leg| leg.scores) {
-        return Err(("no_scoring_trade", "it trades no order of the auction".to_owned()));
+/// The faults for which the contract would refuse the trades, whatever their prices.
+fn check_trades(trades: &[ChargedLeg]) -> Result<(), Fault> {
+    let mut filled = BTreeMap::new();
+    for ChargedLeg { leg, .. } in trades.iter().filter(|trade| trade.leg.shown.is_none()) {
+        let uid = short(leg.uid);
+        if let Some((scheme, signature)) = &leg.signature
+            && driver::with_contracts_v(*scheme, signature) != **signature
+        {
+            let detail =
+                format!("JIT order {uid} has a v of 0 or 1, and the contract wants 27 or 28");
+            return Err(("bad_jit_signature", detail));
+        }
+        let before: Option<U256> = filled.get(&leg.uid).copied();
+        let now = before.unwrap_or(U256::ZERO).saturating_add(leg.proposal.executed);
+        // A bid has one entry for each order, so one that scores cannot stand in it twice.
+        if now > leg.order.limits.fixed_side(leg.order.kind) || (leg.scores && before.is_some()) {
+            return Err(("duplicate_trade", format!("it fills JIT order {uid} twice")));
+        }
+        filled.insert(leg.uid, now);
     }
-    if legs.iter().map(|leg| leg.uid).collect::<BTreeSet<_>>().len() < legs.len() {
-        return Err(("duplicate_trade", "it trades one order twice".to_owned()));
-    }
+    Ok(())
+}
+
+/// The faults for which the driver would not encode the steps.
+fn check_steps(
+    market: &Market<'_>,
+    Charged { solution, trades, .. }: &Charged,
+) -> Result<(), Fault> {
     let internalized = solution.interactions.iter().filter(|step| step.is_internalized());
     let is_trusted = |token| market.body.token(token).is_some_and(|it| it.trusted.0 == Some(true));
     if let Some(input) =
@@ -129,65 +154,73 @@ fn check_shape(market: &Market<'_>, Converted { solution, legs }: &Converted) ->
         let token = market.symbol(input.token.0);
         return Err(("untrusted_internalization", format!("the buffers may not take in {token}")));
     }
-    if borrows(solution, legs.iter()) && !solution.wrappers.is_empty() {
+    let loans = driver::flashloans(solution, trades.iter().map(|trade| &trade.leg));
+    if loans.is_none_or(|loans| !loans.is_empty()) && !solution.wrappers.is_empty() {
         return Err(("flashloans_with_wrappers", "the two cannot be combined".to_owned()));
+    }
+    for step in &solution.interactions {
+        let Step::Liquidity(swap) = step else { continue };
+        let (input, output) = (swap.input_token.0, swap.output_token.0);
+        if market.body.pool(&swap.id).and_then(|pool| pool.swaps(input, output)) == Some(false) {
+            let [input, output] = [input, output].map(|token| market.symbol(token));
+            let detail = format!("pool {} does not swap {input} for {output}", swap.id);
+            return Err(("wrong_pool_tokens", detail));
+        }
     }
     Ok(())
 }
 
-/// Whether it takes a flash loan: its own, or else those that its orders hint at.
-pub(super) fn borrows<'a>(solution: &Solution, mut legs: impl Iterator<Item = &'a Leg>) -> bool {
-    match &solution.flashloans {
-        Some(loans) => !loans.is_empty(),
-        None => legs.any(|leg| leg.shown.as_ref().is_some_and(|it| it.flashloan_hint.is_some())),
+/// The result of a dropped solution. Its score before protocol fees helps to understand it.
+fn dropped(market: &Market<'_>, charged: Charged, (reason, detail): Fault) -> SolutionResult {
+    let legs = || charged.trades.iter().map(|trade| &trade.leg);
+    let score = |leg: &Leg| {
+        leg.proposal.fill().ok()?.score(U256::ZERO, market.price(leg.order.buy_token)?).ok()
+    };
+    let scores = legs().filter(|leg| leg.scores).map(score).collect::<Option<Vec<_>>>();
+    SolutionResult {
+        id: charged.solution.id,
+        outcome: Fate::Dropped,
+        score_wei: scores.map(total).map(Decimal),
+        reason: Some(reason.to_owned()),
+        detail: Some(detail),
+        uids: legs().map(|leg| leg.uid).collect(),
+        merged_ids: charged.merged_ids,
+        ..SolutionResult::default()
     }
 }
 
-/// What a solution scores before protocol fees, which helps to understand one that is dropped.
-fn score_before_fees(market: &Market<'_>, legs: &[Leg]) -> Option<U256> {
-    let score = |leg: &Leg| {
-        leg.proposal.charge(&[]).ok()?.score(U256::ZERO, market.price(leg.order.buy_token)?).ok()
-    };
-    legs.iter().filter(|leg| leg.scores).map(score).collect::<Option<Vec<_>>>().map(total)
-}
-
-/// The solutions that the driver keeps, and the results of those that it drops.
+/// The solutions that the driver keeps, the best first, and the results of those that it drops.
 pub(super) fn sift(
-    book: &FeeBook<'_>,
-    all: Vec<Converted>,
+    market: &Market<'_>,
+    all: Vec<Charged>,
 ) -> (Vec<Candidate>, Vec<SolutionResult>) {
+    let (mut all, empty): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| it.trades.iter().any(|trade| trade.leg.scores));
+    let is_empty = || ("no_scoring_trade", "it trades no order of the auction".to_owned());
+    let mut results: Vec<_> = empty.into_iter().map(|it| dropped(market, it, is_empty())).collect();
+    if market.settings.driver.merge_solutions {
+        let detail =
+            format!("a driver that merges keeps the first {MAX_MERGED_SOLUTIONS} solutions");
+        let late = all.split_off(all.len().min(MAX_MERGED_SOLUTIONS)).into_iter();
+        results.extend(late.map(|it| dropped(market, it, ("past_merge_limit", detail.clone()))));
+        all = with_merges(market, all);
+    }
     let mut kept = Vec::new();
-    let mut dropped = Vec::new();
-    let mut ids = BTreeSet::new();
-    for converted in all {
-        let id = converted.solution.id;
-        let before_fees = score_before_fees(book.market, &converted.legs);
-        let shape = if ids.insert(id) {
-            check_shape(book.market, &converted)
-        } else {
-            Err(("duplicate_id", "an earlier solution has this id".to_owned()))
-        };
-        let Converted { solution, legs } = converted;
-        let uids = legs.iter().map(|leg| leg.uid).collect();
-        match shape.and_then(|()| legs.into_iter().map(|leg| price(book, leg)).collect()) {
-            Ok(trades) => kept.push(candidate(book.market, solution, trades)),
-            Err((reason, detail)) => dropped.push(SolutionResult {
-                id,
-                outcome: Fate::Dropped,
-                score_wei: before_fees.map(Decimal),
-                reason: Some(reason.to_owned()),
-                detail: Some(detail),
-                uids,
-                ..SolutionResult::default()
-            }),
+    for charged in all {
+        let shape = check_trades(&charged.trades).and_then(|()| check_steps(market, &charged));
+        match shape.and_then(|()| charged.trades.iter().map(|it| price(market, it)).collect()) {
+            Ok(trades) => kept.push(candidate(market, charged, trades)),
+            Err(fault) => results.push(dropped(market, charged, fault)),
         }
     }
     kept.sort_by_key(|candidate| std::cmp::Reverse(candidate.bid.score));
-    (kept, dropped)
+    (kept, results)
 }
 
-fn candidate(market: &Market<'_>, solution: Solution, trades: Vec<Priced>) -> Candidate {
-    let solver = market.settings.self_address.unwrap_or_default();
+fn candidate(market: &Market<'_>, charged: Charged, trades: Vec<Priced>) -> Candidate {
+    let Charged { solution, merged_ids, .. } = charged;
+    // A newcomer has no address yet, and no real solver has this one.
+    let solver = market.settings.self_address.unwrap_or(Address::ZERO);
     let bid = Bid::new(solver, trades.iter().map(|trade| (trade.leg.pair(), trade.score)));
     let describe = |trade: &Priced| TradeResult {
         order: trade.label.clone(),
@@ -198,10 +231,12 @@ fn candidate(market: &Market<'_>, solution: Solution, trades: Vec<Priced>) -> Ca
     };
     let result = SolutionResult {
         id: solution.id,
+        merged_ids,
         score_wei: Some(Decimal(bid.score)),
         trades: trades.iter().map(describe).collect(),
         uids: trades.iter().map(|trade| trade.leg.uid).collect(),
         ..SolutionResult::default()
     };
-    Candidate { solution, trades, bid, result, is_implausible: false }
+    let route = Route::of(market, &solution);
+    Candidate { solution, trades, bid, result, route }
 }

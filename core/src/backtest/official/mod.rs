@@ -6,15 +6,19 @@
 mod candidate;
 mod consistency;
 pub(super) mod driver;
+mod dry_run;
 mod encode;
 mod fees;
 mod field;
 pub(crate) mod ledger;
+mod merge;
 mod probe;
 mod published;
 pub(crate) mod report;
 mod rerun;
+mod route;
 mod simulate;
+mod swaps;
 
 use std::collections::BTreeSet;
 
@@ -37,8 +41,12 @@ use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
 use crate::wire::solve_request::BodyOrder;
 
-/// How many solutions of one answer are simulated, and how many are described in its row.
-const MAX_DETAILED: usize = 32;
+/// How many solutions of one answer are simulated, the best first.
+const MAX_SIMULATED: usize = 32;
+/// How many a row describes. All are judged and counted.
+const MAX_IN_A_ROW: usize = 32;
+/// How many the check of a single response describes.
+pub(crate) const MAX_IN_A_CHECK: usize = 1_000;
 
 /// One solver's answer on its way from JSON to a result.
 #[derive(Default)]
@@ -97,19 +105,16 @@ impl Review {
         listings: &Listings,
         precedent: &Precedent,
     ) {
-        self.report.n_solutions = self.converted.len() as u64;
         let converted = std::mem::take(&mut self.converted);
-        (self.candidates, self.dropped) =
-            candidate::sift(&FeeBook::new(market, listings), converted);
+        match driver::charge(&FeeBook::new(market, listings), converted) {
+            Ok(charged) => (self.candidates, self.dropped) = candidate::sift(market, charged),
+            Err(rejection) => self.report.rejection = Some(rejection),
+        }
+        self.report.n_solutions = (self.candidates.len() + self.dropped.len()) as u64;
         for candidate in &mut self.candidates {
-            let fault = ledger::shortfall(market, candidate);
-            candidate.set_proof(Proof::ConsistentAsDeclared, fault);
-            if candidate.result.outcome != Fate::Unproven
-                && let Some(fault) = ledger::implausibility(market, precedent, candidate)
-            {
-                candidate.set_proof(Proof::ConsistentAsDeclared, Some(fault));
-                candidate.is_implausible = true;
-            }
+            let (proof, lack) = ledger::proof(market, precedent, candidate);
+            candidate.result.recomputed = ledger::is_paid_by_pools(market, candidate);
+            candidate.set_proof(proof, lack);
         }
     }
 
@@ -119,7 +124,7 @@ impl Review {
         services: &Services,
     ) -> Vec<Session<Simulation>> {
         let mut sessions = Vec::new();
-        for numbered in self.candidates.iter().enumerate().take(MAX_DETAILED) {
+        for numbered in self.candidates.iter().enumerate().take(MAX_SIMULATED) {
             match simulate::start(market, services, numbered) {
                 Ok(session) => sessions.push(session),
                 Err(obstacle) => self.report.not_simulated = Some(obstacle.to_owned()),
@@ -136,11 +141,35 @@ impl Review {
         }
     }
 
-    fn finish(self, market: &Market<'_>, won: &[Won], rivals: Option<&[Rival<'_>]>) -> Official {
-        let Self { candidates, dropped, mut report, .. } = self;
+    /// Takes back the proof of proposals that `--simulate` was to run and did not, unless it rests
+    /// on the body's pools and not on the engine's word.
+    fn doubt_unsimulated(&mut self, room: usize) {
+        let sound = self.candidates.iter_mut().enumerate().filter(|(_, it)| is_sound(&it.result));
+        for (position, proposal) in sound.take(room) {
+            if position >= MAX_SIMULATED {
+                self.report.not_simulated =
+                    Some(format!("only the best {MAX_SIMULATED} solutions of an answer are run"));
+            }
+            let result = &proposal.result;
+            if result.proof == Some(Proof::ConsistentAsDeclared) && !result.recomputed {
+                let detail = "its route was not run, so only the engine vouches for it".to_owned();
+                proposal.set_proof(Proof::Unchecked, Some(("not_simulated", detail)));
+            }
+        }
+    }
+
+    fn finish(
+        mut self,
+        market: &Market<'_>,
+        won: &[Won],
+        rivals: Option<&[Rival<'_>]>,
+    ) -> Official {
         let limits = market.settings.limits;
         let room = limits.max_solutions_to_propose.min(limits.max_solutions_per_solver);
-        let is_sound = |result: &SolutionResult| result.outcome == Fate::NotProposed;
+        if market.settings.simulate {
+            self.doubt_unsimulated(room);
+        }
+        let Self { candidates, dropped, mut report, .. } = self;
         let proposals = candidates.iter().filter(|it| is_sound(&it.result)).take(room).collect();
         let rerun = Rerun::run(market, rivals, proposals);
         report.score_wei = Decimal(rerun.score());
@@ -148,7 +177,8 @@ impl Review {
         report.consistency = rerun.consistency(won);
         report.orders = rerun.orders(won);
         report.n_valid = candidates.len() as u64;
-        report.implausible = candidates.iter().filter(|it| it.is_implausible).count() as u64;
+        let reasons = candidates.iter().filter_map(|it| it.result.reason.as_deref());
+        report.implausible = reasons.filter(|it| *it == ledger::IMPLAUSIBLE).count() as u64;
         let outcomes = rerun.outcomes();
 
         let mut results: Vec<_> =
@@ -169,13 +199,28 @@ impl Review {
             let holding = results.iter().filter(|result| result.uids.contains(&order.order.uid));
             order.outcome = holding.map(|result| result.outcome).min().unwrap_or(without);
         }
-        results.truncate(MAX_DETAILED);
         Official { solutions: results, ..report }
     }
 
     /// The result where nothing is known of the auction but its body.
     pub(super) fn finish_alone(self, market: &Market<'_>) -> Official {
-        self.finish(market, &[], None)
+        self.finish(market, &[], None).listing(MAX_IN_A_CHECK)
+    }
+}
+
+/// Whether a solution may be proposed, if there is room for it.
+fn is_sound(result: &SolutionResult) -> bool {
+    result.outcome == Fate::NotProposed
+}
+
+impl Official {
+    /// The same with at most `most` solutions described. Proposals are kept before all others.
+    fn listing(mut self, most: usize) -> Self {
+        if self.solutions.len() > most {
+            self.solutions.sort_by_key(|result| result.outcome > Fate::Proposed);
+            self.solutions_not_listed = self.solutions.split_off(most).len() as u64;
+        }
+        self
     }
 }
 
@@ -187,6 +232,8 @@ pub(super) fn conclude(
     reviews: Vec<Review>,
 ) -> (Winners, Vec<Official>) {
     let rivals = field::rivals(&FeeBook::new(market, listings));
-    let results = reviews.into_iter().map(|review| review.finish(market, won, rivals.as_deref()));
+    let results = reviews
+        .into_iter()
+        .map(|review| review.finish(market, won, rivals.as_deref()).listing(MAX_IN_A_ROW));
     (field::winners(market, won, txs, rivals.as_deref()), results.collect())
 }

@@ -3,6 +3,7 @@
 use alloy_primitives::{Address, B256, U256, address, hex, keccak256};
 use serde_json::{Value, json};
 
+use super::report::Access;
 use crate::protocol::contracts::{AUTHENTICATOR, NATIVE_MARKER};
 
 const PROBE: Address = address!("0x00000000000000000000000000000000c0ffee01");
@@ -29,7 +30,9 @@ const PROBE_CODE: &[u8] = &hex!(
 const COIN_READER_CODE: &[u8] = &hex!("6004 35 31 6000 52 6020 6000 f3");
 
 const BALANCE_OF: [u8; 4] = hex!("70a08231");
+const IS_SOLVER: [u8; 4] = hex!("02cc250d");
 
+/// A callee, and its calldata.
 pub(super) type Call = (Address, Vec<u8>);
 
 pub(super) fn balance_of(token: Address, holder: Address) -> Call {
@@ -37,24 +40,41 @@ pub(super) fn balance_of(token: Address, holder: Address) -> Call {
     (target, [&BALANCE_OF, holder.into_word().as_slice()].concat())
 }
 
+/// Asks whether the probe is a solver, which shows that the node applies [`admission`].
+pub(super) fn is_admitted() -> Call {
+    (AUTHENTICATOR, [&IS_SOLVER, PROBE.into_word().as_slice()].concat())
+}
+
+/// The override of the authenticator's state that makes `account` a solver.
+pub(super) fn admission(account: Address) -> Value {
+    // The allow-list is the mapping in slot 1.
+    let one = B256::with_last_byte(1);
+    json!({ "stateDiff": { keccak256([account.into_word(), one].concat()).to_string(): one } })
+}
+
+/// A transaction as nodes take it. An empty access list is left out, since a few refuse the key.
+pub(super) fn transaction(from: Address, (to, data): &Call, access_list: &[Access]) -> Value {
+    let data = hex::encode_prefixed(data);
+    match access_list {
+        [] => json!({ "from": from, "to": to, "data": data }),
+        list => json!({ "from": from, "to": to, "data": data, "accessList": list }),
+    }
+}
+
 /// The parameters of the `eth_call`. `origin` is what the calls see as the transaction's sender.
-pub(super) fn params(calls: &[Call], origin: Address, block: u64) -> Value {
+pub(super) fn params(calls: &[Call], origin: Address, access_list: &[Access], block: u64) -> Value {
     let mut input = Vec::new();
     for (target, data) in calls {
         input.extend(target.into_word());
         input.extend(U256::from(data.len()).to_be_bytes::<32>());
         input.extend(data);
     }
-    // The allow-list is the mapping in the authenticator's slot 1.
-    let one = B256::with_last_byte(1);
-    let is_solver = keccak256([PROBE.into_word(), one].concat());
     let overrides = json!({
         format!("{PROBE:#x}"): { "code": hex::encode_prefixed(PROBE_CODE) },
         format!("{COIN_READER:#x}"): { "code": hex::encode_prefixed(COIN_READER_CODE) },
-        format!("{AUTHENTICATOR:#x}"): { "stateDiff": { is_solver.to_string(): one } },
+        format!("{AUTHENTICATOR:#x}"): admission(PROBE),
     });
-    let call = json!({ "from": origin, "to": PROBE, "data": hex::encode_prefixed(input) });
-    json!([call, format!("{block:#x}"), overrides])
+    json!([transaction(origin, &(PROBE, input), access_list), format!("{block:#x}"), overrides])
 }
 
 pub(super) struct Returned<'a> {

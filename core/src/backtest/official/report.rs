@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::{Address, Bytes};
+use alloy_primitives::{Address, B256, Bytes};
 use serde::{Deserialize, Serialize};
 
 use crate::backtest::numbers::{Counts, Signed};
@@ -93,6 +93,8 @@ impl Fate {
 pub(crate) enum Proof {
     Simulated,
     ConsistentAsDeclared,
+    /// Nothing speaks for or against them. The solution is proposed, as the driver would do.
+    Unchecked,
     Unproven,
 }
 
@@ -101,6 +103,7 @@ impl Proof {
         match self {
             Self::Simulated => "simulated",
             Self::ConsistentAsDeclared => "consistent_as_declared",
+            Self::Unchecked => "unchecked",
             Self::Unproven => "unproven",
         }
     }
@@ -157,6 +160,9 @@ pub(crate) struct Official {
     /// The best first, up to a limit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) solutions: Vec<SolutionResult>,
+    /// How many more there are. They are judged and counted as the listed ones are.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) solutions_not_listed: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -223,13 +229,19 @@ pub(crate) struct OrderResult {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct SolutionResult {
     pub(crate) id: u64,
+    /// The ids of its parts, if the driver merged it. `id` is one of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) merged_ids: Vec<u64>,
     pub(crate) outcome: Fate,
     /// For a dropped solution, the score before protocol fees, if it has one.
     pub(crate) score_wei: Option<Decimal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) proof: Option<Proof>,
-    /// Why it is dropped or unproven.
+    /// Steps that were recomputed from the body's pools pay for its trades.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) recomputed: bool,
+    /// Why it is dropped, unproven or unchecked.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemas", schemars(required))]
     pub(crate) reason: Option<String>,
@@ -264,14 +276,33 @@ pub(crate) struct Simulated {
     pub(crate) succeeded: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) revert_reason: Option<String>,
-    /// Execution and calldata. Reading balances first warms storage, so a real transaction differs.
+    /// What the transaction uses, without any fee for data on a rollup's parent chain.
     pub(crate) gas: u64,
+    /// The node ran the transaction itself. Otherwise `gas` is measured inside a call, where
+    /// storage is warm and refunds are not seen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) gas_is_exact: bool,
     /// What the settlement contract lost, beyond rounding, at the reference prices.
     pub(crate) buffer_loss_wei: Decimal,
+    /// By how much the route fell short, which the solver pays. Its own fee is not set against this.
+    pub(crate) slippage_wei: Decimal,
     /// Of the traders and of the settlement contract.
     pub(crate) balance_changes: Vec<BalanceChange>,
+    /// The settlement contract, the flash-loan router or the first wrapper.
+    pub(crate) to: Option<Address>,
     #[cfg_attr(feature = "schemas", schemars(with = "crate::schemas::Hex"))]
     pub(crate) calldata: Bytes,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) access_list: Vec<Access>,
+}
+
+/// An entry of a transaction's access list (EIP-2930), as nodes write it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct Access {
+    pub(crate) address: Address,
+    pub(crate) storage_keys: Vec<B256>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

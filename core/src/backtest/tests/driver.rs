@@ -37,7 +37,10 @@ fn one_fault_loses_the_whole_response() {
         ("fok_mismatch", &|it| it["trades"][0]["fee"] = json!(1)),
         ("missing_price", &|it| it["prices"] = json!({})),
         ("unknown_liquidity", &|it| it["interactions"] = json!([swap])),
-        ("bad_gas_fees", &|it| it["maxFeePerGas"] = json!("1")),
+        ("bad_gas_fees", &|it| {
+            it["maxFeePerGas"] = json!(U256::MAX);
+            it["maxPriorityFeePerGas"] = json!("1");
+        }),
     ];
     for (reason, edit) in faults {
         let official = edited(&Scene::won_with(&[(P, 30)]), edit);
@@ -102,7 +105,7 @@ fn other_faults_drop_only_their_solution() {
         );
     }
     let same_id = json!({ "solutions": [solution(&[(P, 1)]), solution(&[(P, 30)])] });
-    assert_eq!(Scene::won_with(&[(P, 30)]).official(&same_id)["score_wei"], "1");
+    assert_eq!(Scene::won_with(&[(P, 30)]).official(&same_id)["score_wei"], "30");
 }
 
 #[test]

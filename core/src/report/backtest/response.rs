@@ -1,7 +1,8 @@
 //! The check of one response.
 
 use crate::backtest::ResponseCheck;
-use crate::backtest::official::report::{Fate, FeeSource, SolutionResult};
+use crate::backtest::official::MAX_IN_A_CHECK;
+use crate::backtest::official::report::{Fate, FeeSource, Proof, SolutionResult};
 use crate::report::document::{Block, Document, Facts, Section, Tone};
 use crate::text::amount::Coin;
 use crate::text::short;
@@ -9,7 +10,13 @@ use crate::text::short;
 fn solution(coin: Coin, result: &SolutionResult) -> Section {
     let mut facts = Facts::default();
     facts.add("score", result.score_wei.map(|it| format!("{} ({} wei)", coin.fixed(it.0), it.0)));
-    facts.add("prices", result.proof.map(|proof| proof.key().replace('_', " ")));
+    let prices = result.proof.map(|proof| match proof {
+        Proof::ConsistentAsDeclared if result.recomputed => {
+            "recomputed from the body's pools".to_owned()
+        }
+        _ => proof.key().replace('_', " "),
+    });
+    facts.add("prices", prices);
     let reason = result.reason.as_ref().zip(result.detail.as_ref());
     facts.add("reason", reason.map(|(reason, detail)| format!("{detail} ({reason})")));
     let is_unknown = result.trades.iter().any(|trade| trade.fee_policies == FeeSource::Unknown);
@@ -34,6 +41,7 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
         trades,
     );
     let tone = match result.outcome {
+        _ if result.proof == Some(Proof::Unchecked) => Tone::Doubt,
         Fate::Proposed => Tone::Good,
         Fate::NotProposed => Tone::Info,
         Fate::Dropped => Tone::Bad,
@@ -58,6 +66,8 @@ impl ResponseCheck {
         let it = &self.official;
         let coin = Coin::of(self.network);
         let kept = format!("The driver keeps {} of {} solutions", it.n_valid, it.n_solutions);
+        let mut proposals = it.solutions.iter().filter(|it| it.outcome == Fate::Proposed);
+        let is_unchecked = proposals.any(|it| it.proof == Some(Proof::Unchecked));
         let (tone, sentence) = match (&it.rejection, it.outcome) {
             (Some(why), _) => {
                 let cause = if why.detail.is_empty() { &why.reason } else { &why.detail };
@@ -72,6 +82,13 @@ impl ResponseCheck {
             (_, Fate::NoBid) => {
                 (Tone::Doubt, "The response is well formed and holds no solution.".to_owned())
             }
+            (_, Fate::Proposed) if is_unchecked => (
+                Tone::Doubt,
+                format!(
+                    "{kept}, and would bid a score of {} if the route delivers, which only a simulation can show.",
+                    coin.fixed(it.score_wei.0)
+                ),
+            ),
             (_, Fate::Proposed) => (
                 Tone::Good,
                 format!("{kept}, and would bid a score of {}.", coin.fixed(it.score_wei.0)),
@@ -79,10 +96,17 @@ impl ResponseCheck {
             (_, Fate::Dropped) => (Tone::Bad, format!("{kept}.")),
             _ => (Tone::Doubt, format!("{kept}, but none is both fair and proven.")),
         };
-        let limits = "Nothing was run on a chain: a solution is checked against the inputs and outputs that it declares.";
+        let limits = "Nothing was run on a chain: a step on one of the body's pools is recomputed from it, and any other is taken at the inputs and outputs that it declares.";
+        let cut = (it.solutions_not_listed > 0).then(|| {
+            Block::warning(format!(
+                "All {} solutions were checked and counted, but only {MAX_IN_A_CHECK} are described below, which is the limit.",
+                it.n_solutions
+            ))
+        });
+        let summary = [Block::Banner(tone, sentence), Block::note(limits)].into_iter().chain(cut);
         let auction = self.auction_id.map_or(String::new(), |id| format!(" to auction {id}"));
         Document::new(format!("Response{auction} on {}", self.network.title()), "")
-            .with(Section::untitled([Block::Banner(tone, sentence), Block::note(limits)]))
+            .with(Section::untitled(summary))
             .with_all(it.solutions.iter().map(|it| solution(coin, it)))
     }
 }

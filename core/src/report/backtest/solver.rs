@@ -79,7 +79,7 @@ pub(super) fn official_facts(report: &Report<'_>, official: &OfficialFigures, fa
     let at_stake = format!("{} if no win were settled", coin.fixed(rulings.penalty_at_stake_wei.0));
     facts.add_if(rulings.auctions(Fate::Won) > 0, "penalty at stake", at_stake);
     facts.add("consistency", official.consistency.as_ref().map(consistency));
-    facts.add("prices", listed(&rulings.proofs, 3).replace('_', " "));
+    facts.add("prices", listed(&rulings.proofs, 4).replace('_', " "));
     facts.add("dropped", listed(&rulings.dropped, usize::MAX));
     let held_back = count(rulings.orders_not_proposed as usize, "executed order");
     let held_back = format!("solutions for {held_back}; see --max-solutions-to-propose");

@@ -80,6 +80,7 @@ impl Runner {
             return Ok(auction.finish(Vec::new(), &Listings::new(), timing)?);
         }
         self.reset_fork(&auction).await?;
+        self.warm_fork(&auction).await;
         let (sent_at, answers) = self.ask_solvers(&auction).await;
         let mut trials = Vec::new();
         for (position, (name, answer)) in settings.solvers.iter().zip(answers).enumerate() {

@@ -13,6 +13,8 @@ use crate::scan;
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// How long past the budget a late answer is waited for, to tell "late" from "never".
 const GRACE: Millis = 5_000;
+/// The solve that warms a fork gets this many times the budget.
+const WARMING_BUDGETS: f64 = 3.0;
 const PROBE_TIMEOUT: Millis = 10_000;
 
 fn answer((latency_ms, reply): (Millis, Result<Response, TransportError>)) -> Answer {
@@ -40,8 +42,23 @@ impl Runner {
 
     /// Sends the same bytes to every solver. It gives the time of sending, and their answers.
     pub(super) async fn ask_solvers(&self, auction: &Auction) -> (Micros, Vec<Answer>) {
-        let budget = (self.gatherer.settings.budget.seconds * 1000.0).ceil() as Millis;
-        self.call_solvers(auction.request(), budget.saturating_add(GRACE)).await
+        self.ask_within(auction, self.gatherer.settings.budget.seconds).await
+    }
+
+    async fn ask_within(&self, auction: &Auction, seconds: f64) -> (Micros, Vec<Answer>) {
+        let budget = (seconds * 1000.0).ceil() as Millis;
+        self.call_solvers(auction.request(seconds), budget.saturating_add(GRACE)).await
+    }
+
+    /// Has the solvers read from a fork all that they will need, by a solve whose answers are dropped.
+    ///
+    /// After a reset, a fork fetches each storage slot from its upstream on first use. A solver's own
+    /// node is not that slow, so the time must not count against it.
+    pub(super) async fn warm_fork(&self, auction: &Auction) {
+        let settings = &self.gatherer.settings;
+        if self.fork.is_some() && !settings.cold_fork {
+            self.ask_within(auction, settings.budget.seconds * WARMING_BUDGETS).await;
+        }
     }
 
     /// Checks that every solver listens. Any status but "no such path" shows that it does.
