@@ -20,6 +20,7 @@ mod fee_schedule;
 mod input;
 mod journal;
 mod list_file;
+mod order;
 mod output;
 mod pacing;
 mod penalty_cap;
@@ -49,6 +50,8 @@ struct Cowitness {
 enum Command {
     /// Check that a settlement did what its auction promised
     Certify(certify::Args),
+    /// Show an order or a TWAP: its fills, what it cost, and why it did not fill
+    Order(order::Args),
     /// Derive a saved certificate again from its bundle, offline
     Verify(verify::Args),
     /// Certify every row of a list, into a folder
@@ -85,6 +88,7 @@ enum Command {
 pub fn cowitness() -> ExitCode {
     entry::run(Failures::of_subcommand(), Repeats::Refused, |Cowitness { command }| match command {
         Command::Certify(args) => certify::run(&args),
+        Command::Order(args) => order::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Batch(args) => batch::run(&args),
         Command::Audit(args) => audit::run(&args),

@@ -11,7 +11,7 @@ impl OutputArgs {
     pub(crate) fn emit<R: Serialize>(
         &self,
         report: &R,
-        text: fn(&R, Terminal) -> String,
+        text: impl Fn(&R, Terminal) -> String,
         html: fn(&R) -> String,
     ) -> anyhow::Result<()> {
         if self.json {

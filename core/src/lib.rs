@@ -19,6 +19,7 @@ pub mod backtest;
 pub mod certify;
 
 pub mod doctor;
+pub mod order;
 pub mod penalty_cap;
 
 pub mod decode;

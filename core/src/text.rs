@@ -5,7 +5,7 @@ pub(crate) mod amount;
 use std::fmt::{self, Display, LowerHex};
 
 use alloy_primitives::{U256, U512};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use self::amount::units;
 
@@ -121,6 +121,12 @@ impl Display for BasisPoints {
 impl Serialize for BasisPoints {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_f64(self.0 as f64 / 100.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for BasisPoints {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self((f64::deserialize(deserializer)? * 100.0).round() as i64))
     }
 }
 

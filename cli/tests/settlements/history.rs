@@ -10,6 +10,7 @@ use cowitness_core::audit::{Row, Scope, Tally};
 use cowitness_core::certify::{Certificate, Subject, Verdict, certify};
 use cowitness_core::fetch::{Endpoints, Poll, Request, Response, Sources};
 use cowitness_core::report::Terminal;
+use cowitness_core::runs::{self, Access, Pace, Step};
 use serde_json::{Value, json};
 
 const WETH: &str = "0xc02aaa39b223fe8d0a0e5c4f27ead9083c756cc2";
@@ -35,16 +36,21 @@ static HISTORY: LazyLock<BTreeMap<String, Real>> = LazyLock::new(|| {
     read.collect()
 });
 
+/// Endpoints for which [`answer`] stands in.
+fn sources() -> Sources {
+    let mut endpoints = Endpoints::default();
+    endpoints.public = false;
+    endpoints.rpc_urls = vec!["http://node.invalid".to_owned()];
+    endpoints.api_url = Some("http://api.invalid".to_owned());
+    endpoints.staging_api_url = Some("http://staging.invalid".to_owned());
+    Sources::new(&endpoints).unwrap()
+}
+
 impl Real {
     fn new(recording: Value) -> Self {
-        let mut endpoints = Endpoints::default();
-        endpoints.public = false;
-        endpoints.rpc_urls = vec!["http://node.invalid".to_owned()];
-        endpoints.api_url = Some("http://api.invalid".to_owned());
-        endpoints.staging_api_url = Some("http://staging.invalid".to_owned());
         let subject: Subject = recording["hash"].as_str().unwrap().parse().unwrap();
         let subject = subject.on(recording["network"].as_str().unwrap().parse().ok()).unwrap();
-        let mut session = certify(&Sources::new(&endpoints).unwrap(), subject);
+        let mut session = certify(&sources(), subject);
         let mut now = 1_790_000_000_000;
         let bundle = loop {
             match session.poll(now) {
@@ -246,4 +252,55 @@ fn totals_without_any_price_are_given_in_tokens_and_never_as_zero() {
     let text = tally.to_text(Terminal::default());
     assert!(text.contains("254.341625 USDT") && !text.contains("0 ETH"), "{text}");
     assert!(text.contains("2 trades could not be valued in ETH"), "{text}");
+}
+
+/// The report of `cowitness order` on what the recording holds.
+fn order_report(recording: &Value, subject: Subject) -> Value {
+    let mut run = runs::order::report(&Access::new(&sources(), 60_000, Pace::new(4, 0)), subject);
+    let mut now = 1_790_000_000_000;
+    loop {
+        match run.poll(now) {
+            Step::Done(report) => return serde_json::to_value(report.unwrap()).unwrap(),
+            Step::Send(request) => run.handle(request.id, Ok(answer(recording, &request))),
+            Step::Wait(until) => now = until,
+            _ => {}
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
+fn real_twap_parts_lead_to_their_twaps_and_no_other_part_is_called_missed() {
+    let recording = &HISTORY["mainnet-2024-12-0x5871cd5d"].recording;
+    let subject = |text: &Value| text.as_str().unwrap().parse::<Subject>().unwrap();
+    let trades = recording["expected"]["trades"].as_array().unwrap();
+    let of_fill = |trade: &Value| {
+        order_report(
+            recording,
+            subject(&recording["hash"]).with_order(subject(&trade["uid"])).unwrap(),
+        )
+    };
+    assert!(of_fill(&trades[0])["twap"].is_null());
+    for trade in &trades[1..] {
+        let report = of_fill(trade);
+        assert_eq!([&report["sold"], &report["received"]], [&trade["sold"], &trade["bought"]]);
+        assert_eq!(report["twap"]["part_sell_amount"], trade["sold"]);
+        assert_eq!(
+            [&report["parts"][0]["uid"], &report["parts"][0]["status"]],
+            [&trade["uid"], &json!("filled")]
+        );
+        assert_eq!(report["twap"]["missed"], 0, "the recording does not tell when it began");
+    }
+    // From the uid alone, the TWAP is read from the API's copy of the signature.
+    let report = order_report(recording, subject(&trades[1]["uid"]));
+    let twap = &report["twap"];
+    assert_eq!(
+        json!([twap["parts"], twap["interval_seconds"], twap["unknown"]]),
+        json!([5, 384, 4])
+    );
+    assert_eq!(
+        json!([report["received"], report["filled_fraction"]]),
+        json!([trades[1]["bought"], 0.2])
+    );
+    assert_eq!(report["verdict"], "UNCERTAIN", "the recording lists no trades");
 }

@@ -7,6 +7,7 @@ mod faults;
 #[cfg(unix)]
 mod files;
 mod history;
+mod order;
 mod recording;
 mod relay;
 mod single;

@@ -8,14 +8,16 @@ use serde::Serialize;
 use super::checks;
 use super::data::FindingData;
 use super::finding::{Check, Finding, Verdict};
-use super::gather::Case;
+use super::gather::{Case, RecordAbsence};
 use super::ledger::{self, Entry};
+use super::outcome::{OrderOutcome, outcomes};
 use super::summary::summary;
 use super::warning::{self, Warning};
 use super::{Subject, Target};
 use crate::facts::settlement::execution::Status;
 use crate::facts::settlement::link::AuctionLink;
 use crate::facts::settlement::route::Settlement;
+use crate::facts::solver_names::SolverNames;
 use crate::fetch::evidence::{Citation, Evidence};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
@@ -29,6 +31,8 @@ const SCHEMA_VERSION: &str = "0.3.0";
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Certificate {
     pub(crate) schema_version: &'static str,
+    /// What became of each trader's order. That of an order that was asked about comes first.
+    pub(crate) outcomes: Vec<OrderOutcome>,
     pub(crate) subject: Facts,
     #[cfg_attr(feature = "schemas", schemars(with = "crate::schemas::Overall"))]
     pub(crate) overall: Verdict,
@@ -51,6 +55,9 @@ pub struct Certificate {
     /// The same as in the ledger's finding.
     #[serde(skip)]
     pub(crate) ledger: Vec<Entry>,
+    /// They are no evidence, so they appear in text and HTML only.
+    #[serde(skip)]
+    pub(crate) names: SolverNames,
 }
 
 /// The transaction that a certificate is about, and its place on the chain and in an auction.
@@ -136,6 +143,7 @@ impl Certificate {
         let schedule_flag = case.era(None).schedule_flag();
         Self {
             schema_version: SCHEMA_VERSION,
+            outcomes: outcomes(case, &ledger, &checks),
             subject: Facts::new(case),
             overall,
             summary: summary(case, overall, &checks),
@@ -155,7 +163,13 @@ impl Certificate {
                 .map(|reply| reply.source.clone())
                 .collect(),
             ledger,
+            names: SolverNames::default(),
         }
+    }
+
+    /// The same certificate, whose text and HTML call solvers by these names.
+    pub fn with_names(self, names: &SolverNames) -> Self {
+        Self { names: names.clone(), ..self }
     }
 
     /// The gravest verdict among the checks.
@@ -214,6 +228,15 @@ impl Certificate {
             Some(FindingData::Timeliness { late_by_blocks, .. }) => late_by_blocks,
             _ => None,
         }
+    }
+
+    /// Whether the settlement is so fresh that the record of its auction may not be out yet.
+    pub(crate) fn awaits_record(&self) -> bool {
+        let data = self.finding(Check::Binding).and_then(|finding| finding.data.as_ref());
+        matches!(
+            data,
+            Some(FindingData::Binding { record_absence: Some(RecordAbsence::NotOutYet), .. })
+        )
     }
 
     pub(crate) fn finding(&self, check: Check) -> Option<&Finding> {

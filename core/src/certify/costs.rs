@@ -137,9 +137,22 @@ pub(super) fn shortfalls(case: &Case<'_>) -> Vec<Amount> {
     case.fills.iter().map(shortfall).collect()
 }
 
-/// An order may be filled more than once in a bid. Its totals are compared, and each fill bears the
-/// gap in proportion to its size.
-fn gap_to_bid(case: &Case<'_>, link: &AuctionLink<'_>, fill: &Fill<'_>) -> Amount {
+/// Whether less of the fill's order was settled than the winning bid holds.
+pub(super) fn is_smaller_than_bid(
+    case: &Case<'_>,
+    link: &AuctionLink<'_>,
+    fill: &Fill<'_>,
+) -> bool {
+    promised_and_settled(case, link, fill)
+        .is_ok_and(|(kind, promised, settled)| settled.fixed_side(kind) < promised.fixed_side(kind))
+}
+
+/// The kind of the fill's order, and its totals in the winning bid and in the settlement.
+fn promised_and_settled(
+    case: &Case<'_>,
+    link: &AuctionLink<'_>,
+    fill: &Fill<'_>,
+) -> Result<(Kind, Amounts, Amounts), Unknown> {
     let uid = fill.trade.uid;
     let kind = fill.order.as_ref().ok_or(NotComputable::UnknownOrder)?.kind;
     let bids = &link.matched().ok_or(Unknown::NoBid)?.bids;
@@ -152,6 +165,13 @@ fn gap_to_bid(case: &Case<'_>, link: &AuctionLink<'_>, fill: &Fill<'_>) -> Amoun
         .into_iter()
         .filter(|other| other.trade.uid == uid)
         .try_fold(Amounts::default(), |sum, other| sum.plus(other.trade.executed))?;
+    Ok((kind, promised, settled))
+}
+
+/// An order may be filled more than once in a bid. Its totals are compared, and each fill bears the
+/// gap in proportion to its size.
+fn gap_to_bid(case: &Case<'_>, link: &AuctionLink<'_>, fill: &Fill<'_>) -> Amount {
+    let (kind, promised, settled) = promised_and_settled(case, link, fill)?;
     let due = promised.limit_for(kind, settled).map_err(|_| Unknown::NoBid)?;
     let gap = match kind {
         Kind::Sell => due.saturating_sub(settled.buy),

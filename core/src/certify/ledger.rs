@@ -9,6 +9,7 @@ use super::checks::Scores;
 use super::costs::{self, Amount};
 use super::gather::Case;
 use super::money::{self, Money};
+use super::outcome::Promise;
 use crate::facts::dollars::{DollarSource, Usd};
 use crate::facts::settlement::fills::Fill;
 use crate::facts::settlement::payouts::{Arrival, payouts};
@@ -35,6 +36,9 @@ pub(crate) struct Entry {
     /// Why `received` is less, if it is.
     #[serde(skip)]
     pub(crate) arrival: Arrival,
+    /// How it compares with the winning bid.
+    #[serde(skip)]
+    pub(crate) promise: Promise,
     executed_sell_human: Option<String>,
     executed_buy_human: Option<String>,
     pub(crate) fee_atoms: Decimal<U256>,
@@ -83,14 +87,8 @@ pub(crate) struct Signed {
     signing_scheme: Option<Scheme>,
 }
 
-fn human(atoms: U256, token: &Token) -> Option<f64> {
-    // Parsed rather than divided, so that every platform rounds alike.
-    format!("{atoms}e-{}", token.decimals?).parse().ok()
-}
-
 fn price(amounts: Amounts, sell: &Token, buy: &Token) -> Option<String> {
-    let price = human(amounts.buy, buy)? / human(amounts.sell, sell)?;
-    price.is_finite().then(|| significant(price, 8))
+    sell.price_in(amounts.sell, buy, amounts.buy)
 }
 
 /// How far a fill beat its limit, in the surplus token. It is negative below the limit.
@@ -141,7 +139,7 @@ fn reference_bps(case: &Case<'_>, fill: &Fill<'_>) -> Option<BasisPoints> {
     )
 }
 
-/// The entry of each of the case's fills, in their order.
+/// The entry of each of the case's fills, in their order, but with the order asked about first.
 pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
     let mut reduced = BTreeMap::new();
     // Logs that contradict the call show nothing about what arrived.
@@ -159,7 +157,12 @@ pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
             None => entry,
         }
     };
-    case.fills.iter().zip(costs::shortfalls(case)).enumerate().map(entry).collect()
+    let mut entries: Vec<_> =
+        case.fills.iter().zip(costs::shortfalls(case)).enumerate().map(entry).collect();
+    if let Some((asked, _)) = &case.order {
+        entries.sort_by_key(|entry| entry.uid != *asked);
+    }
+    entries
 }
 
 impl Entry {
@@ -167,7 +170,8 @@ impl Entry {
         let trade = &fill.trade;
         let sell = case.tokens.get(trade.sell_token);
         let buy = case.tokens.get(trade.buy_token);
-        let rounded = |atoms, token| human(atoms, token).map(|units| significant(units, 8));
+        let rounded =
+            |atoms, token: &Token| token.in_units(atoms).map(|units| significant(units, 8));
         let eth_flow = fill.is_eth_flow();
         let eth_flow_data =
             fill.listed.found().filter(|_| eth_flow).and_then(|it| it.ethflow_data.0);
@@ -182,6 +186,7 @@ impl Entry {
             executed_buy: Decimal(trade.executed.buy),
             received: Decimal(trade.executed.buy),
             arrival: Arrival::Whole,
+            promise: Promise::of(case, fill, shortfall),
             executed_sell_human: rounded(trade.executed.sell, &sell),
             executed_buy_human: rounded(trade.executed.buy, &buy),
             fee_atoms: Decimal(trade.fee),

@@ -14,6 +14,7 @@ pub(crate) mod finding;
 mod gather;
 pub(crate) mod ledger;
 pub(crate) mod money;
+pub(crate) mod outcome;
 pub(crate) mod partners;
 mod subject;
 mod summary;
@@ -29,10 +30,11 @@ pub use certificate::Certificate;
 pub use error::Error;
 use error::Stop;
 pub use finding::Verdict;
+pub use outcome::Outcome;
 pub use subject::Subject;
 pub(crate) use subject::Target;
 
-use crate::fetch::evidence::{Evidence, Outcome, Pending, unless_pending};
+use crate::fetch::evidence::{self, Evidence, Pending, unless_pending};
 use crate::fetch::need::Nodes;
 use crate::fetch::{Session, Sources};
 use crate::protocol::eras::FeeSchedules;
@@ -87,16 +89,28 @@ pub(crate) fn job(
     }))
 }
 
+/// The subject's chain: the one that it names, or that the user's nodes serve, or where it is found.
+pub(crate) fn network_of(
+    evidence: &Evidence<'_>,
+    sources: &Sources,
+    subject: Subject,
+) -> Result<Result<Network, Error>, Pending> {
+    let find = || gather::find_network(evidence, subject.target, sources.has_given_nodes());
+    unless_pending(subject.network.map_or_else(find, Ok))
+}
+
 /// Starts asking the nodes that were given without a chain which one they serve.
 pub fn served_network(sources: &Sources) -> Session<Result<Network, Error>> {
     Session::new(sources, |evidence| {
         Ok(match evidence.ask(&Nodes::Given.chain_id())? {
-            Outcome::Found(id) => {
+            evidence::Outcome::Found(id) => {
                 let id = id.small().unwrap_or(u64::MAX);
                 Network::from_chain_id(id).ok_or(Error::UnsupportedChain(id))
             }
-            Outcome::Absent => Err(Error::NodeUnreachable("its chain id is null".to_owned())),
-            Outcome::Unavailable(cause) => Err(Error::NodeUnreachable(cause.to_owned())),
+            evidence::Outcome::Absent => {
+                Err(Error::NodeUnreachable("its chain id is null".to_owned()))
+            }
+            evidence::Outcome::Unavailable(cause) => Err(Error::NodeUnreachable(cause.to_owned())),
         })
     })
 }

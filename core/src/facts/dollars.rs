@@ -10,6 +10,7 @@ use alloy_primitives::{Address, U256, U512};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::fetch::tokens::Token;
 use crate::protocol::math::{E18, wide_mul};
 use crate::protocol::network::Network;
 use crate::text::amount::{Atoms, UNKNOWN, dollars};
@@ -29,6 +30,10 @@ pub(crate) struct Usd(i128);
 impl Usd {
     pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
         self.0.checked_add(other.0).map(Self)
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        Self(self.0.saturating_abs())
     }
 
     /// For charts and shares.
@@ -147,6 +152,16 @@ impl DollarRate {
             wide_mul(size, self.micros).checked_add(divisor >> 1)?.checked_div(divisor)?;
         let micros = i128::try_from(nearest).ok()?;
         Some(Usd(if sign.is_empty() { micros } else { -micros }))
+    }
+}
+
+impl Token {
+    /// `1.5 WETH ($3,750.00)`, or the amount alone if its worth is unknown or it is zero.
+    pub(crate) fn priced(&self, atoms: impl Atoms, usd: Option<Usd>) -> String {
+        match usd.filter(|usd| usd.0 != 0) {
+            Some(usd) => format!("{} ({})", self.amount(atoms), Usd::readable(usd)),
+            None => self.amount(atoms),
+        }
     }
 }
 

@@ -350,6 +350,19 @@ impl Orderbook {
         )
     }
 
+    /// One page of a wallet's orders, newest first and without their quotes.
+    pub(crate) fn orders_of<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        owner: Address,
+        page: usize,
+    ) -> Need<Vec<T>> {
+        let offset = page * TRADES_PER_PAGE;
+        self.api(
+            format!("v1/account/{owner:#x}/orders?offset={offset}&limit={TRADES_PER_PAGE}"),
+            None,
+        )
+    }
+
     /// The inflated `/solve` request of an auction, as bytes for the job to parse.
     pub(crate) fn auction_body(self, auction_id: u64) -> Need<Bytes> {
         Need::with_parser(

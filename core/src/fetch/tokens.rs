@@ -11,7 +11,7 @@ use super::need::Nodes;
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::network::Network;
 use crate::text::amount::{self, Atoms};
-use crate::text::{is_deceptive, short};
+use crate::text::{is_deceptive, short, significant};
 
 /// Tokens past this many are shown in atoms.
 const MAX_TOKENS: usize = 128;
@@ -46,6 +46,18 @@ impl Token {
     /// `1.5 WETH`. The amount may be negative or unknown.
     pub(crate) fn amount(&self, atoms: impl Atoms) -> String {
         amount::of_token(atoms, self.decimals, &self.name())
+    }
+
+    /// The price of one of this token in `other`, when `atoms` were worth `other_atoms`.
+    pub(crate) fn price_in(&self, atoms: U256, other: &Self, other_atoms: U256) -> Option<String> {
+        let price = other.in_units(other_atoms)? / self.in_units(atoms)?;
+        price.is_finite().then(|| significant(price, 8))
+    }
+
+    /// Atoms as a number of whole tokens, for display.
+    pub(crate) fn in_units(&self, atoms: U256) -> Option<f64> {
+        // Parsed rather than divided, so that every platform rounds alike.
+        format!("{atoms}e-{}", self.decimals?).parse().ok()
     }
 }
 

@@ -15,11 +15,13 @@ pub(crate) mod math;
 pub(crate) mod network;
 pub(crate) mod order;
 pub(crate) mod penalty;
+pub(crate) mod placement;
 pub(crate) mod revert;
 pub(crate) mod reward;
 pub(crate) mod score;
 pub(crate) mod settle;
 pub(crate) mod signature;
+pub(crate) mod twap;
 pub(crate) mod winners;
 
 #[cfg(test)]

@@ -27,6 +27,10 @@ impl OrderUid {
         Self(head.concat_const(FixedBytes(valid_to.to_be_bytes())))
     }
 
+    pub(crate) fn digest(&self) -> B256 {
+        B256::from_slice(&self.0.0[..32])
+    }
+
     pub(crate) fn owner(&self) -> Address {
         Address::from_slice(&self.0.0[32..52])
     }
@@ -253,9 +257,13 @@ impl Order {
         )
     }
 
+    pub(crate) fn uid(&self, owner: Address, domain: Domain) -> OrderUid {
+        OrderUid::new(self.digest(domain), owner, self.valid_to)
+    }
+
     /// Whether this is the order that `uid` commits to.
     pub(crate) fn hashes_to(&self, uid: OrderUid, domain: Domain) -> bool {
-        OrderUid::new(self.digest(domain), uid.owner(), self.valid_to) == uid
+        self.uid(uid.owner(), domain) == uid
     }
 
     pub(crate) fn payee(&self, owner: Address) -> Address {

@@ -9,10 +9,12 @@ mod certificate;
 mod closing;
 mod doctor;
 mod document;
+mod order;
 mod page;
 mod penalty_cap;
 mod terminal;
 mod tone;
 mod totals;
+mod trader;
 
 pub use terminal::Terminal;

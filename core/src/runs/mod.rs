@@ -15,6 +15,7 @@ pub(crate) mod fetching;
 mod follow;
 mod json;
 mod machine;
+pub mod order;
 mod pace;
 mod solving;
 #[cfg(test)]

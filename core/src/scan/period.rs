@@ -143,6 +143,16 @@ pub fn blocks_within(
     })
 }
 
+/// The first block up to `last` whose time is `time` or later, for a job that needs it on its way.
+pub(crate) fn first_block_at(
+    evidence: &Evidence<'_>,
+    network: Network,
+    last: u64,
+    time: u64,
+) -> Step<u64> {
+    unless_pending(search(|block| block_time(evidence, network, block), last, time))
+}
+
 /// A block's time, in seconds since 1970.
 pub(crate) fn block_time(
     evidence: &Evidence<'_>,

@@ -62,6 +62,7 @@ pub fn outputs() -> Vec<Output> {
         output::<certify::Certificate>("certificate", "Certificate"),
         output::<decode::Settlement>("decoded-settlement", "DecodedSettlement"),
         output::<doctor::Diagnosis>("doctor", "Diagnosis"),
+        output::<crate::order::Report>("order", "OrderReport"),
         output::<penalty_cap::Report>("penalty-cap-report", "PenaltyCapReport"),
         output::<penalty_cap::VectorFile>("penalty-cap-vectors", "PenaltyCapVectors"),
         output::<backtest::ResponseCheck>("response-check", "ResponseCheck")

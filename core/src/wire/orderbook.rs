@@ -44,9 +44,20 @@ pub(crate) struct ApiOrder {
     pub(crate) interactions: Maybe<OrderInteractions>,
     /// What all its fills have sold so far.
     pub(crate) executed_sell_amount: Maybe<Number>,
+    /// What they have bought.
+    pub(crate) executed_buy_amount: Maybe<Number>,
+    pub(crate) creation_date: Maybe<String>,
+    pub(crate) onchain_order_data: Maybe<OnchainOrderData>,
     /// The trader behind an EthFlow order.
     pub(crate) onchain_user: Maybe<Address>,
     pub(crate) ethflow_data: Maybe<EthFlowData>,
+}
+
+/// What the orderbook made of an order that was placed by a transaction.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct OnchainOrderData {
+    placement_error: Maybe<String>,
 }
 
 /// What the EthFlow contract knows of an order, and the signed order does not say.
@@ -104,6 +115,17 @@ impl ApiOrder {
     /// The same for an order of `env`'s orderbook, under whichever contract it was signed for.
     pub(crate) fn verified_in(&self, uid: OrderUid, network: Network, env: Env) -> Option<Order> {
         env.contracts().iter().find_map(|contract| self.verified(uid, contract.domain(network)))
+    }
+
+    /// When the orderbook took it in, in seconds since 1970.
+    pub(crate) fn created(&self) -> Option<u64> {
+        let time: jiff::Timestamp = self.creation_date.0.as_ref()?.parse().ok()?;
+        u64::try_from(time.as_second()).ok()
+    }
+
+    /// Why the orderbook keeps it out of every auction, if it does.
+    pub(crate) fn placement_error(&self) -> Option<&str> {
+        self.onchain_order_data.0.as_ref()?.placement_error.0.as_deref()
     }
 
     /// The app-data document, if it is the one that `order` was signed with.

@@ -66,6 +66,7 @@ alloy_sol_types::sol! {
     function note(string text);
     function fail();
     function createOrder(EthFlowOrder order);
+    function invalidateOrder(EthFlowOrder order);
     function wrapAll();
     function wrappedSettle(bytes settleCall, bytes chain);
     function flashLoanAndSettle(Loan[] loans, bytes settleCall);

@@ -32,6 +32,7 @@ pub(crate) fn answer(
         }
         ("GET", ["v1", "orders", uid]) => uid.parse().ok().and_then(|uid| book.order(uid)),
         ("POST", ["v1", "orders", "by_uids"]) => return orders_by_uids(book, body),
+        ("GET", ["v1", "account", owner, "orders"]) => return account_orders(book, owner, query),
         ("GET", ["v1", "trades"]) => return trades(book, query, usize::MAX),
         ("GET", ["v2", "trades"]) => return trades(book, query, DEFAULT_PAGE),
         ("GET", ["v1", "app_data", hash]) => return app_data(book, hash),
@@ -57,9 +58,23 @@ fn app_data(book: &Orderbook, hash: &str) -> Response {
     }
 }
 
+fn parameter<'a>(query: &'a str, name: &str) -> Option<&'a str> {
+    query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+}
+
+fn account_orders(book: &Orderbook, owner: &str, query: &str) -> Response {
+    let number = |name, default| parameter(query, name).map_or(Ok(default), str::parse::<usize>);
+    match (owner.parse(), number("offset", 0), number("limit", DEFAULT_PAGE)) {
+        (Ok(owner), Ok(offset), Ok(limit @ 1..=MAX_PAGE)) => {
+            Response::json(200, &book.orders_of(owner).skip(offset).take(limit).collect())
+        }
+        (Ok(_), Ok(_), Ok(_)) => error(400, "LIMIT_OUT_OF_BOUNDS", "the limit is from 1 to 1000"),
+        _ => Response::text(400, "malformed owner, offset or limit"),
+    }
+}
+
 fn trades(book: &Orderbook, query: &str, default_limit: usize) -> Response {
-    let parameter =
-        |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+    let parameter = |name| parameter(query, name);
     let uid = parameter("orderUid").map(str::parse::<OrderUid>);
     let (uid, owner) = match (uid, parameter("owner").map(str::parse::<Address>)) {
         (Some(Ok(uid)), None) => (Some(uid), None),

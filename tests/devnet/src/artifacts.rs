@@ -115,6 +115,7 @@ fn compiler_input() -> Value {
         "language": "Solidity",
         "sources": {
             "Common.sol": { "content": include_str!("../contracts/Common.sol") },
+            "Conditional.sol": { "content": include_str!("../contracts/Conditional.sol") },
             "Multicall.sol": { "content": include_str!("../contracts/Multicall.sol") },
             "Periphery.sol": { "content": include_str!("../contracts/Periphery.sol") },
             "Routes.sol": { "content": include_str!("../contracts/Routes.sol") },

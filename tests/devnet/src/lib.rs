@@ -41,6 +41,7 @@ mod fees;
 mod front;
 mod http;
 mod instance;
+mod lifecycle;
 mod linking;
 mod market;
 mod math;
@@ -52,6 +53,7 @@ mod plain;
 mod ranking;
 mod scenarios;
 mod transaction;
+mod twap;
 mod wire;
 
 use std::sync::atomic::AtomicU32;
@@ -81,6 +83,7 @@ use crate::orderbook::Books;
 pub use crate::ranking::RankedBid;
 pub use crate::scenarios::{Scenario, Trade};
 pub use crate::transaction::{Authorization, Envelope, Transaction};
+pub use crate::twap::Twap;
 
 const BLOCK_SECONDS: u64 = 2;
 

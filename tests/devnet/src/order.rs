@@ -1,7 +1,7 @@
 //! Orders: what a trader asks for, and what gets signed.
 
 use alloy_primitives::{Address, B256, Bytes, FixedBytes, U256, keccak256};
-use alloy_sol_types::{SolStruct, eip712_domain};
+use alloy_sol_types::{Eip712Domain, SolStruct, eip712_domain};
 
 use crate::abi::{self, Hook, Interaction};
 use crate::account::Account;
@@ -195,13 +195,20 @@ impl Order {
     }
 
     pub(crate) fn digest(&self) -> B256 {
-        let domain = eip712_domain! {
+        self.signed().eip712_signing_hash(&self.domain())
+    }
+
+    pub(crate) fn domain(&self) -> Eip712Domain {
+        eip712_domain! {
             name: "Gnosis Protocol",
             version: "v2",
             chain_id: CHAIN_ID,
             verifying_contract: self.request.environment.settlement(),
-        };
-        let order = abi::Order {
+        }
+    }
+
+    pub(crate) fn signed(&self) -> abi::Order {
+        abi::Order {
             sellToken: self.request.sell_token,
             buyToken: self.request.buy_token,
             receiver: self.receiver(),
@@ -214,7 +221,6 @@ impl Order {
             partiallyFillable: self.request.partially_fillable,
             sellTokenBalance: "erc20".into(),
             buyTokenBalance: "erc20".into(),
-        };
-        order.eip712_signing_hash(&domain)
+        }
     }
 }

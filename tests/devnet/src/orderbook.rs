@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use alloy_primitives::{B256, U256};
+use alloy_primitives::{Address, B256, U256};
 use serde_json::Value;
 
 use crate::addresses::Environment;
 use crate::auction::Auction;
 use crate::bid::Fill;
+use crate::lifecycle::Lifecycles;
 use crate::order::{Order, OrderUid};
 use crate::wire;
 
@@ -43,6 +44,7 @@ pub(crate) struct Orderbook {
     instances: BTreeMap<u64, Vec<u8>>,
     links: Vec<Link>,
     trades: Vec<IndexedTrade>,
+    pub(crate) lifecycles: Lifecycles,
 }
 
 /// The transaction that settled the bid at `position` in an auction's ranking.
@@ -95,7 +97,23 @@ impl Orderbook {
     }
 
     pub(crate) fn order(&self, uid: OrderUid) -> Option<Value> {
-        Some(wire::order(self.orders.get(&uid)?, &self.fills(uid).collect::<Vec<_>>()))
+        let order = self.orders.get(&uid)?;
+        Some(self.lifecycles.apply(order, wire::order(order, &self.fills(uid).collect::<Vec<_>>())))
+    }
+
+    /// An account's orders, newest first and without their quotes. Those sent through EthFlow count.
+    pub(crate) fn orders_of(&self, account: Address) -> impl Iterator<Item = Value> {
+        let mut orders: Vec<_> = self
+            .orders
+            .values()
+            .filter(|it| it.owner == account || it.trader() == account)
+            .collect();
+        orders.sort_by_key(|order| std::cmp::Reverse((order.created, order.expires)));
+        orders.into_iter().filter_map(|order| {
+            let mut json = self.order(order.uid)?;
+            json.as_object_mut()?.remove("quote");
+            Some(json)
+        })
     }
 
     pub(crate) fn app_data(&self, hash: B256) -> Option<&str> {

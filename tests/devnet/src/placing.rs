@@ -90,20 +90,22 @@ impl Devnet {
 }
 
 fn eth_flow_deposit(order: &Order) -> Transaction {
-    let call = abi::createOrderCall {
-        order: abi::EthFlowOrder {
-            buyToken: order.request.buy_token,
-            receiver: order.receiver(),
-            sellAmount: order.sell_amount,
-            buyAmount: order.buy_amount,
-            appData: order.app_data(),
-            feeAmount: U256::ZERO,
-            validTo: order.expires,
-            partiallyFillable: order.request.partially_fillable,
-            quoteId: 1,
-        },
-    };
+    let call = abi::createOrderCall { order: eth_flow_order(order) };
     Transaction { value: order.sell_amount, ..Transaction::call(ETH_FLOW, call) }
+}
+
+pub(crate) fn eth_flow_order(order: &Order) -> abi::EthFlowOrder {
+    abi::EthFlowOrder {
+        buyToken: order.request.buy_token,
+        receiver: order.receiver(),
+        sellAmount: order.sell_amount,
+        buyAmount: order.buy_amount,
+        appData: order.app_data(),
+        feeAmount: U256::ZERO,
+        validTo: order.expires,
+        partiallyFillable: order.request.partially_fillable,
+        quoteId: 1,
+    }
 }
 
 fn through_trampoline(hooks: &[Hook]) -> Vec<Interaction> {
