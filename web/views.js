@@ -67,3 +67,9 @@ export async function showView(binary, request, files, progress, cancelled) {
   const shown = view.show({ request, files, progress, cancelled });
   return Promise.race([shown, crashed]).finally(() => ended.abort());
 }
+
+/** Has offline.js keep every view. It waits for a quiet moment, so that no verdict waits for it. */
+export function keepForOffline() {
+  // Without it, as on plain HTTP, the page works as before but needs the network.
+  navigator.serviceWorker?.register("offline.js").catch(() => {});
+}

@@ -100,6 +100,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
             Err(error) => return Err(error.into()),
         }
     }
+    for gap in bundles.iter().flat_map(Bundle::gaps).collect::<BTreeSet<_>>() {
+        output::note(&format!("note: {gap}"));
+    }
     codes.extend(bundles.iter().map(|bundle| exit_code(bundle.certificate())));
     match args.output.deliver(&bundles, is_list, args.bundle.as_deref())? {
         Saved::All => Ok(gravest(codes)),

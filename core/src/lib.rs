@@ -23,6 +23,7 @@ pub mod order;
 pub mod penalty_cap;
 
 pub mod decode;
+pub mod file;
 
 mod facts;
 

@@ -1,43 +1,10 @@
-//! The browser's address bar, clipboard and downloads.
+//! The browser's focus, clipboard and downloads.
 
 use js_sys::{Array, Reflect};
 use leptos::prelude::{document, set_timeout, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlAnchorElement, HtmlElement, Url};
-
-/// The address's query, with its `?`.
-pub(crate) fn query() -> String {
-    window().location().search().unwrap_or_default()
-}
-
-/// This page's address with another query.
-pub(crate) fn address(query: &str) -> String {
-    let here = window().location().href().unwrap_or_default();
-    format!("{}{query}", here.split(['?', '#']).next().unwrap_or_default())
-}
-
-/// Adds an entry to the history.
-pub(crate) fn push(query: &str) {
-    let address = address(query);
-    // A browser that refuses leaves the address as it was, and the page works on.
-    let _ = window()
-        .history()
-        .and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(&address)));
-}
-
-/// Corrects the current entry's address, and marks the entry so that it can be known again.
-pub(crate) fn replace(query: &str, mark: f64) {
-    let address = address(query);
-    let _ = window()
-        .history()
-        .and_then(|history| history.replace_state_with_url(&mark.into(), "", Some(&address)));
-}
-
-/// The mark of the current history entry.
-pub(crate) fn mark() -> Option<f64> {
-    window().history().ok()?.state().ok()?.as_f64()
-}
 
 pub(crate) fn focus(id: &str) {
     if let Some(element) = document().get_element_by_id(id) {

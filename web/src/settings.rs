@@ -3,9 +3,13 @@
 //! Never the address bar, so that a shared link cannot choose who vouches for it.
 
 use cowitness_host::{Failure, Settings};
-use gloo_net::http::Request;
+use gloo_net::http::Response;
 use leptos::prelude::window;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{Storage, Url};
+
+use crate::frame;
 
 /// The number is the version of the stored format.
 const KEY: &str = "cowitness.endpoints.1";
@@ -15,7 +19,9 @@ pub(crate) async fn of_site() -> Result<Settings, Failure> {
     let unusable = |cause: &str| {
         Failure::new("bad_options", format!("this site's config.json is unusable ({cause})"))
     };
-    let response = Request::get("config.json").send().await.map_err(|_| unusable("no answer"))?;
+    let answer = JsFuture::from(frame::site_config()).await;
+    let answer = answer.map_err(|_| unusable("no answer; check your connection, and reload"))?;
+    let response = Response::from(answer.unchecked_into::<web_sys::Response>());
     let is_page = response.headers().get("Content-Type").is_some_and(|kind| kind.contains("html"));
     match response.status() {
         // How static hosts say that there is no such file.

@@ -15,7 +15,9 @@ use self::file::{BundleFile, Stored};
 use super::error::Stop;
 use super::{Certificate, Error, Request};
 use crate::fetch::evidence::{Answer, Evidence, replay, unless_pending};
-use crate::fetch::need::Want;
+use crate::fetch::need::{Query, Want};
+use crate::fetch::tokens;
+use crate::protocol::network::Env;
 use crate::text::excerpt;
 
 /// The largest bundle that [`verify`] reads. Real ones stay under 10 MiB.
@@ -51,6 +53,26 @@ impl Bundle {
     /// What the responses show.
     pub fn certificate(&self) -> &Certificate {
         &self.file.certificate
+    }
+
+    /// A sentence for each kind of detail that the certificate lacks because an endpoint failed.
+    /// These change no verdict, and certifying again may bring them.
+    pub fn gaps(&self) -> Vec<String> {
+        let gap = |lacking: &str, is_of_kind: fn(&Query) -> bool| {
+            let (_, cause) = self.file.unanswered().find(|(query, _)| is_of_kind(query))?;
+            Some(format!("{lacking} ({cause})."))
+        };
+        let gaps = [
+            gap(
+                "CoW's API did not list this order's fills, so other fills and exact fees may be missing",
+                |query| matches!(query, Query::Api { env: Env::Prod, path, .. } if path.contains("trades?")),
+            ),
+            gap(
+                "No node gave a token's symbol or decimals, so its amounts may be shown in its smallest units (atoms)",
+                tokens::is_look_up,
+            ),
+        ];
+        gaps.into_iter().flatten().collect()
     }
 
     /// If another version of cowitness wrote the bundle, a sentence that says so, and then one for

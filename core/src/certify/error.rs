@@ -20,11 +20,18 @@ pub enum Error {
     UnsupportedChain(u64),
     #[error("no node gave a usable answer ({0}); check the RPC URL, or try another node")]
     NodeUnreachable(String),
+    #[error(
+        "no node of {} gave a usable answer ({cause}), and no other chain is known to have the transaction; try again, or use another node",
+        names(networks)
+    )]
+    ChainsUnreachable { networks: Vec<Network>, cause: String },
     #[error("the CoW API gave no usable answer ({0}); try again later")]
     ApiUnreachable(String),
     #[error("{0}; check the hash and the network, or try a node that keeps old transactions")]
     UnknownTransaction(String),
-    #[error("the transaction is not on {asked} but on {found}; choose the network {found}")]
+    #[error(
+        "the transaction is not on {asked} but on {found}; give its hash, in place of any link, with the network {found}"
+    )]
     OtherNetwork { asked: Network, found: Network },
     #[error("{0}; check the uid and the network")]
     UnknownOrder(String),
@@ -48,6 +55,10 @@ pub enum Error {
     BundleOfOtherVersion { version: String, cause: &'static str },
 }
 
+fn names(networks: &[Network]) -> String {
+    networks.iter().map(|network| network.title()).collect::<Vec<_>>().join(" or ")
+}
+
 impl Error {
     /// A name for the kind of error that never changes.
     pub fn code(&self) -> &'static str {
@@ -56,7 +67,7 @@ impl Error {
             Self::NetworkConflict { .. } => "network_conflict",
             Self::WrongChain { .. } => "wrong_chain",
             Self::UnsupportedChain(_) => "unsupported_chain",
-            Self::NodeUnreachable(_) => "node_unreachable",
+            Self::NodeUnreachable(_) | Self::ChainsUnreachable { .. } => "node_unreachable",
             Self::ApiUnreachable(_) => "api_unreachable",
             Self::UnknownTransaction(_) => "unknown_transaction",
             Self::OtherNetwork { .. } => "other_network",

@@ -13,8 +13,8 @@ pub(crate) const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// Why a body is not parsed. The message completes "it is …".
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unreadable {
-    #[error("over the limit of {} MiB", MAX_RESPONSE_BYTES >> 20)]
-    TooLarge,
+    #[error("over the limit of {} MiB", .0 >> 20)]
+    TooLarge(usize),
     #[error(transparent)]
     TooManyItems(#[from] TooManyItems),
     #[error("damaged gzip data ({0})")]
@@ -37,35 +37,36 @@ impl From<Unreadable> for Failure {
 /// The body without gzip, which a browser has already undone and other hosts have not. It is within
 /// the limits on bytes and on items, and so safe to parse.
 pub(crate) fn inflate(body: Bytes) -> Result<Bytes, Unreadable> {
-    let plain = gunzip(body)?;
+    let plain = gunzip(body, MAX_RESPONSE_BYTES)?;
     bounds::check(&plain)?;
     Ok(plain)
 }
 
 /// [`inflate`] for an auction that is only indexed, to be sent to a solver.
 pub(crate) fn inflate_auction(body: Bytes) -> Result<Bytes, Unreadable> {
-    let plain = gunzip(body)?;
+    let plain = gunzip(body, MAX_RESPONSE_BYTES)?;
     bounds::check_total(&plain)?;
     Ok(plain)
 }
 
-fn gunzip(body: Bytes) -> Result<Bytes, Unreadable> {
+/// The body without gzip, if it then has at most `limit` bytes.
+pub(crate) fn gunzip(body: Bytes, limit: usize) -> Result<Bytes, Unreadable> {
     if !body.starts_with(&[0x1f, 0x8b]) {
-        return (body.len() <= MAX_RESPONSE_BYTES).then_some(body).ok_or(Unreadable::TooLarge);
+        return (body.len() <= limit).then_some(body).ok_or(Unreadable::TooLarge(limit));
     }
     // The trailer states the size, which is believed only as far as JSON usually shrinks.
     let stated = body.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
-    let likely = stated.min(body.len().saturating_mul(16)).min(MAX_RESPONSE_BYTES);
+    let likely = stated.min(body.len().saturating_mul(16)).min(limit);
     #[cfg(not(target_arch = "wasm32"))]
     if let Some(plain) = in_one_piece(&body, likely) {
         return Ok(plain.into());
     }
     let mut plain = Vec::with_capacity(likely + 1);
     match flate2::bufread::MultiGzDecoder::new(&*body)
-        .take(MAX_RESPONSE_BYTES as u64 + 1)
+        .take(limit as u64 + 1)
         .read_to_end(&mut plain)
     {
-        Ok(length) if length > MAX_RESPONSE_BYTES => Err(Unreadable::TooLarge),
+        Ok(length) if length > limit => Err(Unreadable::TooLarge(limit)),
         Ok(_) => Ok(plain.into()),
         Err(error) => Err(Unreadable::Damaged(error)),
     }

@@ -29,7 +29,7 @@ mod sources;
 pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
-pub(crate) use gzip::{Unreadable, inflate, inflate_auction};
+pub(crate) use gzip::{Unreadable, gunzip, inflate, inflate_auction};
 pub(crate) use kept::Kept;
 pub(crate) use log_habits::{LogHabits, WIDEST_SPAN};
 pub use redact::{Secrets, masked, masked_node};

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, U256, hex};
 use alloy_sol_types::SolCall;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, Pending, together};
-use super::need::Nodes;
+use super::need::{Nodes, Query};
 use crate::protocol::contracts::NATIVE_MARKER;
 use crate::protocol::network::Network;
 use crate::text::amount::{self, Atoms};
@@ -95,6 +95,13 @@ impl Tokens {
         let all = tokens.into_iter().chain([Token::native(network)]);
         Ok(Self(all.map(|token| (token.address, token)).collect()))
     }
+}
+
+/// Whether a query asks a token for its symbol or its decimals.
+pub(crate) fn is_look_up(query: &Query) -> bool {
+    let Query::Rpc { params, .. } = query else { return false };
+    let data = |selector| format!("\"{}\"", hex::encode_prefixed(selector));
+    [symbolCall::SELECTOR, decimalsCall::SELECTOR].into_iter().any(|it| params.contains(&data(it)))
 }
 
 fn read_decimals(returned: &[u8]) -> Option<u8> {

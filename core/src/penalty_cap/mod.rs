@@ -110,6 +110,15 @@ impl Verdict {
             Self::Difference => "DIFFERENCE",
         }
     }
+
+    /// The name that reports use, such as `NO CAP PUBLISHED`.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::NoPublishedCap => "NO CAP PUBLISHED",
+            Self::NotComputable => "NOT COMPUTABLE",
+            Self::Match | Self::Difference => self.name(),
+        }
+    }
 }
 
 impl From<Verdict> for &str {
@@ -196,6 +205,12 @@ pub fn replay(
         Ok(_) if options.retained_lookback > MAX_LOOKBACK => Ok(Err(Error::LookbackTooLong)),
         Ok(config) => fetch_and_replay(evidence, auction_id, config, &options, now),
     })
+}
+
+/// The address of an auction's body, for saving it by other means. It is `None` if no bucket is set.
+pub fn body_url(sources: &Sources, auction_id: u64, options: &Options) -> Option<String> {
+    let book = Orderbook { network: options.network, env: options.env };
+    sources.addresses(&book.auction_body(auction_id)).into_iter().next().map(|(_, url, _)| url)
 }
 
 /// Replays a body, plain or gzipped, with no network and so no lookback.

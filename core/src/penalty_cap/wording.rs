@@ -5,10 +5,33 @@ use std::cmp::Reverse;
 
 use super::order::{Finding, Regime, Replayed};
 use super::settings::Factor;
-use super::summary::listed;
 use super::{Report, Verdict};
+use crate::protocol::network::Network;
 use crate::text::amount::dollars;
 use crate::text::{count, short};
+
+impl Regime {
+    /// How a cap came about. It completes "the cap is …".
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::VolumeFactor => "a share of the volume",
+            Self::AbsoluteBound => "the dollar limit",
+            Self::NoPriceFallback => "the dollar limit, for lack of a price",
+            Self::CorrelatedOverride => "the lower share for correlated tokens",
+        }
+    }
+}
+
+/// How many orders have a verdict, as in `2 have no published cap`.
+fn having((verdict, orders): (&Verdict, &usize)) -> String {
+    let (one, several) = match verdict {
+        Verdict::Match => ("matches", "match"),
+        Verdict::NoPublishedCap => ("has no published cap", "have no published cap"),
+        Verdict::NotComputable => ("cannot be computed", "cannot be computed"),
+        Verdict::Difference => ("differs", "differ"),
+    };
+    format!("{orders} {}", if *orders == 1 { one } else { several })
+}
 
 impl Report {
     pub(crate) fn title(&self) -> String {
@@ -36,19 +59,25 @@ impl Report {
         let summary = &self.summary;
         let matches = summary.verdicts.get(&Verdict::Match).copied().unwrap_or(0);
         match summary.orders {
-            0 => "the auction has no orders".to_owned(),
+            0 => "The auction has no orders.".to_owned(),
             all if all == matches => {
-                format!("{matches} of {} replayed to the wei", count(all, "cap"))
+                format!("{matches} of {} replayed to the wei.", count(all, "cap"))
             }
-            all => format!("{}: {}", count(all, "order"), listed(&summary.verdicts)),
+            all => {
+                let parts: Vec<_> = summary.verdicts.iter().rev().map(having).collect();
+                format!("Of {}, {}.", count(all, "order"), parts.join(", "))
+            }
         }
     }
 
     pub(crate) fn regimes(&self) -> String {
-        match self.summary.inferred_matches {
-            0 => listed(&self.summary.regimes),
-            inferred => format!("{} ({inferred} inferred)", listed(&self.summary.regimes)),
-        }
+        let counted = |(regime, orders): (&Regime, &usize)| {
+            format!("{} ({})", regime.in_words(), count(*orders, "order"))
+        };
+        let mut parts: Vec<_> = self.summary.regimes.iter().map(counted).collect();
+        let inferred = self.summary.inferred_matches;
+        parts.extend((inferred > 0).then(|| format!("{inferred} of these inferred")));
+        parts.join("; ")
     }
 
     /// What a reader should know before trusting the verdict, or can do about it.
@@ -57,6 +86,11 @@ impl Report {
             format!("{} with {}", count(*orders, "order"), flag.meaning())
         };
         let mut warnings: Vec<String> = self.summary.flags.iter().map(flagged).collect();
+        let asked = self.config.network;
+        let by_tokens = Network::of_tokens(|token| self.tokens.0.contains_key(&token));
+        warnings.extend(by_tokens.filter(|found| *found != asked).map(|found| {
+            format!("the body's tokens are those of {found}, but it was replayed by the rules of {asked}; name the network {found}")
+        }));
         let likeliest = self.summary.implied_ppm.iter().max_by_key(|(_, orders)| **orders);
         warnings.extend(likeliest.map(|(ppm, orders)| {
             let bps = Factor(*ppm).bps();

@@ -34,6 +34,23 @@ impl Network {
         self.chain().id
     }
 
+    /// The one chain to which some of these tokens are known to belong. An address that is a known
+    /// token on several chains, as wrapped ether's is, tells nothing.
+    pub(crate) fn of_tokens(has: impl Fn(Address) -> bool) -> Option<Self> {
+        let known = |network: Self| {
+            let chain = network.chain();
+            chain.stablecoins.iter().map(|coin| coin.token).chain([chain.wrapped_native])
+        };
+        let is_unique = |token| {
+            Self::ALL.iter().filter(|network| known(**network).any(|it| it == token)).count() == 1
+        };
+        let fits = |network: &&Self| known(**network).any(|it| has(it) && is_unique(it));
+        match Self::ALL.iter().filter(fits).collect::<Vec<_>>()[..] {
+            [only] => Some(*only),
+            _ => None,
+        }
+    }
+
     pub(crate) fn from_chain_id(id: u64) -> Option<Self> {
         Self::ALL.iter().copied().find(|network| network.chain_id() == id)
     }

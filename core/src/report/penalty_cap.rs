@@ -1,6 +1,6 @@
 //! A penalty-cap replay as text and as HTML.
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, U256};
 
 use super::document::{Block, Document, Facts, Item, Line, Section, Tone};
 use super::terminal::Terminal;
@@ -28,7 +28,7 @@ fn uid(order: &Replayed) -> String {
 }
 
 fn regime(order: &Replayed) -> Option<String> {
-    let name: &str = order.regime()?.into();
+    let name = order.regime()?.in_words();
     Some(if order.is_inferred() { format!("{name}, inferred") } else { name.to_owned() })
 }
 
@@ -39,6 +39,19 @@ fn left_out(orders: usize, shown: usize) -> Option<String> {
 }
 
 impl Report {
+    fn coin(&self) -> Coin {
+        Coin::of(self.config.network)
+    }
+
+    /// A cap in the chain's coin. One that differs is given to the wei too, as it may differ by little.
+    fn cap(&self, order: &Replayed, wei: Option<U256>) -> String {
+        let amount = self.coin().amount(wei);
+        match wei.filter(|_| order.verdict() == Verdict::Difference) {
+            Some(wei) => format!("{amount} ({} wei)", in_atoms(wei)),
+            None => amount,
+        }
+    }
+
     fn token_name(&self, token: Option<Address>) -> String {
         let Some(token) = token else { return "?".to_owned() };
         let symbol = self.tokens.0.get(&token).and_then(|token| token.symbol.0.as_deref());
@@ -52,7 +65,7 @@ impl Report {
         let sell = self.token_name(order.sell_token.0);
         let buy = self.token_name(order.buy_token.0);
         let volume = replayed.figures.as_ref().and_then(|figures| figures.volume);
-        let volume = Coin::of(self.config.network).amount(volume);
+        let volume = self.coin().amount(volume);
         format!("{kind} {sell} → {buy}, volume {volume}")
     }
 
@@ -68,15 +81,18 @@ impl Report {
                 self.reference.retained.map(|retained| retained.bound),
             ),
         ];
-        let tried = tried.into_iter().filter_map(|(name, cap)| Some(format!("{} at {name}", cap?)));
-        Some(format!("candidates: {}", tried.collect::<Vec<_>>().join(", ")))
+        let tried = tried
+            .into_iter()
+            .filter_map(|(name, cap)| Some(format!("{} at {name}", self.coin().amount(cap?))));
+        Some(format!("Also tried: {}", tried.collect::<Vec<_>>().join(", ")))
     }
 
     fn retained(&self) -> Option<String> {
         let retained = self.reference.retained?;
         Some(format!(
-            "auction {} last priced the reference token, for a bound of {} wei",
-            retained.auction_id, retained.bound
+            "auction {} last priced the reference token, for a bound of {}",
+            retained.auction_id,
+            self.coin().amount(retained.bound)
         ))
     }
 
@@ -86,15 +102,17 @@ impl Report {
         let mut heading =
             Line::default().badge(tone, mark).plain(format!(" {position}. {}", self.trade(order)));
         if order.verdict() != Verdict::Match {
-            heading = heading.plain("  ").badge(tone, order.verdict().name());
+            heading = heading.plain("  ").badge(tone, order.verdict().title());
         }
-        let mut caps = Line::from("published ")
-            .code(order.published().map_or_else(|| "none".to_owned(), in_atoms))
-            .plain(", expected ")
-            .code(in_atoms(order.expected()));
+        let published = order.published().map(|wei| self.cap(order, Some(wei)));
+        let mut caps = Line::from("Published: ")
+            .strong(published.unwrap_or_else(|| "none".to_owned()))
+            .plain(". Expected: ")
+            .strong(self.cap(order, order.expected()));
         if let Some(regime) = regime(order) {
-            caps = caps.plain(format!(" [{regime}]"));
+            caps = caps.plain(format!(", which is {regime}"));
         }
+        let caps = caps.plain(".");
         let detail = self.needs_explaining(order).then(|| self.detail(order).into_owned());
         let notes = detail.into_iter().chain(self.candidates(order)).map(Block::note);
         Item::new(
@@ -106,17 +124,20 @@ impl Report {
     /// The report with at most `shown` orders.
     fn document(&self, shown: usize, evidence: &[Citation]) -> Document {
         let overall = self.overall();
-        let verdict = Block::verdict(badge(overall).0, overall.name(), self.headline());
+        let verdict = Block::verdict(badge(overall).0, overall.title(), self.headline());
         let warnings =
             self.warnings().into_iter().map(|it| Block::warning(format!("Warning: {it}.")));
         let mut facts = Facts::default();
         facts.add("Assumed", self.assumptions());
-        facts.add("Regimes", self.regimes());
+        facts.add("Caps set by", self.regimes());
         facts.add("Retained", self.retained());
         let orders = self.worst_first().into_iter().take(shown);
         let orders = Block::items(orders.map(|(position, order)| self.order(position, order)));
         let left_out = left_out(self.summary.orders, shown).map(Block::note);
-        let subtitle = format!("Replayed {}. Caps are in wei.", readable_time(&self.generated_at));
+        let subtitle = format!(
+            "A cap is the most that a winning solver pays if it fails to settle the order. Replayed {}.",
+            readable_time(&self.generated_at)
+        );
         Document::new(self.title(), subtitle)
             .with(Section::untitled(
                 [verdict].into_iter().chain(warnings).chain([Block::Facts(facts)]),

@@ -56,7 +56,7 @@ pub(crate) fn of_token(atoms: impl Atoms, decimals: Option<u8>, name: &str) -> S
 
 /// An amount in atoms or wei as a whole number, for comparing to the last digit.
 pub(crate) fn in_atoms(atoms: impl Atoms) -> String {
-    or_unknown(atoms, |size| size.to_string())
+    or_unknown(atoms, |size| grouped(&size.to_string()))
 }
 
 fn or_unknown(atoms: impl Atoms, print: impl Fn(U256) -> String) -> String {

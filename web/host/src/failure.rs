@@ -1,6 +1,6 @@
 //! Any job's error, in one shape.
 
-use cowitness_core::{UnknownName, auction, backtest, certify, decode, penalty_cap, runs};
+use cowitness_core::{Network, UnknownName, auction, backtest, certify, decode, penalty_cap, runs};
 use js_sys::Array;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
@@ -12,12 +12,28 @@ pub struct Failure {
     pub code: String,
     /// The cause, and what to do next.
     pub message: String,
+    /// The chain whose nodes failed.
+    pub network: Option<Network>,
+    /// Where on the page the answer can be had instead.
+    pub offer: Option<Box<Link>>,
+    /// The address of a file that could not be fetched, for saving it by other means.
+    pub file_url: Option<String>,
+}
+
+/// A link to another result on the page.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    /// Its text.
+    pub label: String,
+    /// The query of its address.
+    pub query: String,
 }
 
 impl Failure {
     /// A failure of the host's own.
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into() }
+        let (code, message) = (code.to_owned(), message.into());
+        Self { code, message, network: None, offer: None, file_url: None }
     }
 
     pub(crate) fn internal(cause: &str) -> Self {
@@ -37,7 +53,7 @@ impl From<JsValue> for Failure {
     fn from(thrown: JsValue) -> Self {
         let part = |index| thrown.dyn_ref::<Array>()?.get(index).as_string();
         match part(0).zip(part(1)) {
-            Some((code, message)) => Self { code, message },
+            Some((code, message)) => Self::new(&code, message),
             None => Self::internal(&format!("{thrown:?}")),
         }
     }

@@ -20,7 +20,7 @@ use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Function};
 use serde::Serialize;
 
-pub use failure::Failure;
+pub use failure::{Failure, Link};
 pub use settings::Settings;
 
 /// The time, as the core takes it.

@@ -2,10 +2,6 @@
 
 use cowitness_core::Network;
 use leptos::prelude::*;
-use web_sys::HtmlInputElement;
-
-use crate::app::App;
-use crate::files::Kind;
 
 pub(super) fn text_field(
     label: &'static str,
@@ -67,18 +63,12 @@ pub(super) fn network_select(
     )
 }
 
-/// `kind` is what the button asks for, where the file need not show it.
-pub(super) fn file_button(app: App, label: &'static str, kind: Option<Kind>) -> AnyView {
-    let chosen = move |event| {
-        let input: HtmlInputElement = event_target(&event);
-        if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            app.open(vec![file], kind);
-        }
-        // So that choosing the same file again is a change.
-        input.set_value("");
-    };
-    view! { <label class="button">{label}<input class="unseen" type="file" on:change=chosen /></label> }
-        .into_any()
+/// `kind` is what the button asks for, or empty. `frame.js` passes its files on.
+pub(super) fn file_button(label: &'static str, kind: &'static str) -> AnyView {
+    view! {
+        <label class="button">{label}<input class="unseen" type="file" multiple data-kind=kind /></label>
+    }
+    .into_any()
 }
 
 pub(super) fn button(label: &'static str, press: impl Fn() + 'static) -> AnyView {
@@ -88,6 +78,6 @@ pub(super) fn button(label: &'static str, press: impl Fn() + 'static) -> AnyView
     erased(label, Box::new(press))
 }
 
-pub(super) fn link(label: &str, query: String) -> AnyView {
-    view! { <a class="button" href=query>{label.to_owned()}</a> }.into_any()
+pub(super) fn link(label: &str, query: &str) -> AnyView {
+    view! { <a class="button" href=query.to_owned()>{label.to_owned()}</a> }.into_any()
 }

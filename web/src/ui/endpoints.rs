@@ -18,19 +18,20 @@ fn dialog() -> Option<HtmlDialogElement> {
     Some(document().get_element_by_id(DIALOG)?.unchecked_into())
 }
 
-pub(super) fn open() {
-    let _ = dialog().map(|dialog| dialog.show_modal());
-}
-
 fn close() {
     if let Some(dialog) = dialog() {
         dialog.close();
     }
 }
 
-/// What has been typed, but not saved.
-#[derive(Clone, Copy, Default)]
-struct Draft {
+/// The dialog, with what has been typed but not saved.
+#[derive(Clone, Copy)]
+pub(super) struct Panel {
+    app: App,
+    /// The settings as they were when it was opened.
+    opened_with: StoredValue<Settings>,
+    /// Whose nodes are showing.
+    network: RwSignal<Option<Network>>,
     nodes: RwSignal<BTreeMap<Network, String>>,
     api: RwSignal<String>,
     staging_api: RwSignal<String>,
@@ -39,12 +40,38 @@ struct Draft {
     problem: RwSignal<String>,
 }
 
-impl Draft {
-    fn load(self, app: App) {
-        let current = app.settings.get_untracked();
-        self.problem.set(current.as_ref().err().map(|why| why.message.clone()).unwrap_or_default());
-        let current =
-            current.unwrap_or(Settings { public_endpoints: false, ..Settings::default() });
+impl Panel {
+    pub(super) fn new(app: App) -> Self {
+        Self {
+            app,
+            opened_with: StoredValue::default(),
+            network: RwSignal::default(),
+            nodes: RwSignal::default(),
+            api: RwSignal::default(),
+            staging_api: RwSignal::default(),
+            bucket: RwSignal::default(),
+            public: RwSignal::default(),
+            problem: RwSignal::default(),
+        }
+    }
+
+    pub(super) fn open(self) {
+        self.load();
+        let _ = dialog().map(|dialog| dialog.show_modal());
+    }
+
+    /// The settings in use. In place of unreadable ones, it gives some that contact nobody.
+    fn in_use(self) -> Settings {
+        let silent = Settings { public_endpoints: false, ..Settings::default() };
+        self.app.settings.get_untracked().unwrap_or(silent)
+    }
+
+    fn load(self) {
+        let problem = self.app.settings.get_untracked().err().map(|why| why.message);
+        self.problem.set(problem.unwrap_or_default());
+        let current = self.in_use();
+        self.opened_with.set_value(current.clone());
+        self.network.set(self.app.network_at_hand().or(current.rpc_urls.keys().next().copied()));
         let mut nodes = BTreeMap::new();
         nodes.extend(current.rpc_urls.iter().map(|(network, urls)| (*network, urls.join("\n"))));
         self.nodes.set(nodes);
@@ -77,11 +104,12 @@ impl Draft {
         }
     }
 
-    fn save(self, app: App) {
-        let chosen = self.settings();
+    /// Saves only what was changed here, so that what another tab has saved since stays.
+    fn save(self) {
+        let chosen = self.in_use().with_changes(&self.opened_with.get_value(), self.settings());
         if let Err(failure) = settings::check(&chosen) {
             self.problem.set(format!("Not saved: {}.", failure.message));
-        } else if app.use_settings(Some(chosen)) {
+        } else if self.app.use_settings(Some(chosen)) {
             close();
         } else {
             self.problem.set("In use, but this browser will not keep them.".to_owned());
@@ -89,23 +117,17 @@ impl Draft {
     }
 }
 
-pub(super) fn panel(app: App) -> impl IntoView {
-    let draft = Draft::default();
-    draft.load(app);
-    let is_custom = move || app.settings.read().as_ref() != Ok(&Settings::default());
+pub(super) fn view(draft: Panel) -> impl IntoView {
     let save = move |event: SubmitEvent| {
         event.prevent_default();
-        draft.save(app);
+        draft.save();
     };
     let reset = move || {
-        app.use_settings(None);
+        draft.app.use_settings(None);
         close();
     };
     view! {
-        <button type="button" class="settings" aria-haspopup="dialog" on:click=|_| open()>
-            "Endpoints" <span class="badge info" hidden=move || !is_custom()>"custom"</span>
-        </button>
-        <dialog id=DIALOG class="card" aria-labelledby="endpoints-title" on:close=move |_| draft.load(app)>
+        <dialog id=DIALOG class="card" aria-labelledby="endpoints-title">
             <form on:submit=save>
                 <h2 id="endpoints-title">"Endpoints"</h2>
                 <p class="soft">"Kept in this browser, and never put in a link. Leave a box empty for the public service."</p>
@@ -132,9 +154,8 @@ pub(super) fn panel(app: App) -> impl IntoView {
     }
 }
 
-fn nodes(draft: Draft) -> impl IntoView {
-    let first = draft.nodes.read_untracked().keys().next().copied();
-    let chosen = RwSignal::new(first);
+fn nodes(draft: Panel) -> impl IntoView {
+    let chosen = draft.network;
     let network = move || chosen.get().unwrap_or(Network::Mainnet);
     let summary = move || {
         let nodes = draft.nodes.read();

@@ -1,38 +1,37 @@
 //! Each tab's form, and the words around it while there is no result.
 
 use cowitness_core::Env;
-use cowitness_views::route::{Example, Question, Route, Tab};
+use cowitness_views::route::{Question, Tab};
 use cowitness_views::{SolverView, lazy};
 use leptos::prelude::*;
 
-use super::controls::{button, file_button, link, network_select, select, text_field};
+use super::controls::{button, file_button, network_select, select, text_field};
 use crate::app::{App, Slot};
-use crate::files::Kind;
 
-pub(super) fn heading(tab: Tab) -> AnyView {
-    let (title, subtitle) = match tab {
-        Tab::Trade => (
-            "Was your trade settled faithfully?",
-            "Check a CoW Protocol trade against its auction, and see where the money went.",
-        ),
+/// A tab's heading, form and introduction. The trade tab's are in `index.html`.
+pub(super) fn tab(app: App, tab: Tab) -> AnyView {
+    let (title, subtitle, form, points) = match tab {
+        Tab::Trade => return ().into_any(),
         Tab::Auction => (
             "Did the auction follow its rules?",
             "Recompute every bid's score and the choice of winners, or each order's penalty cap.",
+            auction(app),
+            AUCTION_POINTS,
         ),
         Tab::Solver => (
             "Would the driver take your solution?",
             "Check a solver's response against an auction, or read a saved backtest.",
+            solver(app),
+            SOLVER_POINTS,
         ),
     };
-    view! { <div class="hero"><h1>{title}</h1><p>{subtitle}</p></div> }.into_any()
-}
-
-pub(super) fn form(app: App, tab: Tab) -> AnyView {
-    match tab {
-        Tab::Trade => trade(app),
-        Tab::Auction => auction(app),
-        Tab::Solver => solver(app),
+    let point = |(title, text)| view! { <li><h2>{title}</h2><p>{text}</p></li> };
+    view! {
+        <div class="hero"><h1>{title}</h1><p>{subtitle}</p></div>
+        {form}
+        <ul class="introduction points">{points.map(point)}</ul>
     }
+    .into_any()
 }
 
 fn frame(submit: Box<dyn Fn()>, fields: Vec<AnyView>) -> AnyView {
@@ -51,19 +50,6 @@ fn row(items: Vec<AnyView>) -> AnyView {
     view! { <div class="actions">{items}</div> }.into_any()
 }
 
-fn trade(app: App) -> AnyView {
-    let fields = vec![
-        text_field(
-            "Transaction, order, wallet or explorer link",
-            "0x… or https://…",
-            app.fields.subject,
-        ),
-        network_select("network", Some("Find it for me"), app.fields.trade_network),
-        submit_button("Check"),
-    ];
-    frame(Box::new(move || app.submit_trade()), fields)
-}
-
 /// The slot's file, or else `empty`.
 fn attachment(label: &'static str, slot: Slot, empty: fn(App) -> AnyView, app: App) -> AnyView {
     let content = move || {
@@ -72,7 +58,7 @@ fn attachment(label: &'static str, slot: Slot, empty: fn(App) -> AnyView, app: A
         Some(file) => view! {
             <div class="field wide">
                 <span>{label}</span>
-                <div class="attached"><span>{file.name.clone()}</span>{button("Remove", move || slot.set(None))}</div>
+                <div class="attached"><span>{file.path.clone()}</span>{button("Remove", move || slot.set(None))}</div>
             </div>
         }
         .into_any(),
@@ -105,7 +91,7 @@ fn auction(app: App) -> AnyView {
                 button("Replay penalty caps", move || app.submit_auction(Question::Caps)),
             ],
         };
-        items.push(file_button(app, "Use a saved file", None));
+        items.push(file_button("Use a saved file", ""));
         row(items)
     };
     let id = |app: App| text_field("Auction id", "28538777", app.fields.auction_id);
@@ -124,9 +110,8 @@ fn solver(app: App) -> AnyView {
     }
     const BODY: &str = "What the solver was asked";
     const RESPONSE: &str = "What it answered";
-    let body = |app| picker(BODY, file_button(app, "Choose an auction body", Some(Kind::Body)));
-    let response =
-        |app| picker(RESPONSE, file_button(app, "Choose a response", Some(Kind::Response)));
+    let body = |_| picker(BODY, file_button("Choose an auction body", "body"));
+    let response = |_| picker(RESPONSE, file_button("Choose a response", "response"));
     let [network, environment] = place(app);
     let fields = vec![
         row(vec![
@@ -136,44 +121,12 @@ fn solver(app: App) -> AnyView {
         network,
         environment,
         submit_button("Check the response"),
-        file_button(app, "Open a saved backtest", Some(Kind::Run)),
+        file_button("Open a saved backtest", "backtest"),
     ];
     frame(Box::new(move || app.submit_response()), fields)
 }
 
-pub(super) fn introduction(app: App, tab: Tab) -> AnyView {
-    let (offers, points) = match tab {
-        Tab::Trade => (
-            vec![
-                link("Example: an honest trade", Route::Example(Example::Honest).query()),
-                link("Example: a broken promise", Route::Example(Example::Dishonest).query()),
-                file_button(app, "Verify a saved bundle", None),
-            ],
-            TRADE_POINTS,
-        ),
-        Tab::Auction => (Vec::new(), AUCTION_POINTS),
-        Tab::Solver => (Vec::new(), SOLVER_POINTS),
-    };
-    let point = |(title, text)| view! { <li><h2>{title}</h2><p>{text}</p></li> };
-    view! { {row(offers)} <ul class="points">{points.map(point)}</ul> }.into_any()
-}
-
 type Points = [(&'static str, &'static str); 3];
-
-const TRADE_POINTS: Points = [
-    (
-        "A verdict with its reasons",
-        "A violation is reported only when public data proves it. Whatever cannot be confirmed is called uncertain.",
-    ),
-    (
-        "A receipt for the trade",
-        "What you kept, what went to the protocol, a partner and the network, and what rival solvers offered.",
-    ),
-    (
-        "No wallet, no account",
-        "The checks run in your browser, which asks the chain's nodes and CoW's API directly. Files stay on your device.",
-    ),
-];
 
 const AUCTION_POINTS: Points = [
     (

@@ -1,86 +1,54 @@
-//! The frame of the page, and the events that reach it as a whole.
+//! What the app draws inside the plain HTML of `index.html`, and the events that reach it as a whole.
 
 mod controls;
 mod endpoints;
+mod failure;
 mod forms;
 mod outcome;
 
-use cowitness_views::route::{Route, Tab};
+use cowitness_host::{Failure, Settings};
+use cowitness_views::lazy;
 use leptos::ev;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
-use web_sys::{DragEvent, Element, MouseEvent};
 
+use self::endpoints::Panel;
 use crate::app::{App, Status};
+use crate::frame::{self, Action};
 
 pub(crate) fn page(app: App) -> impl IntoView {
-    app.follow_address();
+    let panel = Panel::new(app);
+    app.begin();
     window_event_listener(ev::popstate, move |_| app.follow_address());
-    window_event_listener(ev::click, move |click| follow_own_link(app, &click));
-    let is_dragging = accept_drops(app);
-    let tab = Memo::new(move |_| app.route.get().tab());
-    let is_idle = Memo::new(move |_| matches!(*app.status.read(), Status::Idle));
+    window_event_listener(ev::storage, move |_| app.reload_settings());
+    let tab = Memo::new(move |_| app.route.read().tab());
+    let is_idle = move || matches!(*app.status.read(), Status::Idle);
+    Effect::new(move || frame::show_tab(tab.get(), is_idle()));
+    Effect::new(move || {
+        frame::mark_endpoints(app.settings.read().as_ref() != Ok(&Settings::default()));
+    });
+    // An effect runs once the page is drawn, so an action from before the start finds its dialog.
+    Effect::new(move || untrack(|| frame::listen(move |action| act(app, panel, action))));
+    Effect::new(move || {
+        if !matches!(*app.status.read(), Status::Busy) {
+            lazy::keep_for_offline();
+        }
+    });
     view! {
-        <header>
-            <a class="brand" href="?" inner_html=concat!(include_str!("../../icon.svg"), "cowitness")></a>
-            <nav aria-label="What to check">
-                {[(Tab::Trade, "Trade"), (Tab::Auction, "Auction"), (Tab::Solver, "Solver")]
-                    .map(|(own, label)| {
-                        let href = format!("?{}", Route::Blank(own).query().trim_start_matches('?'));
-                        view! { <a href=href aria-current=move || (tab.get() == own).then_some("page")>{label}</a> }
-                    })}
-            </nav>
-            {endpoints::panel(app)}
-        </header>
-        <main class=move || if is_idle.get() { "idle" } else { "" }>
-            {move || is_idle.get().then(|| forms::heading(tab.get()))}
-            {move || forms::form(app, tab.get())}
-            {move || is_idle.get().then(|| forms::introduction(app, tab.get()))}
-            {outcome::outcome(app)}
-        </main>
-        <footer>{format!("cowitness {}. {}", cowitness_core::VERSION, cowitness_core::DISCLAIMER)}</footer>
-        <div class="drop" hidden=move || !is_dragging.get()>"Drop the file to check it. It stays on this device."</div>
+        {move || forms::tab(app, tab.get())}
+        {outcome::outcome(app, panel)}
+        {endpoints::view(panel)}
     }
 }
 
-fn closest(event: &MouseEvent, selector: &str) -> Option<Element> {
-    event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
-}
-
-/// Links that the core renders are followed without a reload, too.
-fn follow_own_link(app: App, click: &MouseEvent) {
-    let is_plain = !(click.ctrl_key() || click.meta_key() || click.shift_key() || click.alt_key());
-    let query = closest(click, "a[href^='?']").and_then(|link| link.get_attribute("href"));
-    if let Some(query) = query.filter(|_| is_plain && click.button() == 0) {
-        click.prevent_default();
-        app.follow_link(query.trim_end_matches('?'));
-        window().scroll_to_with_x_and_y(0.0, 0.0);
+fn act(app: App, panel: Panel, action: Action) {
+    match action {
+        Action::Check => app.submit_trade(),
+        Action::Link(query) => app.follow_link(&query),
+        Action::Files(files, asked_kind) => app.open(files, &asked_kind),
+        Action::Unreadable(cause) => {
+            let message = format!("the folder cannot be read ({cause}); drop it again");
+            app.refuse(Failure::new("bad_file", message));
+        }
+        Action::Endpoints => panel.open(),
     }
-}
-
-/// Whether a file is being held over the page.
-fn accept_drops(app: App) -> RwSignal<bool> {
-    let is_dragging = RwSignal::new(false);
-    // Dragged text is left to the browser, so that a link can be dropped into the box.
-    let has_files = |drag: &DragEvent| {
-        drag.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0))
-    };
-    window_event_listener(ev::dragover, move |drag| {
-        if has_files(&drag) {
-            drag.prevent_default();
-            is_dragging.set(true);
-        }
-    });
-    window_event_listener(ev::dragleave, move |_| is_dragging.set(false));
-    window_event_listener(ev::drop, move |drag| {
-        is_dragging.set(false);
-        if let Some(files) =
-            drag.data_transfer().and_then(|data| data.files()).filter(|_| has_files(&drag))
-        {
-            drag.prevent_default();
-            // A body and a response are the most that any view reads.
-            app.open((0..2).filter_map(|index| files.get(index)).collect(), None);
-        }
-    });
-    is_dragging
 }

@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
-use cowitness_host::Failure;
-use cowitness_views::route::{Question, Route};
-use cowitness_views::{Download, Link, Shown};
+use cowitness_host::Link;
+use cowitness_views::{Download, Part, Shown};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Element, MouseEvent};
 
 use super::controls::{button, link};
-use super::endpoints;
+use super::endpoints::Panel;
+use super::failure;
 use crate::app::{App, Status};
-use crate::browser;
+use crate::{browser, history};
 
-pub(super) fn outcome(app: App) -> impl IntoView {
+pub(super) fn outcome(app: App, panel: Panel) -> impl IntoView {
     let announcement = RwSignal::new(String::new());
     let own_title = document().title();
     Effect::new(move || {
@@ -33,7 +33,7 @@ pub(super) fn outcome(app: App) -> impl IntoView {
     let content = move || match app.status.get() {
         Status::Idle => ().into_any(),
         Status::Busy => busy(app),
-        Status::Failed(failure) => failed(app, &failure),
+        Status::Failed(why) => failure::card(app, panel, &why),
         Status::Shown(shown) => result(app, &shown),
     };
     view! {
@@ -51,12 +51,16 @@ fn arrive() {
         let button = r#"<button type="button" class="copy">Copy</button>"#;
         let _ = element.unchecked_into::<Element>().insert_adjacent_html("beforeend", button);
     }
-    browser::focus("outcome");
+    history::restore_focus();
+}
+
+fn closest(click: &MouseEvent, selector: &str) -> Option<Element> {
+    click.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
 }
 
 fn copy(click: &MouseEvent, announcement: RwSignal<String>) {
-    let Some(button) = super::closest(click, "button") else { return };
-    let holder = super::closest(click, "[data-copy]");
+    let Some(button) = closest(click, "button") else { return };
+    let holder = closest(click, "[data-copy]");
     let Some(text) = holder.and_then(|holder| holder.get_attribute("data-copy")) else { return };
     spawn_local(async move {
         if browser::copy(&text).await {
@@ -82,63 +86,44 @@ fn busy(app: App) -> AnyView {
     .into_any()
 }
 
-fn failed(app: App, failure: &Failure) -> AnyView {
-    let route = app.route.get_untracked();
-    let (title, advice) = explained(&failure.code, route);
-    let mut actions = Vec::new();
-    if !matches!(route, Route::Blank(_)) {
-        actions.push(button("Try again", move || app.retry()));
-        actions.push(button("Change endpoints", endpoints::open));
-    }
-    let mut letters = failure.message.chars();
-    let first = letters.next().unwrap_or(' ').to_ascii_uppercase();
+fn result(app: App, shown: &Shown) -> AnyView {
+    let notice = shown.notice.clone().map(|notice| {
+        let retry = shown.is_worth_retrying.then(|| button("Try again", move || app.retry()));
+        view! { <div class="notice"><p>{notice}</p>{retry}</div> }
+    });
+    let parts = shown.parts.iter().map(|it| part(app, it)).collect_view();
     view! {
-        <div class="card failure" role="alert" data-error=failure.code.clone()>
-            <h1>{title}</h1>
-            <p>{format!("{first}{}.", letters.as_str())}</p>
-            <p class="soft">{advice}</p>
-            <div class="actions">{actions}</div>
-        </div>
+        {notice}
+        {toolbar(app, shown)}
+        <div class="report" inner_html=shown.html.clone()></div>
+        {parts}
     }
     .into_any()
 }
 
-/// A heading, and what only the page can advise.
-fn explained(code: &str, route: Route) -> (&'static str, &'static str) {
-    const CORS: &str = "This says nothing about the trade or its solver. A browser cannot tell a \
-        host that is down from one that refuses web pages (CORS), so check your connection, or \
-        choose an endpoint that allows them.";
-    match code {
-        "unavailable" if matches!(route, Route::Auction(_, Question::Caps)) => (
-            "The auction's body could not be fetched",
-            "The bucket may refuse web pages (CORS). Save the body another way, and drop the file here.",
-        ),
-        "node_unreachable" => ("No node could be reached", CORS),
-        "api_unreachable" | "unavailable" => ("CoW's API could not be reached", CORS),
-        "unknown_transaction" | "unknown_order" => (
-            "Nothing was found",
-            "A chain that did not answer may be down, or its nodes may refuse web pages (CORS).",
-        ),
-        "not_found" => ("Nothing was found", ""),
-        "unfilled_order" => ("This order has not traded", ""),
-        "other_network" | "network_conflict" | "wrong_chain" => ("That is another network", ""),
-        "bad_subject" => ("That is no trade or wallet", ""),
-        "altered_bundle" => ("This bundle does not verify", ""),
-        "bad_bundle" => (
-            "This file cannot be read",
-            "On this page, the Bundle button above a certificate saves one.",
-        ),
-        "bad_file" | "bad_body" | "bad_record" | "newer_bundle" | "bundle_of_other_version" => {
-            ("This file cannot be read", "")
+/// One of several files. It is open unless it passed.
+fn part(app: App, Part { name, result: outcome }: &Part) -> AnyView {
+    let (headline, content) = match outcome {
+        Ok(shown) => (shown.title.clone(), result(app, shown)),
+        Err(why) => {
+            let cause = view! { <p data-error=why.code.clone()>{failure::sentence(why)}</p> };
+            ("Not checked".to_owned(), cause.into_any())
         }
-        _ => ("This could not be checked", ""),
+    };
+    let has_passed = outcome.as_ref().is_ok_and(Shown::has_passed);
+    view! {
+        <details class="card part" open=!has_passed>
+            <summary>{name.clone()} " " <span class="soft">{headline}</span></summary>
+            {content}
+        </details>
     }
+    .into_any()
 }
 
-fn result(app: App, shown: &Shown) -> AnyView {
-    let related = shown.related.iter().map(|Link { label, query }| link(label, query.clone()));
+fn toolbar(app: App, shown: &Shown) -> AnyView {
+    let related = shown.related.iter().map(|Link { label, query }| link(label, query));
     let share = shown.query.as_ref().map(|query| {
-        view! { <button type="button" data-copy=browser::address(query)>"Copy link"</button> }
+        view! { <button type="button" data-copy=history::address_of(query)>"Copy link"</button> }
     });
     let download = |download: &Download| {
         let Download { label, name, content } = download.clone();
@@ -151,13 +136,11 @@ fn result(app: App, shown: &Shown) -> AnyView {
         view! { <button type="button" class="save" aria-label=spoken on:click=save>{label}</button> }
     };
     view! {
-        {shown.notice.clone().map(|notice| view! { <p class="notice">{notice}</p> })}
         <div class="actions toolbar">
             {related.collect_view()}
             {share}
             <span class="downloads">{shown.downloads.iter().map(download).collect_view()}</span>
         </div>
-        <div class="report" inner_html=shown.html.clone()></div>
     }
     .into_any()
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::lazy::{LazyView, exactly};
 use crate::route::{Auction, Deployment, Question, Route};
-use crate::shown::{Download, Link, Shown};
+use crate::shown::{Download, Shown};
 
 /// Which competition to audit.
 #[derive(Serialize, Deserialize)]
@@ -41,7 +41,7 @@ async fn by_id(auction: Auction, context: &Context) -> Result<Shown, Failure> {
     let report = context.fetch(|sources| auction::audit(sources, id, options(deployment), now()));
     Ok(Shown {
         query: Some(Route::Auction(auction, Question::Competition).query()),
-        related: vec![Link::to(Route::Auction(auction, Question::Caps), "See its penalty caps")],
+        related: vec![Route::Auction(auction, Question::Caps).link("See its penalty caps")],
         ..shown(report.await??, &format!("{}-{id}", deployment.network))
     })
 }

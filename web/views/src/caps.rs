@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::lazy::{LazyView, exactly};
 use crate::route::{Auction, Deployment, Question, Route};
-use crate::shown::{Download, Link, Shown};
+use crate::shown::{Download, Shown};
 
 /// Which penalty caps to replay.
 #[derive(Serialize, Deserialize)]
@@ -37,12 +37,17 @@ async fn by_id(auction: Auction, context: &Context) -> Result<Shown, Failure> {
     let Auction { deployment, id } = auction;
     let options = options(deployment);
     let report = context.fetch(|sources| penalty_cap::replay(sources, id, &options, now()));
+    let report = report.await?.map_err(|error| {
+        let url = || penalty_cap::body_url(&context.host().ok()?.sources, id, &options);
+        let is_unfetched = matches!(error, penalty_cap::Error::Unavailable(_));
+        Failure { file_url: is_unfetched.then(url).flatten(), ..error.into() }
+    })?;
     let competition = Route::Auction(auction, Question::Competition);
     Ok(Shown {
         notice: context.endpoints_notice(),
         query: Some(Route::Auction(auction, Question::Caps).query()),
-        related: vec![Link::to(competition, "See its competition")],
-        ..shown(report.await??, &format!("{}-{id}", deployment.network))
+        related: vec![competition.link("See its competition")],
+        ..shown(report, &format!("{}-{id}", deployment.network))
     })
 }
 
@@ -55,7 +60,7 @@ fn options(deployment: Deployment) -> Options {
 fn shown(report: Report, subject: &str) -> Shown {
     let stem = format!("penalty-caps-{subject}");
     Shown {
-        title: format!("{}: penalty caps", report.overall().name()),
+        title: format!("{}: penalty caps", report.overall().title()),
         html: report.to_html_fragment(),
         downloads: Download::json_and_html(report, &stem, Report::to_html),
         ..Shown::default()

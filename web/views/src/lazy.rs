@@ -57,6 +57,10 @@ extern "C" {
     #[wasm_bindgen(js_name = preloadView)]
     fn preload_view(binary: &str);
 
+    /// Has the browser store the page with all its views.
+    #[wasm_bindgen(js_name = keepForOffline)]
+    pub fn keep_for_offline();
+
     #[wasm_bindgen(catch, js_name = showView)]
     async fn show_view(
         binary: &str,
@@ -120,14 +124,14 @@ pub async fn serve<V: LazyView>(call: Call) -> Result<Array, Failure> {
     let context = Context { settings, progress: Box::new(move |line| call.progress(line)) };
     match select(cancelled, pin!(view.show(files, &context))).await {
         Either::Left(_) => Err(Failure::new("aborted", "the check was cancelled")),
-        Either::Right((shown, _)) => pack(shown?),
+        Either::Right((shown, _)) => pack(shown),
     }
 }
 
 /// A result as `[its JSON, ...downloads]`, where a download is `[label, name, function]`.
-fn pack(shown: Shown) -> Result<Array, Failure> {
-    let packed = Array::of1(&json(&shown)?.into());
-    for Download { label, name, content } in shown.downloads {
+fn pack(result: Result<Shown, Failure>) -> Result<Array, Failure> {
+    let packed = Array::of1(&json(&result)?.into());
+    for Download { label, name, content } in result.into_iter().flat_map(|shown| shown.downloads) {
         let content: Box<dyn Fn() -> Result<String, JsValue>> = Box::new(move || Ok(content()?));
         let content = Closure::wrap(content).into_js_value();
         packed.push(&Array::of3(&label.into(), &name.into(), &content));
@@ -136,7 +140,7 @@ fn pack(shown: Shown) -> Result<Array, Failure> {
 }
 
 fn unpack(packed: Array) -> Result<Shown, Failure> {
-    let mut shown: Shown = parse(&text(packed.shift())?)?;
+    let mut shown = parse::<Result<Shown, Failure>>(&text(packed.shift())?)??;
     for download in packed.iter().map(JsCast::unchecked_into::<Array>) {
         let content: Function = download.get(2).unchecked_into();
         shown.downloads.push(Download {

@@ -19,6 +19,6 @@ pub use auction::AuctionView;
 pub use caps::CapsView;
 pub use context::Context;
 pub use lazy::LazyView;
-pub use shown::{Download, Link, Shown};
+pub use shown::{Download, Part, Shown};
 pub use solver::SolverView;
 pub use wallet::WalletView;

@@ -3,7 +3,7 @@
 use cowitness_core::audit::Scope;
 use cowitness_core::certify::Subject;
 use cowitness_core::{Env, Network};
-use cowitness_host::Failure;
+use cowitness_host::{Failure, Link};
 use serde::{Deserialize, Serialize};
 use web_sys::UrlSearchParams;
 
@@ -16,6 +16,17 @@ pub enum Tab {
     Auction,
     /// For a solver team's files.
     Solver,
+}
+
+impl Tab {
+    /// Its name in the page's HTML.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trade => "trade",
+            Self::Auction => "auction",
+            Self::Solver => "solver",
+        }
+    }
 }
 
 /// A bundle that comes with the page.
@@ -88,7 +99,7 @@ impl Wallet {
 }
 
 /// What the page shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Route {
     /// A form, alone or with a result that has no address.
     Blank(Tab),
@@ -157,8 +168,8 @@ impl Route {
     }
 
     /// The query of its address: empty, or starting with `?`.
-    pub fn query(self) -> String {
-        match self {
+    pub fn query(&self) -> String {
+        match *self {
             Self::Blank(Tab::Trade) => String::new(),
             Self::Blank(Tab::Auction) => "?view=auction".to_owned(),
             Self::Blank(Tab::Solver) => "?view=solver".to_owned(),
@@ -183,9 +194,23 @@ impl Route {
         }
     }
 
-    /// The form that stands above it.
-    pub fn tab(self) -> Tab {
+    pub(crate) fn link(&self, label: impl Into<String>) -> Link {
+        Link { label: label.into(), query: self.query() }
+    }
+
+    /// The chain, if it names just one.
+    pub fn network(&self) -> Option<Network> {
         match self {
+            Self::Blank(_) | Self::Example(_) => None,
+            Self::Trade(subject) => subject.network(),
+            Self::Wallet(wallet) => wallet.network,
+            Self::Auction(auction, _) => Some(auction.deployment.network),
+        }
+    }
+
+    /// The form that stands above it.
+    pub fn tab(&self) -> Tab {
+        match *self {
             Self::Blank(tab) => tab,
             Self::Trade(_) | Self::Wallet(_) | Self::Example(_) => Tab::Trade,
             Self::Auction(..) => Tab::Auction,

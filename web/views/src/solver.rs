@@ -16,7 +16,7 @@ use crate::shown::{Download, Shown};
 pub enum SolverView {
     /// An auction body, and then a solver's response to it.
     Response(Deployment),
-    /// A backtest's JSON Lines.
+    /// A backtest's JSON Lines, in one file or in several shards.
     Backtest,
 }
 
@@ -26,7 +26,7 @@ impl LazyView for SolverView {
     async fn show(self, files: Vec<Vec<u8>>, _: &Context) -> Result<Shown, Failure> {
         match self {
             Self::Response(deployment) => response(deployment, exactly(files)?),
-            Self::Backtest => backtest(exactly(files)?),
+            Self::Backtest => backtest(&files),
         }
     }
 }
@@ -44,8 +44,8 @@ fn response(
     })
 }
 
-fn backtest([lines]: [Vec<u8>; 1]) -> Result<Shown, Failure> {
-    let summary = Rc::new(Summary::from_json_lines(&lines)?);
+fn backtest(shards: &[Vec<u8>]) -> Result<Shown, Failure> {
+    let summary = Rc::new(Summary::from_json_lines(&shards.join(&b'\n'))?);
     let page = |summary: &Summary| Ok(summary.report().html());
     Ok(Shown {
         title: "A saved backtest".to_owned(),

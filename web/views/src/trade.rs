@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use cowitness_core::certify::{self, Bundle, Certificate, Subject};
-use cowitness_host::{Failure, json};
+use cowitness_host::{Failure, Link, json};
 use wasm_bindgen::prelude::*;
 
 use crate::context::Context;
 use crate::route::{Auction, Deployment, Example, Question, Route};
-use crate::shown::{Download, Link, Shown};
+use crate::shown::{Download, Shown};
 
 /// Certifies a transaction, an order or a fill.
 pub async fn certify(subject: Subject, context: &Context) -> Result<Shown, Failure> {
@@ -18,24 +18,42 @@ pub async fn certify(subject: Subject, context: &Context) -> Result<Shown, Failu
         Err(certify::Error::OrderNotInTransaction { tx }) => {
             (start(tx.parse::<Subject>()?.on(subject.network())?).await??, None)
         }
-        result => (result?, subject.order()),
+        result => (result.map_err(|error| failure(error, subject))?, subject.order()),
     };
     let certificate = bundle.certificate();
     let mut exact = transaction(certificate)?;
     if let Some(uid) = order {
         exact = exact.with_order(uid.to_string().parse()?)?;
     }
-    let notice = certificate.api_error().map(|cause| {
-        format!(
-            "CoW's API gave no usable answer ({cause}). Try again, or set another under Endpoints."
-        )
-    });
+    let gaps = match certificate.api_error() {
+        Some(cause) => vec![format!("CoW's API gave no usable answer ({cause}).")],
+        None => bundle.gaps(),
+    };
     Ok(Shown {
-        notice,
+        notice: Some(gaps.join(" ")).filter(|notice| !notice.is_empty()),
+        is_worth_retrying: true,
         query: Some(Route::Trade(exact).query()),
         related: auction_link(certificate).into_iter().collect(),
         ..shown(bundle)
     })
+}
+
+/// A failure to certify, with the chain that it concerns.
+fn failure(error: certify::Error, subject: Subject) -> Failure {
+    match &error {
+        certify::Error::OtherNetwork { asked, found } => {
+            let message = format!("it is not on {}, but on {}", asked.title(), found.title());
+            let bare = subject.tx_hash().and_then(|hash| hash.parse::<Subject>().ok());
+            let moved = bare.and_then(|bare| bare.on(Some(*found)).ok());
+            let label = format!("Check it on {}", found.title());
+            let offer = moved.map(|moved| Box::new(Route::Trade(moved).link(label)));
+            Failure { offer, ..Failure::new(error.code(), message) }
+        }
+        certify::Error::ChainsUnreachable { networks, .. } if networks.len() == 1 => {
+            Failure { network: networks.first().copied(), ..error.into() }
+        }
+        _ => Failure { network: subject.network(), ..error.into() },
+    }
 }
 
 /// Derives a saved bundle's certificate again.
@@ -49,11 +67,7 @@ pub fn verify(file: &[u8]) -> Result<Shown, Failure> {
                   does not prove the responses authentic; to test them, check the trade again.";
     let notes = bundle.version_notes().iter();
     let notice = notes.fold(notice.to_owned(), |notice, note| notice + " " + note);
-    Ok(Shown {
-        notice: Some(notice),
-        related: vec![Link::to(again, "Check it again")],
-        ..shown(bundle)
-    })
+    Ok(Shown { notice: Some(notice), related: vec![again.link("Check it again")], ..shown(bundle) })
 }
 
 #[wasm_bindgen(raw_module = "./examples.js")]
@@ -84,7 +98,7 @@ fn transaction(certificate: &Certificate) -> Result<Subject, certify::Error> {
 fn auction_link(certificate: &Certificate) -> Option<Link> {
     let (env, id) = certificate.auction()?;
     let auction = Auction { deployment: Deployment { network: certificate.network(), env }, id };
-    Some(Link::to(Route::Auction(auction, Question::Competition), "See its auction"))
+    Some(Route::Auction(auction, Question::Competition).link("See its auction"))
 }
 
 fn shown(bundle: Bundle) -> Shown {
@@ -95,6 +109,7 @@ fn shown(bundle: Bundle) -> Shown {
     let as_html = |bundle: &Bundle| Ok(bundle.certificate().to_html());
     Shown {
         title: format!("{}: {}", certificate.overall(), certificate.summary()),
+        verdict: Some(certificate.overall().to_string()),
         html: certificate.to_html_fragment(),
         downloads: vec![
             Download::of(&bundle, "JSON", format!("{stem}.json"), as_json),

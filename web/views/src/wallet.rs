@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::lazy::LazyView;
 use crate::route::{Route, Wallet};
-use crate::shown::{Download, Link, Shown};
+use crate::shown::{Download, Shown};
 
 /// How many settlements are certified at a time.
 const AT_ONCE: usize = 4;
@@ -61,15 +61,14 @@ fn passed_under(settings: Settings) -> Passed {
 fn shown(wallet: Wallet, found: WalletAudit) -> Shown {
     let on = |network, limit| Route::Wallet(Wallet { network: Some(network), limit, ..wallet });
     let older = (found.has_more && wallet.limit < Wallet::MOST)
-        .then(|| Link::to(on(found.network, wallet.limit + Wallet::STEP), "Add older trades"));
-    let also =
-        |other: Network| Link::to(on(other, Wallet::STEP), format!("Also on {}", other.title()));
+        .then(|| on(found.network, wallet.limit + Wallet::STEP).link("Add older trades"));
+    let also = |other: Network| on(other, Wallet::STEP).link(format!("Also on {}", other.title()));
     Shown {
         title: "A wallet's trades".to_owned(),
         html: found.audit.to_html_fragment(),
-        notice: None,
         query: Some(on(found.network, wallet.limit).query()),
         related: older.into_iter().chain(found.elsewhere.into_iter().map(also)).collect(),
         downloads: Download::json_and_html(found.audit, "wallet", Audit::to_html),
+        ..Shown::default()
     }
 }

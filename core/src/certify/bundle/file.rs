@@ -95,6 +95,12 @@ impl BundleFile {
         let exchanges = evidence.used().into_iter().map(exchange).collect();
         Self { bundle_version: FORMAT_VERSION, notice: NOTICE, request, certificate, exchanges }
     }
+
+    /// The requests that no endpoint answered, each with the cause.
+    pub(super) fn unanswered(&self) -> impl Iterator<Item = (&Query, &str)> {
+        let empty = self.exchanges.iter().filter(|exchange| exchange.responses.is_empty());
+        empty.filter_map(|exchange| Some((&exchange.request, exchange.failure.as_deref()?)))
+    }
 }
 
 /// A bundle that was read from a file, and whose responses match their hashes.

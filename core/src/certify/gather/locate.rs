@@ -8,6 +8,7 @@ use alloy_primitives::B256;
 use crate::certify::certificate::OrderFill;
 use crate::certify::error::{Error, Stop};
 use crate::certify::subject::Target;
+use crate::fetch::NO_NODE;
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::{Nodes, Orderbook, TRADES_PER_PAGE};
 use crate::protocol::network::{Env, Network};
@@ -40,12 +41,7 @@ pub(crate) fn network(
             for network in Network::ALL {
                 evidence.prefetch(&Nodes::Of(*network).receipt(tx));
             }
-            search_transaction(evidence, tx)?.map_err(|misses| match misses.summary() {
-                None => Error::NodeUnreachable(misses.cause).into(),
-                Some(place) => {
-                    Error::UnknownTransaction(format!("the transaction is unknown {place}")).into()
-                }
-            })
+            search_transaction(evidence, tx)?.map_err(|misses| misses.of_transaction().into())
         }
         Target::Order { order } => {
             let found = search_order(evidence, order);
@@ -65,23 +61,42 @@ fn supported(chain: u64) -> Result<Network, Stop> {
     Ok(Network::from_chain_id(chain).ok_or(Error::UnsupportedChain(chain))?)
 }
 
-/// The chains that could not be searched, when no other had it.
+/// The chains that could not be searched, when no other had the subject.
 #[derive(Default)]
 struct Misses {
-    unreachable: Vec<&'static str>,
-    cause: String,
+    /// Each with the cause.
+    unsearched: Vec<(Network, String)>,
 }
 
 impl Misses {
     /// Where the search came up empty. `None` if nothing answered at all.
     fn summary(&self) -> Option<String> {
-        match self.unreachable.len() {
+        let names: Vec<_> = self.unsearched.iter().map(|(network, _)| network.name()).collect();
+        match names.len() {
             0 => Some("on every supported chain".to_owned()),
             count if count == Network::ALL.len() => None,
-            _ => Some(format!(
-                "on the chains that answered ({} did not)",
-                self.unreachable.join(", ")
-            )),
+            _ => Some(format!("on the chains that answered ({} did not)", names.join(", "))),
+        }
+    }
+
+    fn first_cause(self) -> String {
+        self.unsearched.into_iter().next().map_or_else(String::new, |(_, cause)| cause)
+    }
+
+    /// A chain whose nodes are down may well have the transaction, so the outage is the news. A
+    /// chain with no node set was left out by the user's own choice.
+    fn of_transaction(mut self) -> Error {
+        let searched = self.summary();
+        self.unsearched.retain(|(_, cause)| cause != NO_NODE);
+        match (self.unsearched.is_empty(), searched) {
+            (true, Some(place)) => {
+                Error::UnknownTransaction(format!("the transaction is unknown {place}"))
+            }
+            (true, None) => Error::NodeUnreachable(NO_NODE.to_owned()),
+            (false, _) => Error::ChainsUnreachable {
+                networks: self.unsearched.iter().map(|(network, _)| *network).collect(),
+                cause: self.first_cause(),
+            },
         }
     }
 }
@@ -95,11 +110,8 @@ fn search<'a>(
         return Ok(Ok(*network));
     }
     let mut misses = Misses::default();
-    for (network, probe) in probes.into_iter().rev() {
-        if let Err(cause) = probe? {
-            misses.unreachable.insert(0, network.name());
-            cause.clone_into(&mut misses.cause);
-        }
+    for (network, probe) in probes {
+        misses.unsearched.extend(probe?.err().map(|cause| (network, cause.to_owned())));
     }
     Ok(Err(misses))
 }
@@ -160,7 +172,7 @@ fn search_order(evidence: &Evidence<'_>, uid: OrderUid) -> Result<Network, Stop>
         (None, Some(place)) => {
             Err(Error::UnknownOrder(format!("the order is unknown {place}")).into())
         }
-        (None, None) => Err(Error::ApiUnreachable(misses.cause).into()),
+        (None, None) => Err(Error::ApiUnreachable(misses.first_cause()).into()),
     }
 }
 

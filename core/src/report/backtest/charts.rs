@@ -11,10 +11,8 @@ use crate::backtest::tally::Tally;
 use crate::report::document::{Bar, Block, Chart, Color, Section, Series};
 use crate::text::amount::{Coin, percentage};
 
-const SOLVER_COLORS: [Color; 3] = [Color::Blue, Color::Orange, Color::Green];
-
 fn solvers<'a>(report: &'a Report<'_>) -> impl Iterator<Item = (&'a Tally, Color)> {
-    report.summary.solvers.iter().zip(SOLVER_COLORS.into_iter().cycle())
+    report.summary.solvers.iter().zip(Color::DISTINCT.into_iter().cycle())
 }
 
 fn cumulative(report: &Report<'_>) -> Option<Chart> {

@@ -15,6 +15,9 @@ pub(crate) enum Color {
     Green,
     Blue,
     Orange,
+    Purple,
+    Teal,
+    Pink,
     /// For a loss.
     Red,
     /// For what the others are measured against. Such a line is dashed.
@@ -22,6 +25,10 @@ pub(crate) enum Color {
 }
 
 impl Color {
+    /// For things that only need telling apart, such as solvers.
+    pub(crate) const DISTINCT: [Self; 6] =
+        [Self::Blue, Self::Orange, Self::Green, Self::Purple, Self::Teal, Self::Pink];
+
     pub(crate) fn class(self) -> &'static str {
         match self {
             Self::Green => "series-1",
@@ -29,6 +36,9 @@ impl Color {
             Self::Orange => "series-3",
             Self::Grey => "series-4",
             Self::Red => "series-5",
+            Self::Purple => "series-6",
+            Self::Teal => "series-7",
+            Self::Pink => "series-8",
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The page's state, and every change to it.
 
+mod uploads;
+
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -13,10 +15,9 @@ use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, LocalBoxFuture, abortable};
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::File;
 
-use crate::files::{Kind, Upload};
-use crate::{browser, settings};
+use crate::files::Upload;
+use crate::{frame, history, settings};
 
 /// How many results Back and Forward show again without fetching.
 const RESULTS_KEPT: usize = 8;
@@ -34,12 +35,9 @@ pub(crate) enum Status {
     Failed(Failure),
 }
 
-/// What the forms hold.
+/// What the forms hold. The trade form is plain HTML, and holds its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Fields {
-    pub(crate) subject: RwSignal<String>,
-    /// `None` searches every chain.
-    pub(crate) trade_network: RwSignal<Option<Network>>,
     pub(crate) network: RwSignal<Option<Network>>,
     pub(crate) env: RwSignal<Env>,
     pub(crate) auction_id: RwSignal<String>,
@@ -76,8 +74,6 @@ impl App {
             status: RwSignal::new_local(Status::Idle),
             progress: RwSignal::default(),
             fields: Fields {
-                subject: RwSignal::default(),
-                trade_network: RwSignal::default(),
                 network: RwSignal::default(),
                 env: RwSignal::default(),
                 auction_id: RwSignal::default(),
@@ -92,17 +88,25 @@ impl App {
         }
     }
 
-    /// Shows what the address bar says: on loading, and on Back and Forward.
+    /// Shows what the address bar says as the app starts. What was typed before that stays.
+    pub(crate) fn begin(self) {
+        if !history::query().is_empty() {
+            self.follow_address();
+        }
+    }
+
+    /// Shows what the address bar says, also on Back and Forward.
     pub(crate) fn follow_address(self) {
-        let route = match Route::parse(&browser::query()) {
+        let route = match Route::parse(&history::query()) {
             Ok(route) => route,
             Err((tab, failure)) => {
                 self.route.set(Route::Blank(tab));
                 return self.fail(failure);
             }
         };
-        self.fill_fields(route);
-        let mark = browser::mark();
+        self.fill_fields(&route);
+        history::restore_form();
+        let mark = history::mark();
         let kept = self.kept.read_value().iter().find(|(own, _)| Some(*own) == mark).cloned();
         match kept {
             Some((_, shown)) => {
@@ -115,23 +119,25 @@ impl App {
 
     /// Follows a link within the page.
     pub(crate) fn follow_link(self, query: &str) {
-        browser::push(query);
+        history::push(query);
         self.follow_address();
+        window().scroll_to_with_x_and_y(0.0, 0.0);
     }
 
     pub(crate) fn go(self, route: Route) {
-        if route.query() != browser::query() {
-            browser::push(&route.query());
+        if route.query() != history::query() {
+            history::push(&route.query());
         }
+        history::note_form();
         self.load(route);
     }
 
-    fn fill_fields(self, route: Route) {
+    fn fill_fields(self, route: &Route) {
         let fields = self.fields;
-        match route {
+        match *route {
             Route::Trade(subject) => {
                 let order = || subject.order().map(|uid| uid.to_string());
-                fields.subject.set(subject.tx_hash().or_else(order).unwrap_or_default());
+                frame::fill_trade_form(&subject.tx_hash().or_else(order).unwrap_or_default());
             }
             Route::Auction(Auction { deployment, id }, _) => {
                 fields.network.set(Some(deployment.network));
@@ -139,13 +145,13 @@ impl App {
                 fields.auction_id.set(id.to_string());
                 fields.auction_file.set(None);
             }
-            Route::Wallet(wallet) => fields.subject.set(wallet.address()),
-            Route::Blank(_) | Route::Example(_) => fields.subject.set(String::new()),
+            Route::Wallet(wallet) => frame::fill_trade_form(&wallet.address()),
+            Route::Blank(_) | Route::Example(_) => frame::fill_trade_form(""),
         }
     }
 
     fn load(self, route: Route) {
-        self.route.set(route);
+        self.route.set(route.clone());
         match route {
             Route::Blank(_) => self.settle(Status::Idle),
             Route::Example(example) => self.start(trade::example(example)),
@@ -168,9 +174,7 @@ impl App {
 
     /// What was typed reaches the address bar only once it is known to be no key.
     pub(crate) fn submit_trade(self) {
-        let text = self.fields.subject.get_untracked();
-        let network = self.fields.trade_network.get_untracked();
-        match Route::pasted(&text, network) {
+        match Route::pasted(&frame::typed_subject(), frame::chosen_network()) {
             Ok(route) => self.go(route),
             Err(failure) => self.refuse(failure),
         }
@@ -209,67 +213,17 @@ impl App {
         }
     }
 
-    /// Takes files to the views that read them. `kind` is what the user has said that they are.
-    pub(crate) fn open(self, files: Vec<File>, kind: Option<Kind>) {
-        spawn_local(async move {
-            let mut uploads = Vec::new();
-            for file in files {
-                match Upload::read(&file).await {
-                    Ok(upload) => {
-                        uploads.push(Upload { kind: kind.unwrap_or(upload.kind), ..upload })
-                    }
-                    Err(failure) => return self.refuse(failure),
-                }
-            }
-            // A body that comes with a response is for the solver's view.
-            if uploads.iter().any(|upload| upload.kind == Kind::Response) {
-                self.leave_for(Tab::Solver);
-            }
-            uploads.into_iter().for_each(|upload| self.take(Rc::new(upload)));
-        });
-    }
-
-    fn take(self, file: Rc<Upload>) {
-        let Fields { network, auction_file, body, response, subject, .. } = self.fields;
-        let (tab, slot) = match (file.kind, self.route.get_untracked().tab()) {
-            (Kind::Bundle, _) | (Kind::Unknown, Tab::Trade) => {
-                self.leave_for(Tab::Trade);
-                subject.set(String::new());
-                return self.start(async move { trade::verify(&file.bytes) });
-            }
-            (Kind::Run, _) => {
-                self.leave_for(Tab::Solver);
-                return self.start_lazy(SolverView::Backtest, vec![file]);
-            }
-            (Kind::Body, Tab::Solver) => (Tab::Solver, body),
-            (Kind::Response, _) | (Kind::Unknown, Tab::Solver) => (Tab::Solver, response),
-            (Kind::Record | Kind::Body | Kind::Unknown, _) => (Tab::Auction, auction_file),
-        };
-        let question = file.question();
-        slot.set(Some(file));
-        let has_both = body.read_untracked().is_some() && response.read_untracked().is_some();
-        match (tab, network.get_untracked()) {
-            (Tab::Auction, Some(_)) => self.submit_auction(question),
-            (Tab::Solver, Some(_)) if has_both => self.submit_response(),
-            // No file names its chain.
-            _ => {
-                self.go(Route::Blank(tab));
-                request_animation_frame(|| browser::focus("network"));
-            }
-        }
-    }
-
     /// A new history entry, for what has no address.
     fn leave_for(self, tab: Tab) {
         let route = Route::Blank(tab);
-        if route.query() != browser::query() || browser::mark().is_some() {
-            browser::push(&route.query());
+        if route.query() != history::query() || history::mark().is_some() {
+            history::push(&route.query());
         }
         self.route.set(route);
     }
 
     /// Fails on input, so that the address no longer names the result that was shown before.
-    fn refuse(self, failure: Failure) {
+    pub(crate) fn refuse(self, failure: Failure) {
         self.leave_for(self.route.get_untracked().tab());
         self.fail(failure);
     }
@@ -294,6 +248,20 @@ impl App {
         is_stored
     }
 
+    /// Takes up what another tab has saved.
+    pub(crate) fn reload_settings(self) {
+        self.settings.set(settings::stored().unwrap_or_else(|| self.site_settings.get_value()));
+    }
+
+    /// The chain that the user is looking at, or whose nodes have just failed.
+    pub(crate) fn network_at_hand(self) -> Option<Network> {
+        let of_failure = match &*self.status.read_untracked() {
+            Status::Failed(failure) => failure.network,
+            _ => None,
+        };
+        of_failure.or(self.route.read_untracked().network())
+    }
+
     fn context(self) -> Context {
         let settings = self.settings.get_untracked();
         Context {
@@ -314,12 +282,14 @@ impl App {
         self.start_boxed(job.boxed_local());
     }
 
-    /// Asks a view that is downloaded on first use.
+    /// Shows the answer of a view that is downloaded on first use.
     fn start_lazy(self, view: impl LazyView + 'static, files: Vec<Rc<Upload>>) {
-        self.start(async move {
-            let files: Vec<&[u8]> = files.iter().map(|file| file.bytes.as_slice()).collect();
-            lazy::show(view, &files, self.context()).await
-        });
+        self.start(self.ask(view, files));
+    }
+
+    async fn ask(self, view: impl LazyView, files: Vec<Rc<Upload>>) -> Result<Shown, Failure> {
+        let files: Vec<&[u8]> = files.iter().map(|upload| &*upload.file.content).collect();
+        lazy::show(view, &files, self.context()).await
     }
 
     /// Not generic, so that the download holds this code once.
@@ -341,7 +311,7 @@ impl App {
         let own_route = shown.query.as_deref().and_then(|query| Route::parse(query).ok());
         let route = own_route.unwrap_or(self.route.get_untracked());
         let mark = js_sys::Math::random();
-        browser::replace(&route.query(), mark);
+        history::replace(&route.query(), mark);
         self.route.set(route);
         self.kept.update_value(|kept| {
             kept.push_front((mark, shown.clone()));
