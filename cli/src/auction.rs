@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
+use bytes::Bytes;
 use cowitness_core::auction::{self, Options, Report, Verdict};
+use cowitness_core::backtest::AuctionReplay;
 use cowitness_core::{Env, Network};
 
+use crate::backtest::single::{EngineArgs, Subject};
 use crate::certify::OutputArgs;
 use crate::endpoints::EndpointArgs;
 use crate::fee_schedule::FeeScheduleArgs;
@@ -14,7 +17,8 @@ use crate::transport::{self, Transport};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  cowitness auction 28538777 --network base --html auction.html\n\n\
+    after_help = "Examples:\n  cowitness auction 28538777 --network base --html auction.html\n  \
+cowitness auction 28538777 --network base --solver-url http://localhost:8080 --simulate\n\n\
 Exit codes: 0 if the whole record was reproduced, 2 if not, 3 if there is no report."
 )]
 #[command(mut_arg("verbose", |flag| flag.hide(true)))]
@@ -37,6 +41,8 @@ pub(crate) struct Args {
     output: OutputArgs,
     #[command(flatten)]
     endpoints: EndpointArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
@@ -44,13 +50,19 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let (sources, now) = (&transport.sources, transport.now());
     let mut options = Options::default();
     (options.network, options.env) = (args.network, args.env);
-    let session = match (&args.record, args.auction_id) {
-        (Some(path), id) => {
-            auction::audit_record(sources, input::saved_response(path)?, id, options, now)
-        }
+    let record = args.record.as_deref().map(input::saved_response).transpose()?.map(Bytes::from);
+    let session = match (record.clone(), args.auction_id) {
+        (Some(record), id) => auction::audit_record(sources, record, id, options, now),
         (None, Some(id)) => auction::audit(sources, id, options, now),
         (None, None) => bail!("give an auction id, or a file with --record"),
     };
+    if args.engine.is_given() {
+        let subject = Subject { network: args.network, env: args.env, id: args.auction_id, record };
+        let replay = args.engine.replay(&transport, transport.run(session), subject);
+        let replay = transport::block_on(replay)??;
+        args.output.emit(&replay, AuctionReplay::to_text, AuctionReplay::to_html)?;
+        return Ok(if replay.overall() == Some(Verdict::Agrees) { 0 } else { 2 });
+    }
     let report = transport::block_on(transport.run(session))??;
     args.output.emit(&report, Report::to_text, Report::to_html)?;
     Ok(if report.overall() == Verdict::Agrees { 0 } else { 2 })

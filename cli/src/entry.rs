@@ -25,7 +25,7 @@ impl Failures {
     /// Those of the subcommand on this process's command line, which may not parse.
     pub(crate) fn of_subcommand() -> Self {
         match std::env::args_os().nth(1).as_ref().and_then(|name| name.to_str()) {
-            Some("backtest" | "report" | "compare" | "mock-solver") => Self::BACKTESTING,
+            Some("backtest" | "report" | "compare" | "losses" | "mock-solver") => Self::BACKTESTING,
             _ => Self::CERTIFYING,
         }
     }

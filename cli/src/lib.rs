@@ -64,6 +64,8 @@ enum Command {
     Report(backtest::report::Args),
     /// Tell whether one saved backtest is better than another
     Compare(backtest::compare::Args),
+    /// Tell why a saved backtest lost each order, and what would have won it
+    Losses(backtest::losses::Args),
     /// Serve a stand-in solver, with which to try a backtest
     MockSolver(backtest::mock::Args),
     /// See what cowitness does on built-in examples, offline
@@ -95,6 +97,7 @@ pub fn cowitness() -> ExitCode {
         Command::Backtest(args) => backtest::run(&args),
         Command::Report(args) => backtest::report::run(&args),
         Command::Compare(args) => backtest::compare::run(&args),
+        Command::Losses(args) => backtest::losses::run(&args),
         Command::MockSolver(args) => backtest::mock::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Auction(args) => auction::run(&args),

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use alloy_primitives::Address;
 use clap::value_parser;
-use cowitness_core::backtest::{Limits, PairPattern, Verdict};
-use cowitness_core::scan::Period;
+use cowitness_core::backtest::{Limits, Metric, PairPattern, Verdict};
+use cowitness_core::scan::Moment;
 use cowitness_core::{Env, Network};
 
 use super::driver_args::DriverArgs;
@@ -51,9 +51,12 @@ pub(super) struct WindowArgs {
     /// The last N blocks [default: 2000]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub(super) blocks: Option<u64>,
-    /// The last stretch of time, such as 30m, 6h or 2d
-    #[arg(long, value_name = "PERIOD", conflicts_with_all = ["blocks", "from_block"])]
-    pub(super) since: Option<Period>,
+    /// From this date or time in UTC, or for this long back: 2026-07-01, 2026-07-01T14:30, 6h
+    #[arg(long, value_name = "WHEN", conflicts_with_all = ["blocks", "from_block"])]
+    pub(super) since: Option<Moment>,
+    /// Up to this date, time or period ago, which is not included [default: now]
+    #[arg(long, value_name = "WHEN", conflicts_with = "to_block")]
+    pub(super) until: Option<Moment>,
     /// The first block
     #[arg(long, value_name = "N", value_parser = block)]
     pub(super) from_block: Option<u64>,
@@ -76,7 +79,7 @@ pub(super) struct WindowArgs {
     #[arg(long, value_name = "USD", value_parser = amount)]
     pub(super) max_usd: Option<f64>,
     /// The Kth of N equal parts of the blocks; `cowitness report` merges the parts
-    #[arg(long, value_name = "K/N", value_parser = shard, requires = "to_block")]
+    #[arg(long, value_name = "K/N", value_parser = shard)]
     pub(super) shard: Option<(u64, u64)>,
     /// Follow the chain, with this many seconds between cycles
     #[arg(long, value_name = "SECONDS", default_value_t = 0)]
@@ -127,7 +130,7 @@ pub(super) struct RuleArgs {
     /// Run each solution at its auction's start block; needs an archive node
     #[arg(long)]
     pub(super) simulate: bool,
-    /// The address under which your solver really bid: those bids are taken out, and it sends the simulated transaction (tx.origin)
+    /// The address under which your solver really bid. An engine takes the place of those bids, and simulations are sent from it (tx.origin); with no engine, their losses are explained
     #[arg(long, value_name = "ADDRESS")]
     pub(super) self_address: Option<Address>,
     /// Compare the winning transactions with the record's
@@ -163,6 +166,12 @@ pub(super) struct ViewArgs {
     /// Exit with 4 if the second of two solvers is worse than the first
     #[arg(long)]
     pub(super) fail_on_regression: bool,
+    /// What decides between two solvers; both are always shown [default: score]
+    #[arg(long, ignore_case = true)]
+    pub(super) metric: Option<MetricArg>,
+    /// The share of wins that fail to settle, for the penalties [default: that of the real wins]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    pub(super) failure_rate: Option<f64>,
     /// Show the field's consistency rewards (CIP-85); implies --compete
     #[arg(long)]
     pub(super) reward_ev: bool,
@@ -227,6 +236,30 @@ impl Gate {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum MetricArg {
+    /// The protocol's score
+    Score,
+    /// The solver's net earnings
+    Net,
+}
+
+impl From<MetricArg> for Metric {
+    fn from(metric: MetricArg) -> Self {
+        match metric {
+            MetricArg::Score => Self::Score,
+            MetricArg::Net => Self::Net,
+        }
+    }
+}
+
+pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim().trim_end_matches('%').trim_end().parse().ok();
+    percent
+        .filter(|it| (0.0..=100.0).contains(it))
+        .ok_or("give a percentage from 0 to 100, such as 5")
+}
+
 fn limit(default: usize) -> NonZeroUsize {
     NonZeroUsize::new(default).unwrap_or(NonZeroUsize::MIN)
 }
@@ -235,7 +268,7 @@ fn block(text: &str) -> Result<u64, std::num::ParseIntError> {
     Ok(text.parse::<i64>()?.max(0).unsigned_abs())
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
     seconds.ok_or("give a number of seconds above 0 and up to 86400")
 }

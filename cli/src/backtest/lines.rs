@@ -10,7 +10,11 @@ use crate::journal::each_line;
 
 /// The saved runs in these files, as one.
 pub(super) fn read_all(paths: &[PathBuf]) -> anyhow::Result<Summary> {
-    let mut summary = Summary::default();
+    read_into(Summary::default(), paths)
+}
+
+/// The same, added to `summary`.
+pub(super) fn read_into(mut summary: Summary, paths: &[PathBuf]) -> anyhow::Result<Summary> {
     for path in paths {
         read(path, &mut summary).with_context(|| format!("cannot use {}", path.display()))?;
     }

@@ -6,9 +6,11 @@ pub(crate) mod demo;
 pub(crate) mod driver_args;
 mod files;
 mod lines;
+pub(crate) mod losses;
 pub(crate) mod mock;
 mod progress;
 pub(crate) mod report;
+pub(crate) mod single;
 mod solvers;
 mod usage;
 mod view;
@@ -66,8 +68,8 @@ fn sha256(pieces: &[&[u8]]) -> [u8; 32] {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     keep_freed_memory();
-    let checked =
-        args.settings().and_then(|settings| Ok((settings, Addresses::new(&args.solvers)?)));
+    let addresses = Addresses::new(&args.solvers.solver_url, &args.solvers.solver_header);
+    let checked = args.settings().and_then(|settings| Ok((settings, addresses?)));
     let checked =
         checked.map_err(anyhow::Error::msg).and_then(|it| args.endpoints.sources().map(|_| it));
     match checked.and_then(|it| files::refuse_clashes(args).map(|()| it)) {

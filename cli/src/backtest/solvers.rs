@@ -13,11 +13,13 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, RequestBuilder, Url};
 use tokio::runtime::Handle;
 
-use super::args::SolverArgs;
 use crate::transport::{self, describe, joined, read_body};
 
 /// How long an idle connection is kept: less than servers do, so that none closes under a request.
 const IDLE_LIMIT: Duration = Duration::from_secs(1);
+
+/// The longest text of an error that is kept.
+const MAX_ERROR_BYTES: usize = 1 << 20;
 
 /// Where the solvers are, and what to send along.
 pub(super) struct Addresses {
@@ -27,7 +29,7 @@ pub(super) struct Addresses {
 
 impl Addresses {
     /// The messages repeat no value, since any may hold a key.
-    pub(super) fn new(args: &SolverArgs) -> Result<Self, &'static str> {
+    pub(super) fn new(urls: &[String], headers: &[String]) -> Result<Self, &'static str> {
         let url = |base: &String| {
             let mut url = Url::parse(base.trim())
                 .ok()
@@ -41,9 +43,9 @@ impl Addresses {
             value.set_sensitive(true);
             Some((name.trim().parse::<HeaderName>().ok()?, value))
         };
-        let headers = args.solver_header.iter().filter(|line| !line.is_empty()).map(header);
+        let headers = headers.iter().filter(|line| !line.is_empty()).map(header);
         Ok(Self {
-            urls: args.solver_url.iter().map(url).collect::<Option<_>>()
+            urls: urls.iter().map(url).collect::<Option<_>>()
                 .ok_or("a --solver-url is not an http:// or https:// URL; write it like http://localhost:8080")?,
             headers: headers.collect::<Option<_>>().ok_or("write each --solver-header as 'Name: value'")?,
         })
@@ -116,7 +118,8 @@ async fn timed(request: RequestBuilder, max_bytes: usize) -> (Millis, Reply) {
         let body = if status.is_success() {
             read_body(&mut response, max_bytes).await?
         } else {
-            Vec::new()
+            // The status alone is a result, so a text that is too long or breaks off is left out.
+            read_body(&mut response, MAX_ERROR_BYTES).await.unwrap_or_else(|_| Vec::new())
         };
         Ok((status.as_u16(), Bytes::from(body)))
     };

@@ -7,9 +7,9 @@ use cowitness_core::Network;
 use cowitness_core::backtest::{Budget, BudgetSource, Limits, Settings};
 use cowitness_core::fetch::{Millis, masked, masked_node};
 use cowitness_core::runs::backtest::{Backtest, Reproducer};
-use cowitness_core::scan::Blocks;
+use cowitness_core::scan::{Blocks, Dates, Moment};
 
-use super::args::{Args, WindowArgs};
+use super::args::{Args, MetricArg, WindowArgs};
 
 impl Args {
     pub(super) fn fork_rpc(&self) -> Option<&String> {
@@ -21,8 +21,13 @@ impl Args {
         let Self { window, solvers, rules, view, .. } = self;
         let name =
             |at: usize| solvers.solver_name.get(at).cloned().unwrap_or(format!("solver{}", at + 1));
-        let compete =
-            rules.compete || view.reward_ev || rules.simulate || self.fork_rpc().is_some();
+        let explains_real_bids = rules.self_address.is_some() && solvers.solver_url.is_empty();
+        let compete = explains_real_bids
+            || view.metric == Some(MetricArg::Net)
+            || rules.compete
+            || view.reward_ev
+            || rules.simulate
+            || self.fork_rpc().is_some();
         let mut settings = Settings::new(window.chain, window.env);
         settings.solvers = (0..solvers.solver_url.len()).map(name).collect();
         settings.budget = Budget::new(window.chain, solvers.solve_timeout);
@@ -53,7 +58,10 @@ impl Args {
         let mut backtest = Backtest::new(settings);
         backtest.window.from_block = window.from_block;
         backtest.window.to_block = window.to_block;
-        backtest.window.since = window.since;
+        // Dates in the wrong order were refused with the settings.
+        if let Ok(dates) = Dates::new(window.since, window.until) {
+            backtest.window.dates = dates;
+        }
         backtest.window.last_blocks = window.blocks;
         backtest.window.shard = window.shard;
         backtest.window.max_auctions = window.max_auctions;
@@ -77,7 +85,16 @@ impl Args {
                 .iter()
                 .any(|url| url.trim_end_matches('/') == fork.trim_end_matches('/'))
         };
+        let is_fixed = |moment| matches!(moment, Some(Moment::At(_)));
+        let has_fixed_ends = ends.is_some()
+            || is_fixed(window.until) && (window.from_block.is_some() || is_fixed(window.since));
         let faults = [
+            (Dates::new(window.since, window.until).is_err(), "--since is not before --until"),
+            (window.watch > 0 && window.until.is_some(), "--watch follows the head; drop --until"),
+            (
+                window.shard.is_some() && !has_fixed_ends,
+                "shards must agree on the window; give --from-block and --to-block, or dates for --since and --until",
+            ),
             (
                 window.chain == Network::Sepolia,
                 "Sepolia's auctions are not archived; choose another --chain",
@@ -181,6 +198,8 @@ impl Args {
             line.values(flag, (own != usual).then_some(own));
         }
         line.values("--min-evidence", view.min_evidence);
+        line.values("--metric", (view.metric == Some(MetricArg::Net)).then_some("net"));
+        line.values("--failure-rate", view.failure_rate);
         line.values("--consistency-budget", view.consistency_budget);
         line
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use alloy_primitives::Address;
 use anyhow::{Context, ensure};
-use cowitness_core::backtest::{Judgement, Options, Report, Summary};
+use cowitness_core::backtest::{Options, Report, Summary};
 
 use super::args::ViewArgs;
 use crate::{output, solver_map};
@@ -35,6 +35,8 @@ impl<'a> View<'a> {
     pub(super) fn apply(&self, options: &mut Options) {
         options.readiness |= self.args.readiness;
         options.reward_ev |= self.args.reward_ev;
+        options.metric = self.args.metric.map_or(options.metric, Into::into);
+        options.failure_rate_pct = self.args.failure_rate.or(options.failure_rate_pct);
         options.min_evidence = self.args.min_evidence.or(options.min_evidence);
         options.consistency_budget = self.args.consistency_budget.or(options.consistency_budget);
     }
@@ -65,7 +67,7 @@ impl<'a> View<'a> {
             let comparison = report.comparison().filter(|comparison| comparison.auctions() > 0);
             let comparison = comparison
                 .context("--fail-on-regression needs auctions that just two solvers share")?;
-            trips |= comparison.judgement() == Judgement::Worse;
+            trips |= comparison.is_regression();
         }
         Ok(if trips { GATE_TRIPPED } else { 0 })
     }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod earnings;
 mod endpoints;
 mod interruptions;
 mod lab;
@@ -10,5 +11,6 @@ mod saved;
 mod secrets;
 mod server;
 mod simulation;
+mod single;
 mod stores;
 mod world;

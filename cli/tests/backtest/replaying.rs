@@ -157,6 +157,8 @@ fn windows_and_filters_choose_the_auctions() {
         lab.saved().ids()
     };
     assert_eq!(chosen("--since 84s"), ids[AUCTIONS - 3..], "42 blocks back from the head");
+    assert_eq!(chosen("--since 84s --until 80s"), [ids[AUCTIONS - 3], ids[AUCTIONS - 2]]);
+    assert_eq!(chosen("--since 2020-01-01 --until 84s"), ids[..AUCTIONS - 3]);
     assert_eq!(chosen("--blocks 42"), ids[AUCTIONS - 2..]);
     assert_eq!(
         chosen(&format!("--auction-id {},{}-{}", ids[1], ids[3], ids[4])),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::lab::*;
 
-fn keep(lab: &Lab, name: &str, flags: &str) -> Saved {
+pub(crate) fn keep(lab: &Lab, name: &str, flags: &str) -> Saved {
     let saved = lab.backtest(flags);
     std::fs::rename(lab.path("rows.jsonl"), lab.path(name)).unwrap();
     saved
@@ -53,7 +53,7 @@ fn a_regression_trips_the_gate_and_an_equal_run_does_not() {
         .says(r#""verdict": "better""#);
     lab.cowitness("compare good.jsonl good.jsonl --fail-on-regression")
         .expect(0)
-        .says("[CANNOT TELL YET]");
+        .says("[IDENTICAL]");
     lab.run(&format!("--solver-url {} --solver-url {} --fail-on-regression", good.url, bad.url))
         .expect(4);
     lab.cowitness("compare good.jsonl rows.jsonl").expect(1).says("--candidate-solver");

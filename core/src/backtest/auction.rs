@@ -18,10 +18,10 @@ use super::row::{Entry, FORMAT, RecordState, Row, Stamp};
 use super::settings::Settings;
 use super::settled::{Settled, Skip};
 pub(crate) use super::solve_error::NoAnswer;
-use super::solve_error::SolveError;
+use super::solve_error::{SolveError, engine_text};
 use super::timing::{self, Timing};
 use super::{claimed, rank};
-use crate::fetch::{Session, inflate_auction};
+use crate::fetch::{Session, bounds, inflate_auction};
 use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
 use crate::wire::canonical::Canonical;
@@ -76,6 +76,25 @@ pub(crate) struct Answer {
     pub(crate) body: Result<Bytes, NoAnswer>,
 }
 
+impl Answer {
+    /// An answer from a file, plain or gzipped.
+    pub(crate) fn saved(file: Bytes) -> Self {
+        // One that cannot be inflated is judged as it is, and so is not JSON.
+        let json = inflate_auction(file.clone()).unwrap_or(file);
+        let body = bounds::check(&json).map(|()| json).map_err(|_| NoAnswer::TooLarge);
+        Self { latency_ms: 0, body }
+    }
+
+    /// All that the solver wrote, also with an error's status.
+    pub(crate) fn into_text(self) -> Option<Bytes> {
+        match self.body {
+            Ok(text) => Some(text),
+            Err(NoAnswer::Status(_, text)) => Some(text).filter(|text| !text.is_empty()),
+            Err(_) => None,
+        }
+    }
+}
+
 /// One solver's answer while it is judged.
 pub(crate) struct Trial {
     entry: Entry,
@@ -115,7 +134,7 @@ impl Auction {
         settlements.retain(|settled| baseline::proves_itself(&witness, settled));
         settlements.sort_by_key(|settled| settled.place);
         let kept = hashes(&settlements);
-        if kept.is_empty() {
+        if kept.is_empty() && named > 0 {
             return Err(Left::Foreign(named as u64));
         }
         for settled in settlements.iter_mut().filter(|settled| settled.is_wrapped()) {
@@ -136,6 +155,9 @@ impl Auction {
             record: state.filter(|_| settings.records),
             ..Row::default()
         };
+        if let Some(start) = fetched.and_then(|it| it.start_block).filter(|_| named == 0) {
+            row.settlement_block = start;
+        }
         let won = baseline::describe(&witness, &settlements, &mut row);
         let is_wanted = |won: &Won| {
             let usd = witness.usd(won.pair, won.terms.kind, won.terms.filled);
@@ -206,6 +228,7 @@ impl Auction {
             (Err(error), _) | (_, Err(error @ SolveError::Late)) => {
                 Review::rejected(error.rejection())
             }
+            (Ok(json), Err(_)) => Review::read(&market, json).quoting(&engine_text(json)),
             (Ok(json), _) => Review::read(&market, json),
         };
         Trial { entry, review }
@@ -280,7 +303,8 @@ impl Auction {
         if self.body.is_damaged() {
             return Err(Skip::BadBody);
         }
-        let row = Row { solvers, official: Some(winners), ..self.row };
+        let body_pools = (!self.settings.solvers.is_empty()).then(|| self.body.pool_count());
+        let row = Row { solvers, body_pools, official: Some(winners), ..self.row };
         Ok(timing.added_to(row, &self.settings, &self.body))
     }
 }

@@ -1,6 +1,8 @@
 //! What an auction's winners gave: surplus before fees over the signed limit, at uniform prices.
 
-use alloy_primitives::U256;
+use std::sync::Arc;
+
+use alloy_primitives::{B256, U256};
 
 use super::market::Market;
 use super::numbers::{Wei, tally};
@@ -11,6 +13,7 @@ use crate::protocol::fees::surplus_at;
 use crate::protocol::math::MathError;
 use crate::protocol::order::{Amounts, Kind, Pair};
 use crate::protocol::settle::Prices;
+use crate::protocol::swap_logs::SwappedPool;
 use crate::text::Decimal;
 
 pub(crate) const EXACT: &str = "exact_uniform";
@@ -24,6 +27,9 @@ pub(super) struct Won {
     /// In the surplus token, before fees.
     pub(super) surplus: U256,
     pub(super) submitter: alloy_primitives::Address,
+    pub(super) tx: B256,
+    /// Every pool that its transaction swapped through.
+    pub(super) pools: Arc<[SwappedPool]>,
 }
 
 /// In atoms of the surplus token; `None` if the prices are worse than the limit.
@@ -70,7 +76,7 @@ pub(super) fn describe(market: &Market<'_>, settlements: &[Settled], row: &mut R
         };
         for (trade, terms) in same_tx.iter().flat_map(|settled| &settled.trades) {
             match terms.or_else(|| delivered(market, trade)).filter(|_| market.scores(trade.uid)) {
-                Some(terms) => won.push(add_trade(market, trade, terms, &mut tx, row)),
+                Some(terms) => won.push(add_trade(market, (trade, terms), first, &mut tx, row)),
                 None => tally(&mut row.trade_exclusions, "jit_excluded", 1),
             }
         }
@@ -91,8 +97,8 @@ pub(super) fn describe(market: &Market<'_>, settlements: &[Settled], row: &mut R
 
 fn add_trade(
     market: &Market<'_>,
-    trade: &Trade,
-    terms: Terms,
+    (trade, terms): (&Trade, Terms),
+    settled: &Settled,
     tx: &mut WinnerTx,
     row: &mut Row,
 ) -> Won {
@@ -117,5 +123,14 @@ fn add_trade(
     row.winner_trades.push(TradeSurplus { order: label.clone(), surplus_wei });
     // Prices worse than the limit give no surplus. They were counted as an anomaly above.
     let surplus = gross.unwrap_or(U256::ZERO);
-    Won { label, pair, terms, executed: trade.executed, surplus, submitter: tx.submitter }
+    Won {
+        label,
+        pair,
+        terms,
+        executed: trade.executed,
+        surplus,
+        submitter: tx.submitter,
+        tx: tx.tx,
+        pools: Arc::clone(&settled.pools),
+    }
 }

@@ -7,8 +7,10 @@ use super::meta::{MIN_EVIDENCE, Meta};
 use super::numbers::{Counts, by_frequency, percent, sum};
 use super::official::report::Proof;
 use super::row::RecordState;
+use super::settings::BudgetSource;
 use super::summary::Summary;
-use super::tally::Rulings;
+use super::tally::{Rulings, Silences, Tally};
+use crate::text::count;
 
 /// Whether a solver is fit for production. They sort from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -40,6 +42,56 @@ pub(crate) struct Check {
     pub(crate) level: Level,
     pub(crate) label: &'static str,
     pub(crate) detail: String,
+}
+
+/// A solver's verdict, and why.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub struct Assessment {
+    /// The solver's name.
+    pub solver: String,
+    /// Its verdict.
+    pub verdict: Verdict,
+    /// The checks that decided it, in one line.
+    pub reason: String,
+}
+
+impl Assessment {
+    pub(super) fn new(figures: &Figures, verdict: Verdict, checks: &[Check]) -> Self {
+        let worst = checks.iter().map(|check| check.level).max().filter(|it| *it > Level::Ok);
+        let deciding = checks.iter().filter(|check| Some(check.level) == worst);
+        let deciding: Vec<_> = deciding.map(|it| format!("{}: {}", it.label, it.detail)).collect();
+        let reason = if deciding.is_empty() {
+            format!(
+                "every check passed, over {}",
+                count(figures.auctions_attempted as usize, "auction")
+            )
+        } else {
+            deciding.join("; ")
+        };
+        Self { solver: figures.solver.clone(), verdict, reason }
+    }
+}
+
+impl Silences {
+    /// What may have kept an engine from bidding, each with its remedy.
+    pub(crate) fn likely_causes(self) -> Vec<String> {
+        let of_all = |some: u64| match self.all {
+            1 => "the auction without a bid".to_owned(),
+            all => format!("{some} of the {all} auctions without a bid"),
+        };
+        let pools = format!(
+            "the body has no pools in {}; an engine that needs them can be given some with --liquidity baseline",
+            of_all(self.without_pools)
+        );
+        let expiry = format!(
+            "orders have since expired in {}; if the engine skips those, add --clamp-validto",
+            of_all(self.with_expired_orders)
+        );
+        let causes = [(self.without_pools, pools), (self.with_expired_orders, expiry)];
+        causes.into_iter().filter(|(auctions, _)| *auctions > 0).map(|(_, cause)| cause).collect()
+    }
 }
 
 /// Rates are percentages.
@@ -115,7 +167,7 @@ fn because(counts: &Counts) -> String {
 pub(super) struct Checker<'a> {
     pub(super) summary: &'a Summary,
     pub(super) figures: &'a Figures,
-    pub(super) invalid: &'a Counts,
+    pub(super) tally: &'a Tally,
     pub(super) meta: &'a Meta,
     pub(super) missing: Option<&'a str>,
     pub(super) limits: Thresholds,
@@ -174,10 +226,7 @@ impl<'a> Checker<'a> {
                 format!("{} answered in time", of_all(it.answered)),
             );
         }
-        if let Some(rate) = it.bid_rate_pct {
-            let detail = format!("{rate:.0}% of answers hold a solution");
-            self.add("bid coverage", level(rate >= limits.bid_coverage_pass, true), detail);
-        }
+        self.bids();
         if let Some(rate) = it.deadline_miss_rate_pct {
             let misses =
                 level(rate <= limits.deadline_miss_warn, rate <= limits.deadline_miss_fail);
@@ -194,6 +243,23 @@ impl<'a> Checker<'a> {
                 level(within(limits.latency_pass_frac), within(limits.latency_warn_frac));
             self.add("latency headroom", headroom, format!("p95 {p95} ms of {budget:.0} ms"));
         }
+    }
+
+    fn bids(&mut self) {
+        let it = self.figures;
+        let Some(rate) = it.bid_rate_pct else { return };
+        let coverage = level(rate >= self.limits.bid_coverage_pass, it.bids > 0);
+        let mut parts = vec![if it.bids == 0 {
+            "it never bid".to_owned()
+        } else {
+            format!("{rate:.0}% of answers hold a solution")
+        }];
+        let declined = self.rulings().map(|rulings| rulings.declined).filter(|it| *it > 0);
+        parts.extend(declined.map(|times| format!("its own error was the answer in {times}")));
+        if coverage > Level::Ok {
+            parts.extend(self.tally.silences.likely_causes());
+        }
+        self.add("bid coverage", coverage, parts.join("; "));
     }
 
     fn solutions(&mut self) {
@@ -216,7 +282,8 @@ impl<'a> Checker<'a> {
             let each = rulings.filter(|rulings| rulings.solutions > 0).map(|rulings| {
                 format!("; {} of {} solutions", rulings.valid_solutions, rulings.solutions)
             });
-            let reasons = because(rulings.map_or(self.invalid, |rulings| &rulings.dropped));
+            let reasons =
+                because(rulings.map_or(&self.tally.claims.invalid, |rulings| &rulings.dropped));
             let detail =
                 format!("{rate:.0}% of bids hold a valid one{}{reasons}", each.unwrap_or_default());
             let valid = level(rate >= limits.validity_pass, rate >= limits.validity_warn);
@@ -227,9 +294,19 @@ impl<'a> Checker<'a> {
                 Some(official) => (official.capture_pct, "score"),
                 None => (it.capture_ex_artefact_pct, "surplus"),
             };
-            // With nothing to compare with, the solver neither passes nor fails.
+            // With nothing to compare with, the solver neither passes nor fails. The same holds
+            // if it bids only on orders that no winner got, and bid coverage judges one that never bids.
+            let bids_elsewhere = self
+                .tally
+                .judged
+                .values()
+                .flat_map(|it| &it.orders)
+                .any(|order| !order.is_awarded && !order.score.is_zero());
             let competitive = capture.map_or(Level::Warn, |share| {
-                level(share >= limits.capture_pass, share > limits.capture_warn || it.bids == 0)
+                level(
+                    share >= limits.capture_pass,
+                    share > limits.capture_warn || it.bids == 0 || bids_elsewhere,
+                )
             });
             let detail = capture.map(|share| format!("{share:.2}% of the winners' {of}"));
             self.add(
@@ -285,6 +362,10 @@ impl<'a> Checker<'a> {
         self.warn_if(meta.max_auctions > 0, "sample capped", detail);
         let detail = format!("filters left out {} auctions", meta.not_selected);
         self.warn_if(meta.options.filtered, "sample filtered", detail);
+        let is_assumed = meta.budget_source == Some(BudgetSource::Assumed);
+        let detail =
+            format!("{} s was assumed for this chain; give --solve-timeout", meta.budget_s);
+        self.warn_if(is_assumed, "budget known", detail);
         if let Some(missing) = self.missing {
             self.add("run complete", Level::Warn, missing.to_owned());
         }

@@ -8,11 +8,13 @@ use serde::Serialize;
 
 use super::artefacts::{self, Artefact};
 use super::baseline::EXACT;
-use super::meta::Options;
+use super::earnings::{Earnings, Results};
+use super::meta::{Meta, Options};
 use super::numbers::{Counts, Sorted, Wei, percent, ratio, round, tally};
 use super::official::report::Fate;
 use super::summary::{Point, Summary};
 use super::tally::{Attempt, Claims, Rulings, Tally};
+use super::winnings::Winnings;
 use crate::text::Decimal;
 
 /// A solver's attempts, each with its auction.
@@ -101,10 +103,14 @@ pub(crate) struct ArtefactAuction {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct OfficialFigures {
-    /// These three leave out artefacts.
+    /// Its score on the orders that a real solver got. These three leave out artefacts.
     pub(crate) score_wei: Decimal,
     pub(crate) winner_score_wei: Decimal,
     pub(crate) capture_pct: Option<f64>,
+    #[serde(flatten)]
+    pub(crate) results: Results,
+    /// `None` if no auction was run again.
+    pub(crate) earnings: Option<Earnings>,
     #[serde(flatten)]
     pub(crate) rulings: Rulings,
     pub(crate) consistency: Option<ConsistencyShare>,
@@ -150,8 +156,8 @@ impl Figures {
     pub(super) fn new(
         summary: &Summary,
         tally: &Tally,
-        paired: &Paired<'_>,
-        options: &Options,
+        (paired, winnings): (&Paired<'_>, &Winnings<'_>),
+        meta: &Meta,
     ) -> Self {
         let (claims, attempted) = (&tally.claims, paired.rows.len() as u64);
         let share = |(ours, winners)| capture(ours, winners);
@@ -196,7 +202,9 @@ impl Figures {
             max_ms: latency(1.0),
             latency_basis: "whole answers, late ones included",
             field_rank: ranks(claims),
-            official: tally.is_official().then(|| official(summary, tally, paired, options)),
+            official: tally
+                .is_official()
+                .then(|| official(summary, tally, (paired, winnings), meta)),
         }
     }
 }
@@ -218,33 +226,48 @@ fn artefact_auctions(summary: &Summary, tally: &Tally, all: &[Artefact]) -> Vec<
 fn official(
     summary: &Summary,
     tally: &Tally,
-    paired: &Paired<'_>,
-    options: &Options,
+    (paired, winnings): (&Paired<'_>, &Winnings<'_>),
+    meta: &Meta,
 ) -> OfficialFigures {
-    let score_wei: Decimal = paired.sound().filter_map(|(.., attempt)| attempt.score).sum();
+    let sound = paired.sound().filter_map(|(id, ..)| Some((*id, winnings.0.get(id)?)));
+    let sound: BTreeMap<_, _> = sound.collect();
+    let results = Results::of(winnings);
+    let score_wei: Decimal = sound.values().map(|auction| auction.captured()).sum();
     let winner_score_wei: Decimal = paired.sound().map(|(_, point, _)| point.score).sum();
     OfficialFigures {
         score_wei,
         winner_score_wei,
         capture_pct: capture(score_wei.0, winner_score_wei.0),
         rulings: tally.rulings.clone(),
-        consistency: (tally.shares.auctions > 0).then(|| consistency(summary, tally, options)),
+        earnings: Earnings::new(summary, &sound, meta),
+        consistency: (tally.shares.auctions > 0).then(|| {
+            consistency(summary, (tally, winnings), results.auctions(Fate::Won), &meta.options)
+        }),
+        results,
     }
 }
 
-fn consistency(summary: &Summary, tally: &Tally, options: &Options) -> ConsistencyShare {
+fn consistency(
+    summary: &Summary,
+    (tally, winnings): (&Tally, &Winnings<'_>),
+    wins: u64,
+    options: &Options,
+) -> ConsistencyShare {
     let success = |solver: &Address| summary.field.get(solver)?.success_rate();
     let own_rate = options.self_address.as_ref().and_then(success);
-    let (shares, wins) = (&tally.shares, tally.rulings.auctions(Fate::Won));
     // The success rate of a solver without a win is 0.
     let rate = if wins == 0 { 0.0 } else { own_rate.unwrap_or(1.0) };
-    let metric = shares.own * rate;
+    let shares = &tally.shares;
+    let orders = || winnings.0.values().flat_map(|auction| &auction.orders);
+    let repeated: f64 = orders().map(|it| it.order.share * (1.0 - it.part.to_f64())).sum();
+    let used_up = orders().filter(|it| it.order.share > 0.0 && it.part.is_none()).count() as u64;
+    let metric = (shares.own - repeated).max(0.0) * rate;
     let rivals =
         shares.field.iter().map(|(solver, shares)| shares * success(solver).unwrap_or(0.0));
     let share = Some(metric / (metric + rivals.sum::<f64>())).filter(|share| share.is_finite());
     ConsistencyShare {
         challenger_metric: round(metric, 4),
-        challenger_orders_bid: shares.orders_bid,
+        challenger_orders_bid: shares.orders_bid.saturating_sub(used_up),
         challenger_share_pct: share.map(|share| round(100.0 * share, 2)),
         success_rate: rate,
         success_rate_assumed: wins > 0 && own_rate.is_none(),

@@ -4,15 +4,21 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, U256};
 
-use super::numbers::{Sorted, worth};
+use super::numbers::worth;
 use super::row::Label;
 use super::settings::Settings;
+use crate::facts::dollars::{DollarRate, Usd};
+use crate::facts::fees::Fees;
+use crate::facts::not_computable::NotComputable;
 use crate::facts::record::native_price;
-use crate::protocol::chains::Stablecoin;
+use crate::facts::score::score_under;
 use crate::protocol::contracts::Contract;
 use crate::protocol::eras::Era;
+use crate::protocol::fee_schedule::Policies;
+use crate::protocol::math::E18;
 use crate::protocol::network::Network;
 use crate::protocol::order::{Amounts, Domain, Kind, OrderUid, Pair};
+use crate::protocol::score::{Fill, ScoreRule};
 use crate::text::excerpt;
 use crate::wire::competition::Record;
 use crate::wire::orderbook::ApiTrade;
@@ -41,7 +47,9 @@ pub(super) struct Market<'a> {
     pub(super) record: Option<&'a Record>,
     /// The trades of settled orders, where they were fetched for their fee policies.
     pub(super) trades: &'a TradesByOrder,
-    usd_per_native: Option<f64>,
+    /// The arithmetic of a score that is likeliest for its date.
+    score_rule: ScoreRule,
+    dollars: Option<DollarRate>,
 }
 
 pub(super) type TradesByOrder = BTreeMap<OrderUid, Vec<ApiTrade>>;
@@ -49,13 +57,8 @@ pub(super) type TradesByOrder = BTreeMap<OrderUid, Vec<ApiTrade>>;
 impl<'a> Market<'a> {
     pub(super) fn new(settings: &'a Settings, body: &'a Body, record: Option<&'a Record>) -> Self {
         let network = settings.network;
-        let rate = |&Stablecoin { token, decimals }: &Stablecoin| {
-            let price = f64::from(body.token(token)?.reference_price.amount()?);
-            Some(1e36 / (10_f64.powi(decimals.into()) * price))
-                .filter(|rate| *rate > 0.01 && *rate < 1e6)
-        };
-        let usd_per_native =
-            network.chain().stablecoins.iter().filter_map(rate).collect::<Sorted>().median();
+        let dollars =
+            DollarRate::of_coin(network, |token| body.token(token)?.reference_price.amount());
         let contract = body.contract(network, settings.env);
         let domain = contract.domain(network);
         let deadline = body.deadline().and_then(|text| text.parse::<jiff::Timestamp>().ok());
@@ -71,7 +74,8 @@ impl<'a> Market<'a> {
             body,
             record,
             trades: &NO_TRADES,
-            usd_per_native,
+            score_rule: era.score_rules().first().copied().unwrap_or(ScoreRule::TODAY),
+            dollars,
         }
     }
 
@@ -124,7 +128,48 @@ impl<'a> Market<'a> {
     /// The dollar size of a trade that fills `filled` on the order's own side.
     pub(super) fn usd(&self, pair: Pair, kind: Kind, filled: U256) -> Option<f64> {
         let wei = self.value(pair.fixed_token(kind), filled)?;
-        Some(f64::from(wei) / 1e18 * self.usd_per_native?)
+        Some(self.dollars?.value(wei)?.to_f64())
+    }
+
+    pub(super) fn usd_per_native(&self) -> Option<Usd> {
+        self.dollars?.value(E18)
+    }
+
+    /// A fill's score in wei under some policies and the rule of the day, and the fees in it.
+    pub(super) fn score(
+        &self,
+        fill: &Fill,
+        pair: Pair,
+        policies: &Policies,
+    ) -> Result<(U256, Fees), NotComputable> {
+        self.score_by(self.score_rule, fill, pair, policies)
+    }
+
+    fn score_by(
+        &self,
+        rule: ScoreRule,
+        fill: &Fill,
+        pair: Pair,
+        policies: &Policies,
+    ) -> Result<(U256, Fees), NotComputable> {
+        let token = rule.priced_side(pair, fill.kind);
+        score_under(rule, fill, policies, self.price(token).ok_or(NotComputable::NoPrice(token))?)
+    }
+
+    /// Whether a real bid's `recorded` score follows from some policies, under any rule that may
+    /// have been in force.
+    pub(super) fn reproduces(
+        &self,
+        (fill, recorded): &(Fill, U256),
+        pair: Pair,
+        policies: &Policies,
+    ) -> bool {
+        let mut scores = self
+            .era
+            .score_rules()
+            .into_iter()
+            .map(|rule| self.score_by(rule, fill, pair, policies));
+        scores.any(|score| score.is_ok_and(|(score, _)| score == *recorded))
     }
 
     pub(super) fn label(&self, uid: OrderUid, pair: Pair, kind: Kind, filled: U256) -> Label {

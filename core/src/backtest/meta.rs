@@ -3,8 +3,9 @@
 use alloy_primitives::Address;
 use serde::{Deserialize, Serialize};
 
+use super::compare::Metric;
 use super::numbers::{Counts, sum, tally, tally_all};
-use super::row::{FORMAT, Stamp};
+use super::row::{FORMAT, Stamp, is_default};
 use super::settings::{BudgetSource, Settings};
 use super::settled::Skip;
 use crate::protocol::network::Env;
@@ -63,6 +64,9 @@ pub struct Meta {
     pub notices: Vec<String>,
     /// How often the cache had an entry, lacked one and was written to.
     pub cache: Option<[u64; 3]>,
+    /// What shaped the rows, of which `run` has only the digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) settings: Option<serde_json::Value>,
     /// What shapes the report but not the rows.
     pub options: Options,
 }
@@ -101,10 +105,19 @@ pub struct Options {
     pub solver_urls: Vec<String>,
     /// A command that repeats the run.
     pub reproduce: Option<String>,
+    /// The percentage of wins that is taken not to settle; `None` for the rate in the window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_rate_pct: Option<f64>,
+    /// What decides between two solvers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub metric: Metric,
     pub(crate) self_address: Option<Address>,
     pub(crate) simulate: bool,
     pub(crate) fork: bool,
     pub(crate) filtered: bool,
+    /// The auctions were picked by id, so they stand for no stretch of time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) by_id: bool,
 }
 
 impl Meta {
@@ -123,7 +136,9 @@ impl Meta {
             threshold_profile: "default".to_owned(),
             format: FORMAT,
             run: Some(stamp.clone()),
+            settings: serde_json::to_value(settings).ok(),
             options: Options {
+                by_id: !settings.selection.ids.is_empty(),
                 self_address: settings.self_address,
                 simulate: settings.simulate,
                 fork: settings.fork,
@@ -171,6 +186,7 @@ impl Meta {
         self.not_selected = self.not_selected.saturating_add(other.not_selected);
         self.partial |= other.partial;
         self.options.filtered |= other.options.filtered;
+        self.options.by_id |= other.options.by_id;
         self.options.concurrency = self.options.concurrency.max(other.options.concurrency);
         tally_all(&mut self.skipped, &other.skipped);
         self.add_gaps(other.failed_ranges.iter().copied());

@@ -11,6 +11,9 @@ use crate::wire::lenient::Maybe;
 use crate::wire::solve_pool::Pool;
 use crate::wire::solve_request::BodyOrder;
 
+/// About what a settlement of one order through one pool takes.
+const GAS_OF_ONE_SWAP: u64 = 200_000;
+
 /// How a stand-in answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -105,7 +108,9 @@ fn through_pool(order: &BodyOrder, pools: &[(String, Pool)], fee_bps: u16) -> Op
         "inputToken": order.sell_token, "outputToken": order.buy_token,
         "inputAmount": input.to_string(), "outputAmount": output.to_string(),
     });
-    Some(solution(order, [output, input], fee, vec![swap], false))
+    let mut solution = solution(order, [output, input], fee, vec![swap], false);
+    solution.as_object_mut()?.insert("gas".to_owned(), GAS_OF_ONE_SWAP.into());
+    Some(solution)
 }
 
 fn solution(

@@ -9,9 +9,12 @@ pub(crate) mod auction;
 mod baseline;
 pub(crate) mod checks;
 mod claimed;
-mod compare;
+pub(crate) mod compare;
+pub(crate) mod earnings;
 pub(crate) mod facts;
 pub(crate) mod figures;
+pub(crate) mod judged;
+pub(crate) mod losses;
 pub(crate) mod market;
 pub(crate) mod meta;
 pub(crate) mod mined;
@@ -27,16 +30,19 @@ pub(crate) mod saved;
 mod selection;
 mod settings;
 pub(crate) mod settled;
+pub(crate) mod single;
 mod solve_error;
-mod stats;
+pub(crate) mod stats;
 pub(crate) mod summary;
 pub(crate) mod tally;
 #[cfg(test)]
 mod tests;
 pub(crate) mod timing;
+pub(crate) mod winnings;
 
-pub use checks::Verdict;
-pub use compare::{CompareError, Comparison};
+pub use checks::{Assessment, Verdict};
+pub use compare::{CompareError, CompareOptions, Comparison, Metric};
+pub use losses::{Losses, LossesError};
 pub use meta::Options;
 pub use mock::MockSolver;
 #[cfg(feature = "schemas")]
@@ -46,6 +52,7 @@ pub use response::{BodyError, ResponseCheck, check_response};
 pub use saved::SavedRunError;
 pub use selection::{PairPattern, Selection};
 pub use settings::{Budget, BudgetSource, DriverOptions, Limits, Settings};
+pub use single::AuctionReplay;
 pub use stats::Judgement;
 pub use summary::Summary;
 

@@ -90,8 +90,24 @@ impl Signed {
         Self(if a < b { -size } else { size })
     }
 
+    /// The nearest amount to a statistic.
+    pub(crate) fn from_f64(wei: f64) -> Self {
+        let size = U256::saturating_from(wei.abs().round());
+        if wei < 0.0 {
+            Self::difference(U256::ZERO, size)
+        } else {
+            Self::difference(size, U256::ZERO)
+        }
+    }
+
     pub(crate) fn to_f64(self) -> f64 {
         f64::from(self.0.unsigned_abs()) * if self.0.is_negative() { -1.0 } else { 1.0 }
+    }
+}
+
+impl AddAssign for Signed {
+    fn add_assign(&mut self, more: Self) {
+        self.0 = self.0.saturating_add(more.0);
     }
 }
 

@@ -6,12 +6,14 @@ use alloy_primitives::Address;
 use serde::Serialize;
 
 use super::artefacts::{self, Artefact};
-use super::checks::Verdict;
-use super::compare::Comparison;
+use super::checks::{Assessment, Verdict};
+use super::compare::{CompareOptions, Comparison};
 use super::figures::{Figures, Leader, leaderboard};
+use super::losses::Losses;
 use super::meta::{Meta, Options, caveats};
 use super::readiness::Readiness;
 use super::summary::{Group, Summary};
+use super::winnings::Winnings;
 
 /// What a backtest found. It renders as text or HTML.
 pub struct Report<'a> {
@@ -21,6 +23,12 @@ pub struct Report<'a> {
     /// Why the run is partial, if it is.
     pub(crate) missing: Option<String>,
     pub(crate) solvers: Vec<Readiness>,
+    /// One for each solver.
+    pub(crate) winnings: Vec<Winnings<'a>>,
+    /// Of each solver that met the real bids, or else of the real bids of `--self-address`.
+    pub(crate) losses: Vec<Losses>,
+    pub(crate) pairs: BTreeMap<String, Group>,
+    pub(crate) sizes: BTreeMap<String, Group>,
     pub(crate) leaders: Vec<Leader>,
     /// Of the second solver with the first, where there are just two.
     pub(crate) comparison: Option<Comparison>,
@@ -38,19 +46,56 @@ impl Summary {
         let (mut meta, missing) = self.coverage();
         (meta.chain, meta.env) = self.venue.clone().unwrap_or_default();
         change(&mut meta.options);
-        let judge = |numbered| Readiness::new(self, numbered, &meta, missing.as_deref());
+        let winnings: Vec<_> = self.solvers.iter().map(|it| Winnings::of(self, it)).collect();
+        let solvers = || self.solvers.iter().zip(&winnings);
+        let judge = |(position, (tally, winnings))| {
+            Readiness::new(self, (position, tally), winnings, &meta, missing.as_deref())
+        };
+        let losses = solvers().filter_map(|(tally, it)| Losses::of_engine(self, tally, it));
+        let [pairs, sizes] = self.groups_with_scores(&winnings);
+        let options = CompareOptions {
+            metric: meta.options.metric,
+            failure_rate_pct: meta.options.failure_rate_pct,
+            ..CompareOptions::default()
+        };
         Report {
             summary: self,
-            solvers: self.solvers.iter().enumerate().map(judge).collect(),
+            solvers: solvers().enumerate().map(judge).collect(),
+            losses: losses.chain(Losses::of_real_bids(self)).map(Losses::brief).collect(),
+            pairs,
+            sizes,
             leaders: leaderboard(self),
             comparison: match self.solvers.as_slice() {
-                [first, second] => Some(Comparison::between((self, first), (self, second))),
+                [first, second] => {
+                    Some(Comparison::between((self, first), (self, second), options).brief())
+                }
                 _ => None,
             },
+            winnings,
             names: BTreeMap::new(),
             meta,
             missing,
         }
+    }
+
+    /// The pairs and the sizes, with the score that each solver captured in them.
+    fn groups_with_scores(&self, winnings: &[Winnings<'_>]) -> [BTreeMap<String, Group>; 2] {
+        let mut pairs = self.pairs.clone();
+        let mut sizes = self.sizes.clone();
+        let is_sound = |id| self.points.get(id).is_some_and(|point| !point.misvalued);
+        for (tally, winnings) in self.solvers.iter().zip(winnings) {
+            let auctions = winnings.0.iter().filter(|(id, _)| is_sound(*id));
+            for counted in auctions.flat_map(|(_, auction)| &auction.orders) {
+                let label = &counted.order.label;
+                for group in
+                    [pairs.get_mut(&label.pair), sizes.get_mut(&label.size)].into_iter().flatten()
+                {
+                    group.solvers.entry(tally.name.clone()).or_default().score_wei +=
+                        counted.captured();
+                }
+            }
+        }
+        [pairs, sizes]
     }
 }
 
@@ -76,6 +121,9 @@ struct Closing<'a> {
 struct Scorecard<'a> {
     /// Empty where `readiness` holds the same figures.
     solvers: Vec<&'a Figures>,
+    /// Each solver's verdict, whether or not `--readiness` was given.
+    verdicts: Vec<Assessment>,
+    losses: &'a [Losses],
     sizes: &'a BTreeMap<String, Group>,
     pairs: BTreeMap<&'a String, &'a Group>,
     field_consistency: &'a [Leader],
@@ -96,6 +144,11 @@ impl Report<'_> {
         self.solvers.iter().map(|solver| solver.verdict).max()
     }
 
+    /// Each solver's verdict with its reason, whether or not the run asked for one.
+    pub fn assessments(&self) -> Vec<Assessment> {
+        self.solvers.iter().map(Readiness::assessment).collect()
+    }
+
     /// The second solver against the first, where there are just two.
     pub fn comparison(&self) -> Option<&Comparison> {
         self.comparison.as_ref()
@@ -103,7 +156,7 @@ impl Report<'_> {
 
     /// The pairs with the most surplus, the largest first.
     pub(crate) fn top_pairs(&self) -> Vec<(&String, &Group)> {
-        let mut pairs: Vec<_> = self.summary.pairs.iter().filter(|(_, it)| it.trades > 0).collect();
+        let mut pairs: Vec<_> = self.pairs.iter().filter(|(_, it)| it.trades > 0).collect();
         pairs.sort_by_key(|(_, group)| std::cmp::Reverse(group.winners.surplus_wei));
         pairs.truncate(TOP_PAIRS);
         pairs
@@ -136,7 +189,9 @@ impl Report<'_> {
             readiness: has_verdicts.then_some(&self.solvers),
             scorecard: Scorecard {
                 solvers: figures.collect(),
-                sizes: &summary.sizes,
+                verdicts: self.assessments(),
+                losses: &self.losses,
+                sizes: &self.sizes,
                 pairs: self.top_pairs().into_iter().collect(),
                 field_consistency: &self.leaders,
                 head_to_head: self.comparison.as_ref(),

@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::artefacts;
-use super::checks::{Check, Checker, Thresholds, Verdict};
+use super::checks::{Assessment, Check, Checker, Thresholds, Verdict};
 use super::figures::{Figures, Paired};
 use super::meta::{MIN_EVIDENCE, Meta};
 use super::numbers::{Counts, Sorted, by_frequency, round, sum};
 use super::settings::BudgetSource;
 use super::summary::Summary;
 use super::tally::{Claims, Tally};
+use super::winnings::Winnings;
 use crate::protocol::network::Env;
 
 #[derive(Clone, Debug, Serialize)]
@@ -145,16 +146,17 @@ impl Readiness {
     pub(super) fn new(
         summary: &Summary,
         (position, tally): (usize, &Tally),
+        winnings: &Winnings<'_>,
         meta: &Meta,
         missing: Option<&str>,
     ) -> Self {
         let (paired, claims, options) = (Paired::new(summary, tally), &tally.claims, &meta.options);
-        let figures = Figures::new(summary, tally, &paired, options);
+        let figures = Figures::new(summary, tally, (&paired, winnings), meta);
         let mut thresholds = Thresholds::DEFAULT;
         thresholds.min_evidence = options.min_evidence.unwrap_or(MIN_EVIDENCE);
-        let (invalid, limits, checks) = (&claims.invalid, thresholds, Vec::new());
+        let (limits, checks) = (thresholds, Vec::new());
         let (verdict, checks) =
-            Checker { summary, figures: &figures, invalid, meta, missing, limits, checks }.run();
+            Checker { summary, figures: &figures, tally, meta, missing, limits, checks }.run();
         let (window, attempted, exclusions) =
             (window(&paired, meta), figures.auctions_attempted, meta.exclusions());
         let seconds = window.span_start_ts.zip(window.span_end_ts).map(|(start, end)| end - start);
@@ -203,5 +205,11 @@ impl Readiness {
             thresholds,
             figures,
         }
+    }
+}
+
+impl Readiness {
+    pub(crate) fn assessment(&self) -> Assessment {
+        Assessment::new(&self.figures, self.verdict, &self.checks)
     }
 }

@@ -9,7 +9,7 @@ use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
 use super::numbers::{Counts, Wei};
-use super::official::report::{Official, Winners};
+use super::official::report::{Official, Winners, WonOrder};
 use super::settings::BudgetSource;
 use crate::protocol::network::Env;
 use crate::protocol::order::OrderUid;
@@ -84,7 +84,17 @@ pub struct Row {
     pub(crate) winners_may_be_incomplete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) record: Option<RecordState>,
+    /// How many pools the body offered to the solvers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) body_pools: Option<usize>,
     pub(crate) official: Option<Winners>,
+}
+
+impl Row {
+    /// The real winner of an order in this auction.
+    pub(crate) fn winner_of(&self, uid: OrderUid) -> Option<&WonOrder> {
+        self.official.as_ref()?.orders.iter().find(|won| won.order.uid == uid)
+    }
 }
 
 /// Ties a line to its run. A run that is killed writes no `_meta`, so each row carries this.

@@ -46,9 +46,20 @@ impl Line {
             winner_txs: Option<serde::de::IgnoredAny>,
         }
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
+        if text.is_empty() {
+            return Self::Blank;
+        } else if crate::fetch::bounds::check_total(text).is_err() {
+            return Self::Unreadable;
+        }
+        // Nearly every line is a row that begins so, and is worth reading in one pass.
+        if text.starts_with(br#"{"v":""#)
+            && let Ok(row) = serde_json::from_slice::<Box<Row>>(text)
+            && row.run.is_some()
+            && row.official.is_some()
+        {
+            return Self::Row(row);
+        }
         let line = match serde_json::from_slice(text) {
-            _ if text.is_empty() => Some(Self::Blank),
-            _ if crate::fetch::bounds::check_total(text).is_err() => None,
             Ok(LineHeading { _meta: Some(meta), .. }) => {
                 serde_json::from_str(meta.get()).ok().map(Self::Meta)
             }

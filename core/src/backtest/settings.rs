@@ -141,6 +141,9 @@ pub struct Settings {
     /// Whether a fork is timed as it is after its reset, with no untimed solve to fill its cache.
     #[serde(skip_serializing_if = "is_default")]
     pub cold_fork: bool,
+    /// Whether a row has every real bid, and each solution's route.
+    #[serde(skip)]
+    pub(crate) is_detailed: bool,
 }
 
 impl Settings {
@@ -162,6 +165,7 @@ impl Settings {
             selection: Default::default(),
             driver: DriverOptions::default(),
             cold_fork: false,
+            is_detailed: false,
         }
     }
 

@@ -1,5 +1,7 @@
 //! From a mined transaction to the trades that it settled and the auction that it names.
 
+use std::sync::Arc;
+
 use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,7 @@ use crate::protocol::contracts::Contract;
 use crate::protocol::events::Trade;
 use crate::protocol::order::{Amounts, Kind};
 use crate::protocol::settle::Prices;
+use crate::protocol::swap_logs::{SwappedPool, swapped_pools};
 use crate::scan::Sighting;
 use crate::wire::transaction::Proof;
 
@@ -137,6 +140,8 @@ pub(crate) struct Settled {
     pub(super) submitter: Address,
     /// The terms are missing where a wrapper hides its call.
     pub(super) trades: Vec<(Trade, Option<Terms>)>,
+    /// Every pool that the transaction swapped through.
+    pub(super) pools: Arc<[SwappedPool]>,
 }
 
 impl Settled {
@@ -172,6 +177,7 @@ impl Settled {
             return Err(Skip::TradeEventMismatch);
         }
         let tx = execution.tx;
+        let pools: Arc<[_]> = swapped_pools(execution.receipt.map_or(&[], |it| &it.logs)).into();
         let settled = |settlement: &Settlement<'_>| Self {
             place: Sighting { block, tx: execution.hash },
             auction: settlement.auction_id(),
@@ -181,6 +187,7 @@ impl Settled {
             is_direct: route.is_direct,
             submitter: tx.to.filter(|to| Contract::at(*to).is_none()).unwrap_or(tx.from),
             trades: with_terms(settlement),
+            pools: Arc::clone(&pools),
         };
         let traded = route.settlements.iter().filter(|it| route.is_direct || !it.trades.is_empty());
         Ok(traded.map(settled).collect())

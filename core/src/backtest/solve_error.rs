@@ -2,17 +2,29 @@
 
 use std::fmt;
 
+use bytes::Bytes;
+
 use super::official::driver::{DESERIALIZE_ERROR, DTO_ERROR, HTTP_ERROR};
 use super::official::report::Rejection;
 use super::row::{Entry, Outcome};
+use crate::text::excerpt;
+
+/// How many characters of an engine's error a row keeps. An archive of responses has the rest.
+const MAX_TEXT: usize = 1000;
+
+/// What an engine wrote, as one line.
+pub(super) fn engine_text(text: &[u8]) -> String {
+    let start = String::from_utf8_lossy(text.get(..8 * MAX_TEXT).unwrap_or(text));
+    excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" "), MAX_TEXT)
+}
 
 /// Why there is no body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum NoAnswer {
     /// The wait ran out.
     Timeout,
-    /// A status other than success.
-    Status(u16),
+    /// A status other than success, and the text that came with it.
+    Status(u16, Bytes),
     /// The response passed the size limit.
     TooLarge,
     /// The connection failed, in the host's words.
@@ -36,7 +48,7 @@ impl SolveError<'_> {
     fn key(self) -> String {
         match self {
             Self::NoAnswer(NoAnswer::Timeout) => "timeout",
-            Self::NoAnswer(NoAnswer::Status(status)) => return format!("http_{status}"),
+            Self::NoAnswer(NoAnswer::Status(status, _)) => return format!("http_{status}"),
             Self::NoAnswer(NoAnswer::TooLarge) => "response_too_large",
             Self::NoAnswer(NoAnswer::Unreachable(_)) => "unreachable",
             Self::Late => "late",
@@ -71,7 +83,12 @@ impl SolveError<'_> {
 
     /// The driver's verdict, where it has no body to read in time.
     pub(super) fn rejection(self) -> Rejection {
-        Rejection::new(self.outcome().1, &self.key(), "")
+        let text = match self {
+            Self::NoAnswer(NoAnswer::Status(_, text)) => engine_text(text),
+            Self::NoAnswer(NoAnswer::Unreachable(cause)) => excerpt(cause, MAX_TEXT),
+            _ => String::new(),
+        };
+        Rejection { detail: text, ..Rejection::new(self.outcome().1, &self.key(), "") }
     }
 }
 

@@ -14,9 +14,9 @@ const SEED: u64 = 0x00c0_ffee;
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub enum Judgement {
-    /// It scores more, beyond chance.
+    /// It gets more, beyond chance.
     Better,
-    /// It scores less, beyond chance.
+    /// It gets less, beyond chance.
     Worse,
     /// The auctions so far do not show either.
     CannotTellYet,
@@ -64,7 +64,11 @@ fn sign_test(ahead: usize, behind: usize) -> f64 {
     (2.0 * tail).min(1.0)
 }
 
-fn bootstrap(differences: &[f64]) -> [f64; 2] {
+/// The 95 % interval of the sum of as many draws as there are `differences`, by resampling them.
+pub(super) fn interval_of_sum(differences: &[f64]) -> [f64; 2] {
+    if differences.iter().all(|it| *it == 0.0) {
+        return [0.0; 2];
+    }
     let mut random = Random(SEED);
     let mut resample = |_| {
         let draws =
@@ -72,9 +76,8 @@ fn bootstrap(differences: &[f64]) -> [f64; 2] {
         draws.sum::<f64>()
     };
     let sums: Sorted = (0..RESAMPLES).map(&mut resample).collect();
-    // Adding zero turns the empty sum's negative zero into a plain one.
     [FALSE_ALARM_RATE / 2.0, 1.0 - FALSE_ALARM_RATE / 2.0]
-        .map(|q| sums.percentile(q).unwrap_or(0.0) + 0.0)
+        .map(|q| sums.percentile(q).unwrap_or(0.0))
 }
 
 /// A difference is claimed only if both tests find it. The sign test is exact, so it bounds the
@@ -82,7 +85,8 @@ fn bootstrap(differences: &[f64]) -> [f64; 2] {
 pub(super) fn test(differences: &[f64]) -> Test {
     let count = |is_counted: fn(&&f64) -> bool| differences.iter().filter(is_counted).count();
     let (ahead, behind) = (count(|it| **it > 0.0), count(|it| **it < 0.0));
-    let (sign_test_p, interval @ [low, high]) = (sign_test(ahead, behind), bootstrap(differences));
+    let (sign_test_p, interval @ [low, high]) =
+        (sign_test(ahead, behind), interval_of_sum(differences));
     let verdict = match sign_test_p < FALSE_ALARM_RATE {
         true if low > 0.0 && ahead > behind => Judgement::Better,
         true if high < 0.0 && behind > ahead => Judgement::Worse,

@@ -1,18 +1,28 @@
 //! Rows added up. It keeps a few numbers of each auction, and no row.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use alloy_primitives::{Address, U256};
 use serde::Serialize;
 
 use super::baseline::EXACT;
+use super::losses::RealLosses;
 use super::meta::Meta;
-use super::numbers::{Counts, tally};
-use super::official::report::Standing;
+use super::numbers::{Counts, sum, tally};
+use super::official::real::RealBid;
+use super::official::report::{Fate, Standing};
 use super::row::{Label, RecordState, Row, Stamp};
 use super::tally::Tally;
+use crate::facts::dollars::Usd;
 use crate::protocol::network::{Env, Network};
-use crate::text::Decimal;
+use crate::protocol::order::OrderUid;
+use crate::scan::Blocks;
+use crate::text::{Decimal, excerpt};
+
+/// The most auctions that a report shows one by one.
+pub(crate) const AUCTIONS_SHOWN: usize = 500;
+/// The most real bids that it shows of each.
+const BIDS_SHOWN: usize = 20;
 
 /// What is kept of one auction.
 #[derive(Clone, Debug)]
@@ -23,6 +33,9 @@ pub(crate) struct Point {
     pub(crate) reference_score: Option<Decimal>,
     pub(crate) quality: &'static str,
     pub(crate) misvalued: bool,
+    pub(crate) usd_per_native: Option<Usd>,
+    /// That of its last settlement.
+    pub(crate) block: u64,
     pub(crate) started: Option<u64>,
     pub(crate) settled: Option<u64>,
     pub(crate) age_hours: Option<f64>,
@@ -59,6 +72,14 @@ struct RunCounts {
     foreign_txs: u64,
 }
 
+/// The real bids of an auction that a report shows.
+#[derive(Clone, Debug)]
+pub(crate) struct Shown {
+    pub(crate) bids: Vec<RealBid>,
+    pub(crate) more_bids: usize,
+    pub(crate) is_unsettled: bool,
+}
+
 /// A later line for the same window replaces an earlier one, as after a resume.
 type WindowKey = (u64, Option<u64>, u64, Option<Stamp>);
 
@@ -73,6 +94,13 @@ pub struct Summary {
     /// Settlements and surplus.
     pub(crate) submitters: BTreeMap<Address, (u64, Decimal)>,
     pub(crate) field: BTreeMap<Address, Standing>,
+    /// Every order that a real settlement of these auctions traded.
+    pub(crate) executed: HashSet<OrderUid>,
+    pub(crate) real_losses: RealLosses,
+    /// By whether a solver won the auction, the winners' score and its id. The last are kept.
+    pub(crate) shown: BTreeMap<(bool, U256, u64), Shown>,
+    /// Auctions that nobody settled, and that were replayed because they were asked for by id.
+    pub(crate) unsettled: u64,
     pub(crate) fee_wei: Decimal,
     pub(crate) trade_exclusions: Counts,
     pub(crate) api_checks: Counts,
@@ -126,7 +154,6 @@ impl Summary {
         if !self.has(row.auction_id) {
             self.add_auction(row);
         }
-        let is_misvalued = row.official.as_ref().is_some_and(|winners| winners.misvalued);
         for (name, entry) in &row.solvers {
             if !self.tally(name).is_some_and(|tally| tally.add(row, entry)) {
                 continue;
@@ -136,10 +163,35 @@ impl Summary {
                     sums.surplus_wei += trade.surplus_wei.0
                 });
             }
-            let scored = entry.official.iter().flat_map(|it| &it.orders).filter(|_| !is_misvalued);
-            for order in scored {
-                self.credit(&order.order, Some(name), |sums| sums.score_wei += order.score_wei.0);
-            }
+        }
+    }
+
+    /// Whether there are solvers, and all their answers were judged by the protocol's rules.
+    pub(crate) fn is_official(&self) -> bool {
+        !self.solvers.is_empty() && self.solvers.iter().all(Tally::is_official)
+    }
+
+    /// The solver of that name, or the only one. The error lists those that there are.
+    pub(crate) fn choose(&self, name: Option<&str>) -> Result<&Tally, String> {
+        let all = &self.solvers;
+        let chosen =
+            all.iter().find(|tally| name.map_or(all.len() == 1, |name| tally.name == name));
+        chosen.ok_or_else(|| {
+            let names: Vec<_> = all.iter().map(|tally| excerpt(&tally.name, 40)).collect();
+            if all.is_empty() { "no solver".to_owned() } else { names.join(", ") }
+        })
+    }
+
+    fn show(&mut self, row: &Row) {
+        let Some(winners) = &row.official else { return };
+        let mut results = row.solvers.iter().filter_map(|(_, entry)| entry.official.as_ref());
+        let key = (results.any(|it| it.outcome == Fate::Won), winners.score_wei.0, row.auction_id);
+        let bids = winners.bids.iter().take(BIDS_SHOWN);
+        let bids: Vec<_> = bids.map(|bid| RealBid { offers: Vec::new(), ..*bid }).collect();
+        let more_bids = winners.more_bids.saturating_add(winners.bids.len() - bids.len());
+        self.shown.insert(key, Shown { bids, more_bids, is_unsettled: row.winner_txs.is_empty() });
+        if self.shown.len() > AUCTIONS_SHOWN {
+            self.shown.pop_first();
         }
     }
 
@@ -159,6 +211,10 @@ impl Summary {
 
     fn add_auction(&mut self, row: &Row) {
         self.points.insert(row.auction_id, Point::of(row));
+        self.executed.extend(row.winner_trades.iter().map(|trade| trade.order.uid));
+        self.real_losses.add(row);
+        self.show(row);
+        self.unsettled += u64::from(row.winner_txs.is_empty() && row.official.is_some());
         self.fee_wei += row.winner_fee_wei.0;
         for tx in &row.winner_txs {
             let (settlements, surplus) = self.submitters.entry(tx.submitter).or_default();
@@ -223,6 +279,11 @@ impl Summary {
         self.venue.as_ref()?.0.parse().ok()
     }
 
+    /// The fingerprints of the settings under which the rows were made.
+    pub(crate) fn fingerprints(&self) -> BTreeSet<&str> {
+        self.stamps.keys().flatten().map(|stamp| stamp.settings.as_str()).collect()
+    }
+
     /// The first block of any window.
     pub fn first_block(&self) -> Option<u64> {
         self.windows.values().map(|meta| meta.from_block).min()
@@ -238,6 +299,19 @@ impl Summary {
         let runs = self.stamps.keys().chain(self.windows.values().map(|meta| &meta.run));
         let last = runs.flatten().max_by_key(|stamp| (stamp.window.1, stamp.cycle))?;
         Some((last, self.windows.values().any(|it| it.run.as_ref() == Some(last) && !it.partial)))
+    }
+
+    /// How many blocks were covered in full; `None` if a window is unfinished, or rows are missing.
+    pub(crate) fn blocks_covered(&self) -> Option<u64> {
+        let windows = || self.windows.values();
+        let is_closed = |stamp: &Option<Stamp>| windows().any(|meta| meta.run == *stamp);
+        let is_whole = windows().all(|meta| !meta.partial)
+            && self.stamps.keys().next_back().is_none_or(is_closed)
+            && self.rows_read >= sum(windows().map(|meta| meta.rows));
+        let blocks = Blocks::joined(windows().map(|meta| Blocks(meta.from_block, meta.to_block)));
+        let gaps = Blocks::joined(windows().flat_map(|meta| meta.failed_ranges.iter().copied()));
+        let count = |ranges: Vec<Blocks>| sum(ranges.into_iter().map(|range| range.count()));
+        count(blocks).checked_sub(count(gaps)).filter(|blocks| is_whole && *blocks > 0)
     }
 
     /// All windows as one, and what is missing from them.
@@ -284,6 +358,8 @@ impl Point {
                 .find(|it| *it == row.baseline_quality)
                 .unwrap_or("unknown"),
             misvalued: row.official.as_ref().is_some_and(|winners| winners.misvalued),
+            usd_per_native: row.official.as_ref().and_then(|winners| winners.usd_per_native),
+            block: row.settlement_block,
             started: row.auction_start_ts.flatten(),
             settled: row.block_ts,
             age_hours: row.age_hours,

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, U256};
 use serde::Serialize;
 
-use super::numbers::{Counts, Signed, tally, tally_all};
+use super::judged::Judged;
+use super::numbers::{Counts, tally, tally_all};
+use super::official::driver::CUSTOM_ERROR;
 use super::official::report::{Fate, FeeSource, Official, OrderResult};
 use super::row::{Entry, Fairness, Outcome, Row};
 use crate::text::Decimal;
@@ -19,8 +21,6 @@ const EXAMPLES_KEPT: usize = 24;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Attempt {
     pub(crate) surplus: U256,
-    /// `None` in a row of cow-backtester.
-    pub(crate) score: Option<U256>,
     pub(crate) is_answered: bool,
     pub(crate) has_bid: bool,
     pub(crate) is_flagged: bool,
@@ -55,12 +55,10 @@ pub(crate) struct Claims {
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Rulings {
-    /// Auctions by outcome.
-    pub(crate) outcomes: BTreeMap<Fate, u64>,
-    /// Auctions lost to a bid of the very same score.
-    pub(crate) ties: u64,
     /// Answers that came in time and as a list of solutions, yet that the driver refuses.
     pub(crate) rejected: u64,
+    /// Answers that were the engine's own, well-formed `error`.
+    pub(crate) declined: u64,
     /// Auctions with a solution that the driver keeps.
     pub(crate) valid: u64,
     pub(crate) solutions: u64,
@@ -74,20 +72,15 @@ pub(crate) struct Rulings {
     pub(crate) orders_without_policies: u64,
     /// Executed orders that only a solution past the driver's limit would have filled.
     pub(crate) orders_not_proposed: u64,
-    pub(crate) won_score_wei: Decimal,
-    /// Over the wins whose cap is known.
-    pub(crate) reward_wei: Signed,
-    pub(crate) wins_without_cap: u64,
-    pub(crate) uncapped_reward_wei: Signed,
-    pub(crate) penalty_at_stake_wei: Decimal,
     /// For each kind of fault, the first auction that showed it and what was wrong.
     pub(crate) examples: BTreeMap<String, (u64, String)>,
-    pub(crate) largest_losses: Vec<Loss>,
+    /// Those on which the solver bid come first.
+    pub(crate) largest_losses: Vec<LargestLoss>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct Loss {
+pub(crate) struct LargestLoss {
     pub(crate) auction_id: u64,
     pub(crate) result: OrderResult,
 }
@@ -102,10 +95,22 @@ pub(crate) struct Shares {
     pub(crate) field: BTreeMap<Address, f64>,
 }
 
+/// Auctions that were answered with no solution, by what may have kept the engine from bidding.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Silences {
+    pub(crate) all: u64,
+    pub(crate) without_pools: u64,
+    /// Some of their orders had expired by the clock, and were not extended.
+    pub(crate) with_expired_orders: u64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
     pub(crate) name: String,
     pub(crate) attempts: BTreeMap<u64, Attempt>,
+    /// Without the rows of cow-backtester.
+    pub(crate) judged: BTreeMap<u64, Judged>,
+    pub(crate) silences: Silences,
     /// The driver's label, then the reason.
     pub(crate) errors: BTreeMap<String, Counts>,
     pub(crate) claims: Claims,
@@ -123,10 +128,12 @@ impl Tally {
         if self.attempts.contains_key(&row.auction_id) {
             return false;
         }
-        let is_answered = entry.solve_error.is_none();
+        let rejection = entry.official.as_ref().and_then(|official| official.rejection.as_ref());
+        // A row counts it as a failure, as cow-backtester does, but it is an answer with no bid.
+        let is_declined = rejection.is_some_and(|it| it.driver_result == CUSTOM_ERROR);
+        let is_answered = entry.solve_error.is_none() || is_declined;
         let attempt = Attempt {
             surplus: entry.best_surplus_wei.unwrap_or_default().0,
-            score: entry.official.as_ref().map(|official| official.score_wei.0),
             is_answered,
             has_bid: entry.n_solutions > Some(0),
             is_flagged: !entry.flags.is_empty(),
@@ -134,7 +141,9 @@ impl Tally {
         };
         self.attempts.insert(row.auction_id, attempt);
         self.claims.add(row, entry, attempt);
-        let rejection = entry.official.as_ref().and_then(|official| official.rejection.as_ref());
+        if is_answered && !attempt.has_bid {
+            self.silences.add(row);
+        }
         let official = rejection.map(|it| (it.driver_result.as_str(), it.reason.as_str()));
         if let Some((label, reason)) =
             official.or(entry.driver_result.as_deref().zip(entry.error_key()))
@@ -142,7 +151,9 @@ impl Tally {
             tally(self.errors.entry(label.to_owned()).or_default(), reason, 1);
         }
         if let Some(official) = &entry.official {
-            self.rulings.add(row.auction_id, official, is_answered);
+            self.rulings.declined += u64::from(is_declined);
+            self.rulings.add(row.auction_id, official, is_answered && !is_declined);
+            self.judged.insert(row.auction_id, Judged::of(row, entry, official));
             self.shares.add(official);
         }
         true
@@ -150,7 +161,16 @@ impl Tally {
 
     /// Whether every answer was judged by the protocol's rules, which cow-backtester's were not.
     pub(crate) fn is_official(&self) -> bool {
-        self.attempts.values().all(|attempt| attempt.score.is_some())
+        self.judged.len() == self.attempts.len()
+    }
+}
+
+impl Silences {
+    pub(super) fn add(&mut self, row: &Row) {
+        let has_expired = row.expired_orders_pct > Some(0.0) && row.validto_clamped == 0;
+        self.all += 1;
+        self.without_pools += u64::from(row.body_pools == Some(0));
+        self.with_expired_orders += u64::from(has_expired);
     }
 }
 
@@ -182,7 +202,6 @@ impl Claims {
 
 impl Rulings {
     fn add(&mut self, auction_id: u64, official: &Official, is_answered: bool) {
-        *self.outcomes.entry(official.outcome).or_default() += 1;
         self.rejected += u64::from(is_answered && official.rejection.is_some());
         self.valid += u64::from(official.n_valid > 0);
         add(&mut self.solutions, Some(official.n_solutions));
@@ -191,15 +210,6 @@ impl Rulings {
         tally_all(&mut self.dropped, &official.dropped);
         tally_all(&mut self.proofs, &official.proofs);
         official.not_simulated.iter().for_each(|reason| tally(&mut self.not_simulated, reason, 1));
-        if let Some(win) = &official.win {
-            self.won_score_wei += win.score_wei.0;
-            self.reward_wei.0 =
-                self.reward_wei.0.saturating_add(win.reward_wei.unwrap_or_default().0);
-            self.wins_without_cap += u64::from(win.reward_wei.is_none());
-            self.uncapped_reward_wei.0 =
-                self.uncapped_reward_wei.0.saturating_add(win.uncapped_reward_wei.0);
-            self.penalty_at_stake_wei += win.penalty_at_stake_wei.0;
-        }
         let faults =
             official.solutions.iter().filter_map(|it| it.reason.as_ref().zip(it.detail.as_ref()));
         let rejection = official.rejection.iter().filter(|it| !it.detail.is_empty());
@@ -213,22 +223,18 @@ impl Rulings {
 
     fn add_orders(&mut self, auction_id: u64, official: &Official) {
         let orders = || official.orders.iter();
-        let is_level = |it: &OrderResult| {
-            it.outcome == Fate::Lost && it.behind_wei == Some(Decimal::default())
-        };
-        self.ties += u64::from(official.outcome == Fate::Lost && orders().any(is_level));
         let unknown = orders().filter(|order| order.fee_policies == Some(FeeSource::Unknown));
         self.orders_without_policies += unknown.count() as u64;
         self.orders_not_proposed +=
             orders().filter(|it| it.outcome == Fate::NotProposed).count() as u64;
         let lost = orders().filter(|order| order.behind_wei > Some(Decimal::default()));
-        self.largest_losses.extend(lost.map(|result| Loss { auction_id, result: result.clone() }));
-        self.largest_losses.sort_by_key(|loss| std::cmp::Reverse(loss.result.behind_wei));
+        self.largest_losses
+            .extend(lost.map(|result| LargestLoss { auction_id, result: result.clone() }));
+        self.largest_losses.sort_by_key(|LargestLoss { result, auction_id }| {
+            let has_bid = matches!(result.outcome, Fate::Lost | Fate::Filtered);
+            (std::cmp::Reverse((has_bid, result.behind_wei)), *auction_id)
+        });
         self.largest_losses.truncate(LOSSES_KEPT);
-    }
-
-    pub(crate) fn auctions(&self, outcome: Fate) -> u64 {
-        self.outcomes.get(&outcome).copied().unwrap_or_default()
     }
 }
 

@@ -36,6 +36,12 @@ impl Usd {
         Self(self.0.saturating_abs())
     }
 
+    /// The worth of `wei`, if one coin is worth this much.
+    pub(crate) fn for_wei(self, wei: impl Atoms) -> Option<Self> {
+        let micros = U256::from(u128::try_from(self.0).ok()?);
+        DollarRate { micros, per_atoms: E18, source: DollarSource::AuctionPrice }.value(wei)
+    }
+
     /// For charts and shares.
     pub(crate) fn to_f64(self) -> f64 {
         self.0 as f64 / MICROS_PER_DOLLAR as f64

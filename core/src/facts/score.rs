@@ -8,7 +8,6 @@ use super::policies::{Candidate, Candidates, PolicySource};
 use super::score_search::{Fit, SUMS_PER_BID, search};
 use crate::protocol::eras::Era;
 use crate::protocol::fee_schedule::{FeeRule, Policies};
-use crate::protocol::math::Rounding;
 use crate::protocol::network::Network;
 use crate::protocol::order::{Amounts, Order, OrderUid};
 use crate::protocol::score::{Fill, ScoreRule, total};
@@ -289,14 +288,17 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// A fill's score in wei under some policies and today's arithmetic, and the fees that are part of it.
+/// A fill's score in wei under some policies, and the fees that are part of it. `price` is that of
+/// the rule's priced token.
 pub(crate) fn score_under(
+    rule: ScoreRule,
     fill: &Fill,
     policies: &Policies,
-    buy_price: U256,
+    price: U256,
 ) -> Result<(U256, Fees), NotComputable> {
-    let fees = Fees::read_back(fill, policies, Rounding::Nearest)?;
-    Ok((fill.score(fees.total, buy_price)?, fees))
+    let fees = Fees::read_back(fill, policies, rule.rounding)?;
+    let amounts: Vec<U256> = fees.charged.iter().map(|(_, amount)| *amount).collect();
+    Ok((rule.score(fill, &amounts, price)?, fees))
 }
 
 /// The record's bids on one order alone, each with its score. Such a score tests a list of policies.

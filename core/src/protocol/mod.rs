@@ -21,6 +21,7 @@ pub(crate) mod reward;
 pub(crate) mod score;
 pub(crate) mod settle;
 pub(crate) mod signature;
+pub(crate) mod swap_logs;
 pub(crate) mod twap;
 pub(crate) mod winners;
 

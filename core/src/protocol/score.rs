@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, U256};
 
 use super::math::{self, MathError, Rounding, mul_div_down, mul_div_up};
-use super::order::{Amounts, Kind, Order};
+use super::order::{Amounts, Kind, Order, Pair};
 
 /// One execution of an order. Surplus and protocol fees are counted in its surplus token: the buy
 /// token of a sell order, the sell token of a buy order.
@@ -85,7 +85,12 @@ impl ScoreRule {
 
     /// The token at whose price an order is scored.
     pub(crate) fn priced_token(self, order: &Order) -> Address {
-        if self.has_cip_65 { order.buy_token } else { order.surplus_token() }
+        self.priced_side(order.pair(), order.kind)
+    }
+
+    /// The same for any order of this pair and kind.
+    pub(crate) fn priced_side(self, pair: Pair, kind: Kind) -> Address {
+        if self.has_cip_65 { pair.buy } else { pair.surplus_token(kind) }
     }
 
     /// The score in wei of a fill that paid `fees`, at the `price` of its [`Self::priced_token`].

@@ -188,7 +188,7 @@ impl Report {
         facts
     }
 
-    fn document(&self) -> Document {
+    pub(super) fn document(&self) -> Document {
         let verdict = Block::verdict(tone(self.overall), self.overall.name(), self.headline());
         let warnings =
             self.warnings().into_iter().map(|it| Block::warning(format!("Warning: {it}.")));

@@ -48,15 +48,17 @@ impl Output {
 
 /// Outcomes that need rivals, a simulation or CoW's API, none of which a response's check has.
 const ONLY_IN_BACKTESTS: &[&str] =
-    &["won", "lost", "simulated", "published", "confirmed", "derived"];
+    &["won", "lost", "already_won", "simulated", "published", "confirmed", "derived"];
 
 /// Every kind of JSON that cowitness writes.
 pub fn outputs() -> Vec<Output> {
     vec![
         output::<auction::Report>("auction-audit", "AuctionAudit"),
+        output::<backtest::AuctionReplay>("auction-replay", "AuctionReplay"),
         output::<AuditLine>("audit-line", "AuditLine"),
         output::<BacktestLine>("backtest-line", "BacktestLine"),
         output::<backtest::Comparison>("backtest-comparison", "BacktestComparison"),
+        output::<backtest::Losses>("backtest-losses", "BacktestLosses"),
         output::<runs::batch::Summary>("batch-summary", "BatchSummary"),
         output::<certify::Bundle>("bundle", "Bundle"),
         output::<certify::Certificate>("certificate", "Certificate"),

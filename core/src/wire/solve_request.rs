@@ -46,6 +46,8 @@ struct Index {
     tokens: HashMap<Address, Span>,
     /// Each pool's id, and the pool.
     pools: Vec<(Span, Span)>,
+    pool_addresses: Vec<Span>,
+    gas_price: Option<U256>,
     jit_owners: Vec<Address>,
     has_orders: bool,
     first_without_uid: Option<usize>,
@@ -64,6 +66,7 @@ impl Index {
     fn note(&mut self, json: &[u8], Place { depth, section, key, span }: Place<'_>) {
         match (depth, section, key) {
             (3, "orders", "uid") | (3, "liquidity", "id") => self.open_id = Some(span),
+            (3, "liquidity", "address") => self.pool_addresses.push(span),
             (3, "orders", "validTo") => self.open_expiry = Some(span),
             (2, "orders", _) => self.note_order(json, span),
             (2, "liquidity", _) => self.pools.extend(self.open_id.take().map(|id| (id, span))),
@@ -72,6 +75,9 @@ impl Index {
                 self.jit_owners.extend(parse::<Address>(json, &span));
             }
             (1, "id", _) => self.id = parse(json, &span).and_then(Number::small),
+            (1, "effectiveGasPrice", _) => {
+                self.gas_price = parse(json, &span).map(|Number(wei)| wei)
+            }
             (1, "deadline", _) => self.deadline = Some(span),
             (1, "orders", _) => self.has_orders = json.get(span.start) == Some(&b'['),
             (0, ..) => self.opening = span.start + 1,
@@ -160,6 +166,22 @@ impl Body {
         Some(parse(&self.json, span).unwrap_or_else(Pool::unreadable))
     }
 
+    pub(crate) fn pool_count(&self) -> usize {
+        self.index.pools.len()
+    }
+
+    pub(crate) fn has_pool_at(&self, address: Address) -> bool {
+        let quoted = format!("\"{address:#x}\"");
+        let mut listed =
+            self.index.pool_addresses.iter().filter_map(|span| self.json.get(span.clone()));
+        listed.any(|text| text.eq_ignore_ascii_case(quoted.as_bytes()))
+    }
+
+    /// The price of gas that the driver told its engine to reckon with, in wei.
+    pub(crate) fn gas_price(&self) -> Option<U256> {
+        self.index.gas_price
+    }
+
     /// Whether this owner's just-in-time orders score.
     pub(crate) fn captures_surplus(&self, owner: Address) -> bool {
         self.index.jit_owners.contains(&owner)
@@ -208,6 +230,7 @@ impl Body {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Token {
     pub(crate) symbol: Maybe<String>,
+    pub(crate) decimals: Maybe<u8>,
     pub(crate) reference_price: Maybe<Number>,
     /// What the settlement contract holds.
     pub(crate) available_balance: Maybe<Number>,

@@ -11,7 +11,7 @@ use super::route::{Backing, Route};
 use crate::backtest::market::Market;
 use crate::backtest::row::Label;
 use crate::facts::fees::Fees;
-use crate::facts::score::score_under;
+use crate::facts::not_computable::NotComputable;
 use crate::protocol::math::{self, MathError};
 use crate::protocol::order::{Amounts, Kind};
 use crate::protocol::score::{Fill, total};
@@ -104,11 +104,13 @@ fn price(market: &Market<'_>, trade: &ChargedLeg) -> Result<Priced, Fault> {
         return Err(("limit_after_fees", format!("{}, too little to pay the volume fee", gives())));
     }
     let (score, fees) = if leg.scores {
-        let token = leg.order.buy_token;
-        let missing = || ("no_reference_price", format!("{} has none", market.symbol(token)));
-        let price = market.price(token).ok_or_else(missing)?;
-        let (score, fees) = score_under(&fill, &terms.policies, price)
-            .map_err(|_| ("unscorable", "its score has no value".to_owned()))?;
+        let fault = |cause| match cause {
+            NotComputable::NoPrice(token) => {
+                ("no_reference_price", format!("{} has none", market.symbol(token)))
+            }
+            _ => ("unscorable", "its score has no value".to_owned()),
+        };
+        let (score, fees) = market.score(&fill, leg.pair(), &terms.policies).map_err(fault)?;
         (Some(score), fees)
     } else {
         (None, Fees::NONE)

@@ -49,6 +49,7 @@ pub(super) fn shares<'a>(
         let all = ours + best.values().sum::<f64>();
         if all > 0.0 {
             terms.shares += ours / all;
+            terms.by_order.insert(uid, round(ours / all, 6));
             terms.orders_bid += u32::from(ours > 0.0);
             terms.estimated |= trades().any(|trade| trade.source == FeeSource::Unknown);
             for (solver, surplus) in best {

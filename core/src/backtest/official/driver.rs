@@ -20,7 +20,7 @@ use crate::wire::solve_response::{
 pub(crate) const HTTP_ERROR: &str = "SolverHttpError";
 pub(crate) const DESERIALIZE_ERROR: &str = "SolverDeserializeError";
 pub(crate) const DTO_ERROR: &str = "SolverDtoError";
-const CUSTOM_ERROR: &str = "SolverCustomError";
+pub(crate) const CUSTOM_ERROR: &str = "SolverCustomError";
 
 /// One trade of a solution, tied to its order.
 #[derive(Clone)]

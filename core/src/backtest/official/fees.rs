@@ -9,7 +9,7 @@ use super::report::FeeSource;
 use crate::backtest::facts::{Listing, Listings};
 use crate::backtest::market::Market;
 use crate::facts::policies::{Candidate, Candidates, PolicySource};
-use crate::facts::score::{lone_bids, score_under};
+use crate::facts::score::lone_bids;
 use crate::protocol::fee_schedule::Policies;
 use crate::protocol::fees::{Policy, presented_limits};
 use crate::protocol::order::OrderUid;
@@ -98,11 +98,8 @@ impl<'a> FeeBook<'a> {
             })?;
             return Some(OrderPolicies { source: FeeSource::Derived, policies });
         }
-        let price = market.price(order.buy_token)?;
         let gives_a_score = |policies: &Policies| {
-            bids.iter().any(|(fill, recorded)| {
-                score_under(fill, policies, price).is_ok_and(|(score, _)| score == *recorded)
-            })
+            bids.iter().any(|bid| market.reproduces(bid, order.pair(), policies))
         };
         // Fees only add to a score, so one that equals the surplus proves that there were none.
         let free = || Some(Policies::NONE).filter(gives_a_score);

@@ -7,6 +7,7 @@ use alloy_primitives::{Address, U256};
 use super::consistency;
 use super::fees::FeeBook;
 use super::ledger::{Precedent, rate};
+use super::real;
 use super::report::{FeeSource, Standing, Winners, WonOrder};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::{Market, UNKNOWN_SIZE};
@@ -14,7 +15,6 @@ use crate::backtest::row::{Label, WinnerTx};
 use crate::facts::fast_path::FastPath;
 use crate::facts::field::{self, Rival, RivalOrder};
 use crate::facts::replay::{pair_of, replay_in};
-use crate::facts::score::score_under;
 use crate::facts::win::Landing;
 use crate::protocol::math::wide_mul_div_down;
 use crate::protocol::order::{Kind, OrderUid};
@@ -27,7 +27,9 @@ const MISVALUED: f64 = 2.0;
 
 /// The record's bids in their order of rank; `None` without a record that can be replayed.
 pub(super) fn rivals<'a>(book: &FeeBook<'a>) -> Option<Vec<Rival<'a>>> {
-    let replay = replay_in(book.market.record?, book.market.era, FastPath::No).ok()?;
+    // A score that its solver chose is net of gas and risk, and so no match for a computed one.
+    let record = book.market.record.filter(|it| !it.has_chosen_scores(book.market.era))?;
+    let replay = replay_in(record, book.market.era, FastPath::No).ok()?;
     Some(field::rivals(&replay, |_, solution| scoring_orders(book, &solution.orders)))
 }
 
@@ -43,7 +45,7 @@ fn scoring_orders(book: &FeeBook<'_>, orders: &[BidOrder]) -> Vec<RivalOrder> {
         // A bid's only order gets the whole recorded score, so its policies are not needed.
         let known = shown.filter(|_| orders.len() > 1).map(|shown| book.policies(&shown));
         let score = known.as_ref().and_then(|known| {
-            let (score, _) = score_under(&fill?, &known.policies, market.price(pair.buy)?).ok()?;
+            let (score, _) = market.score(&fill?, pair, &known.policies).ok()?;
             Some(score)
         });
         let is_exact = score.is_some() && known.is_some_and(|it| it.source != FeeSource::Unknown);
@@ -86,23 +88,32 @@ impl Precedent {
     }
 }
 
+/// The label of an order in a real bid, whether or not it was executed.
+pub(super) fn label_of(market: &Market<'_>, won: &[Won], order: &RivalOrder) -> Label {
+    let RivalOrder { uid, pair, fill, .. } = *order;
+    match (won.iter().find(|won| won.label.uid == uid), fill) {
+        (Some(won), _) => won.label.clone(),
+        (None, Some(fill)) => {
+            market.label(uid, pair, fill.kind, fill.executed.fixed_side(fill.kind))
+        }
+        (None, None) => Label { uid, pair: market.pair_name(pair), size: UNKNOWN_SIZE.into() },
+    }
+}
+
 pub(super) fn winners(
     market: &Market<'_>,
     won: &[Won],
     txs: &[WinnerTx],
     rivals: Option<&[Rival<'_>]>,
 ) -> Winners {
-    let label = |order: &RivalOrder| match won.iter().find(|won| won.label.uid == order.uid) {
-        Some(won) => won.label.clone(),
-        None => {
-            Label { uid: order.uid, pair: market.pair_name(order.pair), size: UNKNOWN_SIZE.into() }
-        }
-    };
     let recorded = rivals.into_iter().flatten().filter(|rival| rival.solution.is_winner);
     let recorded = recorded.flat_map(|rival| {
         let solver = rival.bid.solver;
-        let describe =
-            move |it| WonOrder { order: label(it), solver, score_wei: Decimal(it.score) };
+        let describe = move |it| WonOrder {
+            order: label_of(market, won, it),
+            solver,
+            score_wei: Decimal(it.score),
+        };
         rival.orders.iter().map(describe)
     });
     let mut orders: Vec<WonOrder> = recorded.collect();
@@ -114,7 +125,14 @@ pub(super) fn winners(
         }));
     }
     let is_misvalued = |won: &Won| market.value_ratio(won.pair, won.executed) > Some(MISVALUED);
+    let all_bids = rivals.unwrap_or(&[]);
+    let bids = real::bids(market, all_bids, &orders);
     Winners {
+        more_bids: all_bids.len() - bids.len(),
+        bids,
+        self_address: market.settings.self_address,
+        routes: real::routes(market, won),
+        usd_per_native: market.usd_per_native(),
         score_wei: Decimal(winners_score(market, won)),
         from_record: published_score(market).is_some(),
         misvalued: won.iter().any(is_misvalued),

@@ -12,13 +12,17 @@ mod fees;
 mod field;
 pub(crate) mod ledger;
 mod merge;
+pub(crate) mod orders;
 mod probe;
 mod published;
+pub(crate) mod real;
 pub(crate) mod report;
 mod rerun;
 mod route;
 mod simulate;
+pub(crate) mod steps;
 mod swaps;
+mod takings;
 
 use std::collections::BTreeSet;
 
@@ -69,6 +73,16 @@ impl Review {
             Ok(converted) => Self { converted, ..Self::default() },
             Err(rejection) => Self::rejected(rejection),
         }
+    }
+
+    /// Adds the words of an answer that is nothing the driver knows, such as a crash's message.
+    pub(super) fn quoting(mut self, text: &str) -> Self {
+        let is_unreadable = |it: &&mut Rejection| it.driver_result == driver::DESERIALIZE_ERROR;
+        if let Some(rejection) = self.report.rejection.as_mut().filter(is_unreadable) {
+            rejection.detail +=
+                &format!("; it answered: {}", if text.is_empty() { "nothing" } else { text });
+        }
+        self
     }
 
     /// The traded orders whose fee policies only their listing can tell.
@@ -169,13 +183,24 @@ impl Review {
         if market.settings.simulate {
             self.doubt_unsimulated(room);
         }
-        let Self { candidates, dropped, mut report, .. } = self;
+        let Self { mut candidates, dropped, mut report, .. } = self;
+        for (position, candidate) in candidates.iter_mut().enumerate() {
+            candidate.result.declared_gas = candidate.solution.gas;
+            if market.settings.is_detailed && position < MAX_IN_A_ROW {
+                candidate.result.route = steps::describe(market, candidate);
+            }
+        }
         let proposals = candidates.iter().filter(|it| is_sound(&it.result)).take(room).collect();
         let rerun = Rerun::run(market, rivals, proposals);
         report.score_wei = Decimal(rerun.score());
         report.win = rerun.win();
         report.consistency = rerun.consistency(won);
-        report.orders = rerun.orders(won);
+        report.rank = rerun.rank();
+        report.orders = rerun.orders(won, &candidates);
+        for order in &mut report.orders {
+            let shares = report.consistency.as_ref().map(|terms| &terms.by_order);
+            order.share = shares.and_then(|it| it.get(&order.order.uid).copied()).unwrap_or(0.0);
+        }
         report.n_valid = candidates.len() as u64;
         let reasons = candidates.iter().filter_map(|it| it.result.reason.as_deref());
         report.implausible = reasons.filter(|it| *it == ledger::IMPLAUSIBLE).count() as u64;

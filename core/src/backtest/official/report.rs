@@ -5,8 +5,12 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, B256, Bytes};
 use serde::{Deserialize, Serialize};
 
+use super::orders::{Gap, Offer};
+use super::real::{RealBid, WinnerRoute};
+use super::steps::RouteStep;
 use crate::backtest::numbers::{Counts, Signed};
 use crate::backtest::row::{Label, is_default};
+use crate::facts::dollars::Usd;
 use crate::text::Decimal;
 
 /// The real winners, by the protocol's score.
@@ -24,6 +28,20 @@ pub(crate) struct Winners {
     pub(crate) orders: Vec<WonOrder>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) field: BTreeMap<Address, Standing>,
+    /// The record's bids in their order of rank. Beside an engine, only the best are listed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) bids: Vec<RealBid>,
+    /// How many are not listed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) more_bids: usize,
+    /// The run's `--self-address`, all of whose bids are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) self_address: Option<Address>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) routes: Vec<WinnerRoute>,
+    /// The worth of the chain's coin, by the auction's price of a stablecoin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) usd_per_native: Option<Usd>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,6 +86,8 @@ pub(crate) enum Fate {
     NoBid,
     /// The driver refuses the whole answer, or none came.
     Rejected,
+    /// It bid only on orders that it won in earlier auctions. Only a total has this, and no row.
+    AlreadyWon,
 }
 
 impl Fate {
@@ -82,6 +102,7 @@ impl Fate {
             Self::Dropped => "dropped by the driver",
             Self::NoBid => "no bid",
             Self::Rejected => "failed or rejected",
+            Self::AlreadyWon => "already won",
         }
     }
 }
@@ -151,6 +172,9 @@ pub(crate) struct Official {
     /// Why a simulation that was asked for did not take place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) not_simulated: Option<String>,
+    /// The place of its best proposal among the real bids, from 1, as the protocol ranks them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rank: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) win: Option<Win>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -176,7 +200,7 @@ pub(crate) struct Rejection {
 }
 
 /// What a win is worth. The production calculation is not public, so these are estimates.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Win {
     pub(crate) score_wei: Decimal,
@@ -186,6 +210,33 @@ pub(crate) struct Win {
     pub(crate) reward_wei: Option<Signed>,
     /// What failing to settle would cost.
     pub(crate) penalty_at_stake_wei: Decimal,
+    /// `None` unless it was simulated or declared.
+    #[serde(default)]
+    pub(crate) gas: Option<u64>,
+    #[serde(default)]
+    pub(crate) gas_source: Option<GasSource>,
+    /// That gas at the body's `effectiveGasPrice`.
+    #[serde(default)]
+    pub(crate) gas_cost_wei: Option<Decimal>,
+    /// The solver's own fees, at the auction's prices of their tokens.
+    #[serde(default)]
+    pub(crate) network_fee_wei: Option<Decimal>,
+    /// What its simulated route fell short of its prices, which the solver pays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) slippage_wei: Option<Decimal>,
+    /// The reward and the fees, less gas and slippage, if it settles in time.
+    #[serde(default)]
+    pub(crate) net_wei: Option<Signed>,
+}
+
+/// How a win's gas is known, from the more to the less certain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) enum GasSource {
+    Simulated,
+    /// The solution's own `gas`.
+    Declared,
 }
 
 /// The terms of the consistency metric with the solver in the field.
@@ -199,6 +250,9 @@ pub(crate) struct Consistency {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) estimated: bool,
     pub(crate) field: BTreeMap<Address, f64>,
+    /// The parts of `shares`, which a row has with each order.
+    #[serde(skip)]
+    pub(super) by_order: BTreeMap<crate::OrderUid, f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -222,6 +276,22 @@ pub(crate) struct OrderResult {
     /// The same on this order alone, where that bid holds it too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) behind_on_order_wei: Option<Signed>,
+    /// `None` if it was not proposed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) offer: Option<Offer>,
+    /// `None` unless a bid kept the proposal from winning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) gap: Option<Gap>,
+    /// Its part of the entry's consistency `shares`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) share: f64,
+    /// The pools of the real winner's route that the solver's solutions for this order name too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schemas", schemars(with = "Vec<crate::schemas::Hex>"))]
+    pub(crate) pools_shared: Vec<Bytes>,
+    /// Those solutions have calls of their own, which may reach other pools without naming them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) has_custom_route: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -252,6 +322,12 @@ pub(crate) struct SolutionResult {
     pub(crate) trades: Vec<TradeResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) simulation: Option<Simulated>,
+    /// The solution's own `gas`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) declared_gas: Option<u64>,
+    /// Only the replay of a single auction has it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) route: Vec<RouteStep>,
     #[serde(skip)]
     pub(super) uids: Vec<crate::OrderUid>,
 }

@@ -6,10 +6,9 @@ use alloy_primitives::U256;
 
 use super::candidate::{Candidate, Priced};
 use super::consistency;
-use super::report::{Consistency, Fate, FeeSource, OrderResult, Win};
+use super::report::{Consistency, Fate, FeeSource, Win};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::Market;
-use crate::backtest::numbers::Signed;
 use crate::facts::field::Rival;
 use crate::facts::penalty_cap::PenaltyCap;
 use crate::facts::reward::{RewardDoubt, RewardInputs, RewardedWin, protocol_fee, sum};
@@ -22,18 +21,19 @@ use crate::text::Decimal;
 
 /// The winners of an auction in which the solver takes part.
 pub(super) struct Rerun<'a> {
-    market: &'a Market<'a>,
+    pub(super) market: &'a Market<'a>,
     /// `None` without a record, when the proposals meet only each other.
-    rivals: Option<Vec<&'a Rival<'a>>>,
+    pub(super) rivals: Option<Vec<&'a Rival<'a>>>,
+    pub(super) rule: SelectionRule,
     proposals: Vec<&'a Candidate>,
     /// The rivals' bids, then the proposals, so that a tie goes against the solver.
-    bids: Vec<Bid>,
-    baselines: Baselines,
-    ranking: Ranking,
+    pub(super) bids: Vec<Bid>,
+    pub(super) baselines: Baselines,
+    pub(super) ranking: Ranking,
     /// By index into `bids`.
     fates: Vec<Placement>,
     /// The proposals that would win together if nobody else bid.
-    counted: BTreeSet<usize>,
+    pub(super) counted: BTreeSet<usize>,
 }
 
 impl<'a> Rerun<'a> {
@@ -59,11 +59,16 @@ impl<'a> Rerun<'a> {
         let real_winners = all.iter().filter(|rival| rival.solution.is_winner).count();
         let max_winners = market.settings.limits.max_winners.max(real_winners);
         let rules = Rules { max_winners, ..Rules::of(market.network) };
-        let ranking = rules.rank(&bids, is_filtered);
-        let counted = rules.rank(&ours, |_, bid| baselines.shortfall(bid).is_some());
+        let (ranking, counted) = if rule.has_fairness_filter() {
+            let is_unfair = |_, bid: &Bid| baselines.shortfall(bid).is_some();
+            (rules.rank(&bids, is_filtered), rules.rank(&ours, is_unfair))
+        } else {
+            (rules.rank_for_one_winner(&bids), rules.rank_for_one_winner(&ours))
+        };
         Self {
             market,
             rivals: field.map(|_| rivals),
+            rule,
             proposals,
             bids,
             baselines,
@@ -73,16 +78,16 @@ impl<'a> Rerun<'a> {
         }
     }
 
-    fn rivals(&self) -> &[&'a Rival<'a>] {
+    pub(super) fn rivals(&self) -> &[&'a Rival<'a>] {
         self.rivals.as_deref().unwrap_or_default()
     }
 
     /// Each proposal with its place in the auction.
-    fn own(&self) -> impl Iterator<Item = (&'a Candidate, Placement)> {
+    pub(super) fn own(&self) -> impl Iterator<Item = (&'a Candidate, Placement)> {
         self.proposals.iter().copied().zip(self.fates.iter().copied().skip(self.rivals().len()))
     }
 
-    fn outcome(&self, fate: Placement) -> Fate {
+    pub(super) fn outcome(&self, fate: Placement) -> Fate {
         match fate {
             Placement::Filtered => Fate::Filtered,
             _ if self.rivals.is_none() => Fate::Proposed,
@@ -98,63 +103,6 @@ impl<'a> Rerun<'a> {
 
     pub(super) fn score(&self) -> U256 {
         total(self.counted.iter().filter_map(|index| Some(self.proposals.get(*index)?.bid.score)))
-    }
-
-    /// Each order that was proposed or really executed, under the best proposal that holds it.
-    pub(super) fn orders(&self, won: &[Won]) -> Vec<OrderResult> {
-        let mut results = Vec::new();
-        for (index, (proposal, fate)) in self.own().enumerate() {
-            for trade in proposal.trades.iter().filter(|trade| trade.score.is_some()) {
-                let score = trade.score.filter(|_| self.counted.contains(&index));
-                let mut result = OrderResult {
-                    order: trade.label.clone(),
-                    outcome: self.outcome(fate),
-                    score_wei: Decimal(score.unwrap_or_default()),
-                    fee_policies: Some(trade.source),
-                    lost_to: None,
-                    behind_wei: None,
-                    behind_on_order_wei: None,
-                };
-                self.explain(&proposal.bid, fate, trade, &mut result);
-                results.push(result);
-            }
-        }
-        results.extend(won.iter().map(|won| {
-            let winners = self.ranking.winners().filter_map(|index| self.rivals().get(index));
-            let mut orders =
-                winners.flat_map(|it| it.orders.iter().map(|order| (it.bid.solver, order)));
-            let winner = orders.find(|(_, order)| order.uid == won.label.uid);
-            OrderResult {
-                order: won.label.clone(),
-                outcome: Fate::NoBid,
-                score_wei: Decimal(U256::ZERO),
-                fee_policies: None,
-                lost_to: winner.map(|(solver, _)| solver),
-                behind_wei: winner.map(|(_, order)| Decimal(order.score)),
-                behind_on_order_wei: None,
-            }
-        }));
-        results
-            .sort_by_key(|result| (result.order.uid, result.score_wei.0.is_zero(), result.outcome));
-        results.dedup_by_key(|result| result.order.uid);
-        results
-    }
-
-    fn explain(&self, bid: &Bid, fate: Placement, trade: &Priced, result: &mut OrderResult) {
-        let (by, behind) = match (fate, self.baselines.shortfall(bid)) {
-            (Placement::Outbid { by, .. }, _) => {
-                (by, self.bids.get(by).map(|winner| winner.score.saturating_sub(bid.score)))
-            }
-            (Placement::Filtered, Some(short)) => {
-                (short.baseline.bid, Some(short.baseline.score.saturating_sub(short.score)))
-            }
-            _ => return,
-        };
-        result.lost_to = self.bids.get(by).map(|winner| winner.solver);
-        result.behind_wei = behind.map(Decimal);
-        let mut theirs = self.rivals().get(by).into_iter().flat_map(|rival| &rival.orders);
-        let theirs = theirs.find(|order| order.uid == trade.leg.uid).map(|order| order.score);
-        result.behind_on_order_wei = theirs.zip(trade.score).map(|(a, b)| Signed::difference(a, b));
     }
 
     fn trades(&self, keep: impl Fn(Placement) -> bool) -> Vec<&'a Priced> {
@@ -193,16 +141,20 @@ impl<'a> Rerun<'a> {
         let caps = caps.collect::<Option<Vec<_>>>().filter(|caps| !caps.is_empty());
         let caps = caps.map_or(PenaltyCap::Flat, |caps| PenaltyCap::Published(total(caps)));
         let settled = inputs(Landing::OnTime);
-        // A backtest asks what the solver would earn now, so today's caps apply.
+        let reward = settled.reward(self.market.era, caps).ok();
+        // The flat cap on a penalty has never changed, so it is known where a date's other terms are not.
         let today = Era::new(self.market.network, None, []);
-        let reward = settled.reward(today, caps).ok();
         let penalty = inputs(Landing::Never).reward(today, caps).ok()?;
-        Some(Win {
+        let won = self.own().filter(|(_, fate)| *fate == Placement::Won);
+        let won: Vec<_> = won.map(|(proposal, _)| proposal).collect();
+        let win = Win {
             score_wei: Decimal(score),
             reference_score_wei: Decimal(reference_score),
             uncapped_reward_wei: Decimal(settled.uncapped().ok()?),
             reward_wei: reward.map(|reward| Decimal(reward.capped)),
             penalty_at_stake_wei: Decimal(penalty.capped.unsigned_abs()),
-        })
+            ..Win::default()
+        };
+        Some(win.with_takings(self.market, &won))
     }
 }

@@ -108,7 +108,11 @@ fn a_failure_is_never_an_abstention() {
         (5, body("[]"), ["bad_json", "SolverDeserializeError", "SolverDeserializeError"]),
         (4621, body(r#"{"solutions":[]}"#), ["late", "DeadlineExceeded", "DeadlineExceeded"]),
         (9620, Err(NoAnswer::Timeout), ["timeout", "DeadlineExceeded", "DeadlineExceeded"]),
-        (5, Err(NoAnswer::Status(500)), ["http_500", "SolverHttpError", "SolverHttpError"]),
+        (
+            5,
+            Err(NoAnswer::Status(500, Default::default())),
+            ["http_500", "SolverHttpError", "SolverHttpError"],
+        ),
     ];
     for (latency_ms, body, expected) in failures {
         let (_, entry) =

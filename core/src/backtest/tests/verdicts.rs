@@ -22,7 +22,7 @@ fn matching() -> Answer {
 }
 
 fn failing() -> Answer {
-    Answer { latency_ms: 1, body: Err(NoAnswer::Status(500)) }
+    Answer { latency_ms: 1, body: Err(NoAnswer::Status(500, Default::default())) }
 }
 
 impl Run {
@@ -121,7 +121,7 @@ fn five_late_answers_in_500_warn_and_six_fail() {
 fn a_solver_that_never_bids_is_reliable_but_not_ready() {
     assert_eq!(
         Run::of(500, in_time(&offer(&[]))).verdict(),
-        "REVIEW: bid coverage, competitive vs winners"
+        "NOT READY: bid coverage, competitive vs winners"
     );
 }
 

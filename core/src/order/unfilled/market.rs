@@ -77,8 +77,9 @@ pub(super) fn judge(
             ),
         ),
         (None, None, _) => {
-            return diagnosis
-                .missed("How its limit compared with the market: no price of that time was found.");
+            return diagnosis.missed(
+                "How its limit compared with the market: no price of that time was found.",
+            );
         }
     };
     if is_off_market && !has_bids {

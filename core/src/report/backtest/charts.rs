@@ -17,7 +17,7 @@ fn solvers<'a>(report: &'a Report<'_>) -> impl Iterator<Item = (&'a Tally, Color
 
 fn cumulative(report: &Report<'_>) -> Option<Chart> {
     let summary = report.summary;
-    let is_official = summary.solvers.iter().all(Tally::is_official) && !summary.solvers.is_empty();
+    let is_official = summary.is_official();
     let auctions: Vec<_> = match summary.solvers.first() {
         Some(tally) => {
             Paired::new(summary, tally).sound().map(|(id, point, _)| (*id, *point)).collect()
@@ -35,9 +35,10 @@ fn cumulative(report: &Report<'_>) -> Option<Chart> {
         auctions.iter().map(|(_, it)| f64::from(if is_official { it.score } else { it.surplus }));
     let winners =
         Series { name: "winners".to_owned(), color: Color::Grey, values: running(&mut winners) };
-    let own = solvers(report).map(|(tally, color)| {
+    let own = solvers(report).zip(&report.winnings).map(|((tally, color), winnings)| {
         let value = |id| {
-            tally.attempts.get(id).map(|it| it.score.filter(|_| is_official).unwrap_or(it.surplus))
+            let score = winnings.0.get(id).filter(|_| is_official).map(|it| it.captured());
+            score.or(tally.attempts.get(id).map(|it| it.surplus))
         };
         let mut values = auctions.iter().map(|(id, _)| value(id).map_or(0.0, f64::from));
         Series { name: tally.name.clone(), color, values: running(&mut values) }

@@ -9,7 +9,7 @@ use crate::backtest::checks::listed;
 use crate::backtest::market::{SIZES, UNKNOWN_SIZE};
 use crate::backtest::numbers::Sorted;
 use crate::backtest::row::RecordState;
-use crate::backtest::summary::Group;
+use crate::backtest::summary::{Group, Sums};
 use crate::protocol::score::total;
 use crate::report::document::{Block, Facts, Section};
 use crate::text::amount::{Coin, percentage};
@@ -27,6 +27,8 @@ pub(super) fn coverage(report: &Report<'_>) -> Section {
         "settlements",
         format!("{found} found, in {formed} auctions, of which {scored} are scored"),
     );
+    let unsettled = format!("{} of them, replayed from the record alone", summary.unsettled);
+    facts.add_if(summary.unsettled > 0, "never settled", unsettled);
     facts.add("skipped", listed(&meta.skipped, usize::MAX));
     facts.add_if(
         meta.not_selected > 0,
@@ -83,10 +85,7 @@ pub(super) fn concurrency(report: &Report<'_>) -> String {
 /// The size buckets that hold a winning trade, from small to large.
 pub(super) fn sized<'a>(report: &'a Report<'_>) -> Vec<(&'a String, &'a Group)> {
     let names = SIZES.iter().map(|(name, _)| *name).chain([UNKNOWN_SIZE]);
-    names
-        .filter_map(|name| report.summary.sizes.get_key_value(name))
-        .filter(|it| it.1.trades > 0)
-        .collect()
+    names.filter_map(|name| report.sizes.get_key_value(name)).filter(|it| it.1.trades > 0).collect()
 }
 
 pub(super) fn sizes(report: &Report<'_>) -> Section {
@@ -147,17 +146,22 @@ pub(super) fn consistency(report: &Report<'_>) -> Section {
 
 pub(super) fn pairs(report: &Report<'_>) -> Section {
     let solvers = || report.summary.solvers.iter().map(|tally| &tally.name);
+    let is_official = report.summary.is_official();
+    let amount = |sums: &Sums| if is_official { sums.score_wei.0 } else { sums.surplus_wei.0 };
     let rows = report.top_pairs().into_iter().map(|(pair, group)| {
         // A solver is listed in a group only once it has scored there.
-        let own =
-            solvers().map(|name| group.solvers.get(name).map_or(U256::ZERO, |it| it.surplus_wei.0));
-        let surpluses = [group.winners.surplus_wei.0].into_iter().chain(own).map(Coin::cell);
+        let own = solvers().map(|name| group.solvers.get(name).map_or(U256::ZERO, amount));
+        let surpluses = [amount(&group.winners)].into_iter().chain(own).map(Coin::cell);
         [excerpt(pair, 50), group.trades.to_string()].into_iter().chain(surpluses).collect()
     });
     let head =
         ["pair", "trades", "winners"].map(str::to_owned).into_iter().chain(solvers().cloned());
     Section::new(
-        format!("Top pairs — surplus in {}", report.coin().symbol),
+        format!(
+            "Top pairs — {} in {}",
+            if is_official { "score" } else { "surplus" },
+            report.coin().symbol
+        ),
         [Block::table(head, 1, rows)],
     )
 }

@@ -1,19 +1,26 @@
 //! A backtest as text and as HTML. Both are drawn from one list of sections.
 
+mod auctions;
 mod charts;
 mod comparison;
+mod earnings;
 mod field;
+mod losses;
 mod readiness;
 mod response;
+mod single;
 mod solver;
+
+use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 
+use self::losses::LossesView;
 use super::Terminal;
 use super::document::{Block, Document, Section};
 use crate::backtest::Report;
 use crate::backtest::meta::caveats;
-use crate::text::amount::{Coin, percentage};
+use crate::text::amount::Coin;
 use crate::text::{excerpt, short};
 
 /// Sections in a terminal. As on cow-backtester's screens, which scripts read, a heading is in
@@ -31,13 +38,20 @@ fn screen(sections: impl IntoIterator<Item = Section>, terminal: Terminal) -> St
     if text.is_empty() { text } else { text + "\n" }
 }
 
+/// How many rows a table of lost pairs, rivals or pools has within a backtest's report.
+const LOSS_ROWS: usize = 5;
+
+fn name_of(names: &BTreeMap<Address, String>, solver: Address) -> String {
+    names.get(&solver).map_or_else(|| short(solver), |name| excerpt(name, 32))
+}
+
 impl Report<'_> {
     fn coin(&self) -> Coin {
         Coin::of(self.summary.network())
     }
 
     fn name(&self, solver: Address) -> String {
-        self.names.get(&solver).map_or_else(|| short(solver), |name| excerpt(name, 32))
+        name_of(&self.names, solver)
     }
 
     fn scope(&self) -> String {
@@ -63,6 +77,17 @@ impl Report<'_> {
             .map(|solver| readiness::section(self, solver))
     }
 
+    /// With `verdicts`, each also tells whether its solver is ready.
+    fn headlines(&self, verdicts: bool) -> impl Iterator<Item = Section> {
+        let solvers = self.solvers.iter().zip(&self.summary.solvers);
+        solvers.map(move |solver| earnings::section(self, solver, verdicts))
+    }
+
+    fn loss_sections(&self) -> impl Iterator<Item = Section> {
+        let view = |losses| LossesView { losses, names: &self.names, rows: LOSS_ROWS };
+        self.losses.iter().map(move |losses| view(losses).section())
+    }
+
     fn scorecard(&self) -> Vec<Section> {
         let solvers = || self.solvers.iter().zip(&self.summary.solvers);
         let official = solvers().map(|(solver, _)| solver::official(self, &solver.figures));
@@ -71,14 +96,15 @@ impl Report<'_> {
         let field = [field::coverage(self), field::sizes(self), field::submitters(self)];
         let closing =
             [field::consistency(self), comparison::head_to_head(self), field::pairs(self)];
-        official.chain(field).chain(claimed).chain(closing).collect()
+        official.chain(self.loss_sections()).chain(field).chain(claimed).chain(closing).collect()
     }
 
     /// The readiness screen if a verdict was asked for, or else the scorecard.
     pub fn text(&self, terminal: Terminal) -> String {
         let mut sections = vec![self.notices()];
+        sections.extend(self.headlines(false));
         if self.has_verdicts() {
-            sections.extend(self.verdicts().chain([
+            sections.extend(self.verdicts().chain(self.loss_sections()).chain([
                 field::consistency(self),
                 comparison::head_to_head(self),
                 readiness::repeat(self),
@@ -89,39 +115,39 @@ impl Report<'_> {
         screen(sections, terminal)
     }
 
-    /// Only what the protocol's rules make of each solver, and the comparison of two.
+    /// Only each solver's wins and earnings, and the comparison of two.
     pub fn brief_text(&self, terminal: Terminal) -> String {
-        let official = self.solvers.iter().map(|solver| solver::official(self, &solver.figures));
-        screen(official.chain([comparison::head_to_head(self)]), terminal)
+        screen(self.headlines(false).chain([comparison::head_to_head(self)]), terminal)
     }
 
     fn document(&self) -> Document {
         Document::new("Backtest", self.scope())
             .with(self.notices())
-            .with(Section::untitled([Block::Tiles(self.tiles())]))
+            .with(Section::untitled(self.tiles()))
+            .with_all(self.headlines(!self.has_verdicts()))
             .with_all(self.verdicts())
             .with(charts::section(self))
             .with_all(self.scorecard())
+            .with(auctions::section(self))
             .with(readiness::repeat(self))
             .with(Section::new("Caveats", caveats(&self.meta.options).map(Block::note)))
     }
 
-    fn tiles(&self) -> Vec<(String, String)> {
+    /// A row of large figures for each solver, or else one for the real winners.
+    fn tiles(&self) -> Vec<Block> {
+        let own = self.solvers.iter().map(|solver| earnings::tiles(self, &solver.figures));
+        let own: Vec<_> = own.filter(|tiles| !tiles.is_empty()).map(Block::Tiles).collect();
+        if !own.is_empty() {
+            return own;
+        }
         let summary = self.summary;
         let coin = self.coin();
         let surplus = crate::protocol::score::total(summary.points.values().map(|it| it.surplus));
-        let captures = self.solvers.iter().map(|solver| {
-            let it = &solver.figures;
-            let capture =
-                it.official.as_ref().map_or(it.capture_pct, |official| official.capture_pct);
-            (format!("captured by {}", excerpt(&it.solver, 32)), percentage(capture))
-        });
-        let field = [
+        vec![Block::Tiles(vec![
             ("auctions".to_owned(), summary.points.len().to_string()),
             (format!("winners' surplus, {}", coin.symbol), Coin::cell(surplus)),
             (format!("winners' fees, {}", coin.symbol), Coin::cell(summary.fee_wei.0)),
-        ];
-        field.into_iter().chain(captures).collect()
+        ])]
     }
 
     /// The report as HTML for a page that has the reports' stylesheet. It has no inline styles.

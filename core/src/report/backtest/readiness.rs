@@ -9,6 +9,14 @@ use crate::backtest::{Report, Verdict};
 use crate::report::document::{Block, CheckRow, Facts, Section, Tone};
 use crate::text::utc;
 
+pub(super) fn verdict_word(verdict: Verdict) -> (Tone, &'static str) {
+    match verdict {
+        Verdict::Ready => (Tone::Good, "READY"),
+        Verdict::Review => (Tone::Doubt, "REVIEW"),
+        Verdict::NotReady => (Tone::Bad, "NOT READY"),
+    }
+}
+
 fn row(check: &Check) -> CheckRow {
     let (tone, mark) = match check.level {
         Level::Ok => (Tone::Good, "PASS"),
@@ -77,7 +85,9 @@ pub(super) fn section(report: &Report<'_>, readiness: &Readiness) -> Section {
     );
     results.add("answered", answers);
     results.add("latency", solver::latency(it));
-    solver::captures(it, &mut results);
+    if it.official.is_none() {
+        solver::captures(it, &mut results);
+    }
     results.add("winner basis", listed(&it.basis_mix, usize::MAX));
     results.add("validity basis", readiness.validity_basis.clone());
     results.add("errors", solver::errors(it));
@@ -90,11 +100,7 @@ pub(super) fn section(report: &Report<'_>, readiness: &Readiness) -> Section {
         Block::Checks(readiness.checks.iter().map(row).collect()),
         Block::Facts(results),
     ];
-    let (tone, word) = match readiness.verdict {
-        Verdict::Ready => (Tone::Good, "READY"),
-        Verdict::Review => (Tone::Doubt, "REVIEW"),
-        Verdict::NotReady => (Tone::Bad, "NOT READY"),
-    };
+    let (tone, word) = verdict_word(readiness.verdict);
     Section::new(format!("Readiness — {}", it.solver), blocks.into_iter().chain(notes))
         .with_verdict(tone, word)
 }

@@ -7,7 +7,7 @@ use crate::report::document::{Block, Document, Facts, Section, Tone};
 use crate::text::amount::Coin;
 use crate::text::short;
 
-fn solution(coin: Coin, result: &SolutionResult) -> Section {
+pub(super) fn solution(coin: Coin, result: &SolutionResult) -> Section {
     let mut facts = Facts::default();
     facts.add("score", result.score_wei.map(|it| format!("{} ({} wei)", coin.fixed(it.0), it.0)));
     let prices = result.proof.map(|proof| match proof {
@@ -25,6 +25,7 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
         "fee policies",
         "not in the body, so it is scored without them".to_owned(),
     );
+    super::single::add_route(result, &mut facts);
     let trades = result.trades.iter().map(|trade| {
         let score = trade.score_wei.map_or("liquidity".to_owned(), |score| Coin::cell(score.0));
         vec![
@@ -42,8 +43,8 @@ fn solution(coin: Coin, result: &SolutionResult) -> Section {
     );
     let tone = match result.outcome {
         _ if result.proof == Some(Proof::Unchecked) => Tone::Doubt,
-        Fate::Proposed => Tone::Good,
-        Fate::NotProposed => Tone::Info,
+        Fate::Proposed | Fate::Won => Tone::Good,
+        Fate::NotProposed | Fate::Lost => Tone::Info,
         Fate::Dropped => Tone::Bad,
         _ => Tone::Doubt,
     };

@@ -2,12 +2,13 @@
 
 use crate::backtest::Report;
 use crate::backtest::checks::listed;
+use crate::backtest::earnings::{Places, Results};
 use crate::backtest::figures::{ConsistencyShare, Figures, OfficialFigures};
 use crate::backtest::official::report::Fate;
 use crate::backtest::tally::{Rulings, Tally};
 use crate::report::document::{Block, Facts, Section};
 use crate::text::amount::{Coin, percentage};
-use crate::text::{count, excerpt, short};
+use crate::text::{count, excerpt};
 
 pub(super) fn errors(figures: &Figures) -> String {
     let labels =
@@ -22,28 +23,38 @@ pub(super) fn latency(figures: &Figures) -> String {
     }
 }
 
-fn outcomes(rulings: &Rulings) -> String {
-    let part = |(fate, auctions): (&Fate, &u64)| match (fate, rulings.ties) {
+fn outcomes(results: &Results) -> String {
+    let part = |(fate, auctions): (&Fate, &u64)| match (fate, results.ties) {
         (Fate::Lost, 1..) => {
-            format!("{auctions} lost ({} on a tie, which is drawn by lot)", rulings.ties)
+            format!("{auctions} lost ({} on a tie, which is drawn by lot)", results.ties)
         }
         _ => format!("{auctions} {}", fate.words()),
     };
-    rulings.outcomes.iter().map(part).collect::<Vec<_>>().join(", ")
+    results.outcomes.iter().map(part).collect::<Vec<_>>().join(", ")
 }
 
-fn reward(coin: Coin, rulings: &Rulings) -> String {
-    let wins = rulings.auctions(Fate::Won);
-    let uncapped = coin.fixed(rulings.uncapped_reward_wei);
-    match rulings.wins_without_cap {
+fn reward(coin: Coin, results: &Results) -> String {
+    let wins = results.auctions(Fate::Won);
+    let uncapped = coin.fixed(results.uncapped_reward_wei);
+    match results.wins_without_cap {
         _ if wins == 0 => String::new(),
-        0 => format!("about {} ({uncapped} before the cap)", coin.fixed(rulings.reward_wei)),
+        0 => format!("about {} ({uncapped} before the cap)", coin.fixed(results.reward_wei)),
         all if all == wins => format!("at most {uncapped}; the fees that cap it are unknown"),
         some => format!(
             "between {} and {uncapped}; the fees that cap {some} of {wins} wins are unknown",
-            coin.fixed(rulings.reward_wei)
+            coin.fixed(results.reward_wei)
         ),
     }
+}
+
+fn places(it: Places) -> String {
+    format!(
+        "{} first and {} among the first three, of {} with a bid; median place {}",
+        it.first,
+        it.top_three,
+        count(it.auctions as usize, "auction"),
+        it.median
+    )
 }
 
 fn consistency(share: &ConsistencyShare) -> String {
@@ -70,14 +81,16 @@ pub(super) fn official_facts(report: &Report<'_>, official: &OfficialFigures, fa
     let rulings = &official.rulings;
     let ours = Coin::cell(official.score_wei.0);
     let winners = coin.fixed(official.winner_score_wei.0);
-    facts.add("auctions", outcomes(rulings));
+    let results = &official.results;
+    facts.add("auctions", outcomes(results));
+    facts.add("rank", results.ranks.map(places));
     facts.add(
         "score captured",
         format!("{} of the winners' ({ours} of {winners})", percentage(official.capture_pct)),
     );
-    facts.add("reward", reward(coin, rulings));
-    let at_stake = format!("{} if no win were settled", coin.fixed(rulings.penalty_at_stake_wei.0));
-    facts.add_if(rulings.auctions(Fate::Won) > 0, "penalty at stake", at_stake);
+    facts.add("reward", reward(coin, results));
+    let at_stake = format!("{} if no win were settled", coin.fixed(results.penalty_at_stake_wei.0));
+    facts.add_if(results.auctions(Fate::Won) > 0, "penalty at stake", at_stake);
     facts.add("consistency", official.consistency.as_ref().map(consistency));
     facts.add("prices", listed(&rulings.proofs, 4).replace('_', " "));
     facts.add("dropped", listed(&rulings.dropped, usize::MAX));
@@ -116,36 +129,14 @@ pub(super) fn official_notes(rulings: &Rulings) -> Vec<Block> {
 
 pub(super) fn official(report: &Report<'_>, figures: &Figures) -> Section {
     let title = format!("By the protocol's rules — {}", figures.solver);
-    let Some(official) = figures.official.as_ref().filter(|_| figures.answered > 0) else {
+    let Some(official) = figures.official.as_ref().filter(|_| !report.has_verdicts()) else {
+        // The readiness section says all this.
         return Section::new(title, []);
     };
     let mut facts = Facts::default();
     official_facts(report, official, &mut facts);
     facts.add("driver errors", errors(figures));
-    let losses = official.rulings.largest_losses.iter().map(|loss| {
-        let result = &loss.result;
-        vec![
-            loss.auction_id.to_string(),
-            format!("{} {}", short(result.order.uid), excerpt(&result.order.pair, 50)),
-            result.outcome.words().to_owned(),
-            result
-                .lost_to
-                .filter(|it| !it.is_zero())
-                .map_or("your own".to_owned(), |it| report.name(it)),
-            Coin::cell(result.behind_wei),
-        ]
-    });
-    let head = [
-        "largest losses",
-        "order",
-        "outcome",
-        "better bid",
-        &format!("ahead by, {}", report.coin().symbol),
-    ];
-    let blocks = [Block::Facts(facts)].into_iter().chain(official_notes(&official.rulings));
-    // The readiness section has said all but the losses.
-    let blocks = blocks.filter(|_| !report.has_verdicts());
-    Section::new(title, blocks.chain([Block::table(head, 4, losses)]))
+    Section::new(title, [Block::Facts(facts)].into_iter().chain(official_notes(&official.rulings)))
 }
 
 pub(super) fn captures(figures: &Figures, facts: &mut Facts) {
@@ -167,11 +158,18 @@ pub(super) fn captures(figures: &Figures, facts: &mut Facts) {
     facts.add("per-bid median", median);
 }
 
+/// A solver's answers. Rows of cow-backtester are also shown at their claimed prices, having no others.
 pub(super) fn claimed(report: &Report<'_>, figures: &Figures, tally: &Tally) -> Section {
     let coin = report.coin();
     let claims = &tally.claims;
     let mut facts = Facts::default();
     facts.add("answered", format!("{} of {}", claims.answered, figures.auctions_attempted));
+    if figures.official.is_some() {
+        // Claimed prices leave the solver's own fee in, so they can show a loser ahead.
+        facts.add("with a solution", claims.bids.to_string());
+        facts.add("latency", latency(figures));
+        return Section::new(format!("Answers — {}", figures.solver), [Block::Facts(facts)]);
+    }
     if claims.answered > 0 {
         let bids = claims.bids;
         let valid = claims.valid;

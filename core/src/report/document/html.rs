@@ -85,15 +85,20 @@ fn block(block: &Block) -> Markup {
     }
 }
 
-fn table(Table { head, text_columns, rows }: &Table) -> Markup {
+fn table(Table { head, text_columns, rows, details }: &Table) -> Markup {
     html! {
         div.scroll tabindex="0" { table {
             thead { tr { @for (column, cell) in head.iter().enumerate() {
                 th.number[column >= *text_columns] scope="col" { (cell) }
             } } }
-            tbody { @for row in rows { tr { @for (column, cell) in row.iter().enumerate() {
-                td.number[column >= *text_columns] { (line(cell)) }
-            } } } }
+            tbody { @for (position, row) in rows.iter().enumerate() {
+                tr { @for (column, cell) in row.iter().enumerate() {
+                    td.number[column >= *text_columns] { (line(cell)) }
+                } }
+                @if let Some(detail) = details.get(position) {
+                    tr.opens { td colspan=(head.len()) { (item(detail)) } }
+                }
+            } }
         } }
     }
 }

@@ -72,7 +72,7 @@ fn table_row(cells: impl Iterator<Item = String>) -> String {
     format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
 }
 
-fn table(Table { head, text_columns, rows }: &Table) -> String {
+fn table(Table { head, text_columns, rows, .. }: &Table) -> String {
     let rule = |column| if column < *text_columns { "---" } else { "--:" }.to_owned();
     let top = [table_row(head.iter().map(|it| escaped(it))), table_row((0..head.len()).map(rule))];
     joined(top.into_iter().chain(rows.iter().map(|row| table_row(row.iter().map(line)))), "\n")

@@ -50,6 +50,12 @@ impl Document {
         self
     }
 
+    /// Puts sections between the first, which holds the verdict, and the rest.
+    pub(crate) fn with_after_first(mut self, sections: impl IntoIterator<Item = Section>) -> Self {
+        let rest = self.sections.split_off(self.sections.len().min(1));
+        self.with_all(sections).with_all(rest)
+    }
+
     /// Ends the text with the disclaimer, which an HTML file always has.
     pub(crate) fn with_disclaimer(self) -> Self {
         Self { has_disclaimer: true, ..self }
@@ -146,7 +152,18 @@ impl Block {
             head: head.into_iter().map(Into::into).collect(),
             text_columns,
             rows: rows.into_iter().map(cells).collect(),
+            details: Vec::new(),
         })
+    }
+
+    /// A table whose rows each open to an item. Only HTML shows those.
+    pub(crate) fn opening_table(
+        head: impl IntoIterator<Item = String>,
+        text_columns: usize,
+        rows: impl IntoIterator<Item = (Vec<Line>, Item)>,
+    ) -> Self {
+        let (rows, details) = rows.into_iter().map(|(cells, item)| (cells, item.folded())).unzip();
+        Self::Table(Table { head: head.into_iter().collect(), text_columns, rows, details })
     }
 
     fn is_empty(&self) -> bool {
@@ -194,6 +211,8 @@ pub(crate) struct Table {
     head: Vec<String>,
     text_columns: usize,
     rows: Vec<Vec<Line>>,
+    /// One for each row, or none.
+    details: Vec<Item>,
 }
 
 /// One entry of [`Block::Items`], such as a bid or an order.

@@ -11,6 +11,7 @@ use futures_util::future::{join, join_all};
 use super::News;
 use super::layout::FactKind;
 use super::plan::Task;
+use super::single::Given;
 use super::store::Store;
 use crate::OrderUid;
 use crate::backtest::Settings;
@@ -72,6 +73,8 @@ pub(super) struct Gatherer {
     pub(super) fetcher: Fetcher<News>,
     pub(super) store: Store,
     pub(super) services: Services,
+    /// What the user gave of the run's only auction.
+    pub(super) given: Given,
     /// The newest block known.
     pub(super) head: Cell<u64>,
     /// The listings met so far, since a long-lived order comes up in auction after auction.
@@ -93,6 +96,7 @@ impl Gatherer {
             settings: settings.into(),
             fetcher,
             store,
+            given: Given::default(),
             head: Cell::new(0),
             listings: RefCell::default(),
             sha256,
@@ -186,6 +190,9 @@ impl Gatherer {
 
     /// An auction's record. A stored one that may still grow serves only if the API gives none.
     pub(super) async fn record(&self, id: u64, seen: &[Settled]) -> Fetched<Competition> {
+        if let Some(given) = self.given.record.clone() {
+            return Competition::read(given, id).map_or(Fetched::Absent, Fetched::Found);
+        }
         let stored = self.store.record(id).await;
         if let Some(record) = &stored
             && self.is_final(record, seen).await
@@ -216,7 +223,8 @@ impl Gatherer {
     async fn history(&self, task: &Task) -> History {
         let settings = &self.settings;
         let has_wrapper = task.settlements.iter().any(Settled::is_wrapped);
-        if !(settings.records || settings.verify_api || has_wrapper) {
+        if !(settings.records || settings.verify_api || has_wrapper || task.settlements.is_empty())
+        {
             return History::default();
         }
         let record = self.record(task.id, &task.settlements).await;
@@ -242,7 +250,9 @@ impl Gatherer {
         let read = |stored| AuctionBody::read(stored, id);
         let in_cache = self.store.layout.fact(Place::Cache, FactKind::Body, id);
         let mut uncached = None;
-        let (body, canonical) = if self.store.has(Place::Replay) {
+        let (body, canonical) = if let Some(given) = self.given.body.clone() {
+            read(given)?
+        } else if self.store.has(Place::Replay) {
             read(self.store.archived_body(id).await.ok_or(Skip::BodyNotArchived)?)?
         } else if let Some(cached) = self.store.read(in_cache, |stored| read(stored).ok()).await {
             cached

@@ -10,8 +10,10 @@ mod plan;
 mod replay;
 mod resume;
 mod runner;
+mod single;
 mod solvers;
 mod store;
+mod unsettled;
 mod watch;
 mod window;
 
@@ -22,11 +24,12 @@ use std::rc::Rc;
 use sha2::{Digest, Sha256};
 
 use self::resume::Earlier;
+pub use self::single::Given;
 use super::Run;
 use crate::backtest::saved::Line;
 use crate::backtest::{Options, SavedRunError, Settings, Summary};
 use crate::fetch::{Millis, Sources};
-use crate::scan::{Blocks, NodeError, Period};
+use crate::scan::{Blocks, Dates, NodeError};
 
 /// Writes the command that repeats a run, given its blocks and the archive that holds them, if any.
 pub type Reproducer = Box<dyn Fn(Blocks, Option<&str>) -> String>;
@@ -59,12 +62,12 @@ pub struct Backtest {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Window {
-    /// The first block. It goes before `since`, which goes before `last_blocks`.
+    /// The first block. It goes before the start of `dates`, which goes before `last_blocks`.
     pub from_block: Option<u64>,
     /// The last block, if there is a `from_block`. The default is the head.
     pub to_block: Option<u64>,
-    /// This stretch of time before the head.
-    pub since: Option<Period>,
+    /// A stretch of time. Its end stands in for the head.
+    pub dates: Dates,
     /// This many blocks up to the head.
     pub last_blocks: Option<u64>,
     /// Only this part, counted from 1, of that many equal parts.
@@ -151,6 +154,9 @@ pub enum BacktestError {
     /// The blocks cannot be covered as asked.
     #[error("{0}")]
     Window(String),
+    /// The one auction that was asked for cannot be replayed.
+    #[error("{0}")]
+    Auction(String),
     /// The fork cannot be used.
     #[error("{0}")]
     Fork(String),

@@ -19,7 +19,7 @@ const WAIT_FOR: u64 = 120;
 /// One auction to replay.
 pub(super) struct Task {
     pub(super) id: u64,
-    /// Those that the scan found. There is at least one.
+    /// Those that the scan found. Only an auction that was asked for by id may have none.
     pub(super) settlements: Vec<Settled>,
     /// Whether another winner may still settle, in a block that has not been scanned.
     pub(super) is_open: bool,
@@ -30,6 +30,10 @@ pub(super) struct Task {
 }
 
 impl Task {
+    pub(super) fn without_settlements(id: u64) -> Self {
+        Self { id, settlements: Vec::new(), is_open: false, may_wait: false, retry_since: None }
+    }
+
     /// Leaves the auction to the next cycle of a watch. False if there is no time for that.
     pub(super) fn defer(&self, meta: &mut Meta) -> bool {
         let Some(since) = self.retry_since else { return false };
@@ -133,6 +137,7 @@ impl Runner {
         meta.add_gaps(scanned.gaps);
 
         let mut auctions = self.group(places.into_values().collect(), &scope, meta).await;
+        let unsettled = self.unsettled(stamp, &auctions.keys().copied().collect(), meta).await;
         auctions.retain(|_, settlements| scope.owns_auction(settlements));
         let is_counted = |id: u64, all: &[Settled]| {
             self.summary.borrow().has_from_earlier_cycle(id, stamp)
@@ -141,7 +146,10 @@ impl Runner {
         meta.auctions_formed =
             auctions.iter().filter(|(id, all)| !is_counted(**id, all)).count() as u64;
         let tasks = auctions.into_iter().map(|(id, all)| self.task(id, all, &scope));
-        self.select(tasks.collect(), meta)
+        meta.auctions_formed += unsettled.len() as u64;
+        let mut tasks: Vec<_> = tasks.chain(unsettled).collect();
+        tasks.sort_by_key(|task| task.id);
+        self.select(tasks, meta)
     }
 
     fn task(&self, id: u64, settlements: Vec<Settled>, scope: &Scope<'_>) -> Task {

@@ -13,7 +13,7 @@ use super::BacktestError;
 use super::gather::NoRow;
 use super::plan::Task;
 use super::runner::Runner;
-use crate::backtest::auction::{Auction, Left, Trial};
+use crate::backtest::auction::{Answer, Auction, Left, Trial};
 use crate::backtest::facts::Listings;
 use crate::backtest::meta::Meta;
 use crate::backtest::row::{Row, Stamp};
@@ -73,7 +73,10 @@ impl Runner {
     }
 
     /// Sends an auction to the solvers, and judges their answers.
-    async fn solve(&self, gathered: Result<(Auction, Timing), NoRow>) -> Result<Row, NoRow> {
+    pub(super) async fn solve(
+        &self,
+        gathered: Result<(Auction, Timing), NoRow>,
+    ) -> Result<Row, NoRow> {
         let (mut auction, timing) = gathered?;
         let settings = &self.gatherer.settings;
         if settings.solvers.is_empty() {
@@ -81,12 +84,15 @@ impl Runner {
         }
         self.reset_fork(&auction).await?;
         self.warm_fork(&auction).await;
-        let (sent_at, answers) = self.ask_solvers(&auction).await;
+        let (sent_at, answers) = match self.gatherer.given.response.clone() {
+            Some(saved) => (self.context.now() * 1000, vec![Answer::saved(saved)]),
+            None => self.ask_solvers(&auction).await,
+        };
         let mut trials = Vec::new();
         for (position, (name, answer)) in settings.solvers.iter().zip(answers).enumerate() {
             trials.push(auction.read(&answer));
-            if let Ok(json) = answer.body {
-                self.gatherer.store.archive_response(auction.id(), position, name, json).await;
+            if let Some(text) = answer.into_text() {
+                self.gatherer.store.archive_response(auction.id(), position, name, text).await;
             }
         }
         let unlisted = if settings.records { auction.unlisted(&trials) } else { BTreeSet::new() };

@@ -15,7 +15,7 @@ use crate::fetch::Sources;
 use crate::runs::Place;
 use crate::runs::context::Context;
 use crate::runs::fetching::Fetcher;
-use crate::scan::{Blocks, Scanned};
+use crate::scan::{Blocks, Position, Scanned};
 
 /// All that the stages of a backtest share.
 pub(super) struct Runner {
@@ -46,21 +46,9 @@ pub(super) async fn run(
     sources: Sources,
     context: Context<News>,
 ) -> Result<Outcome, BacktestError> {
-    let Backtest { settings, window, earlier, fork, .. } = backtest;
-    let store = Store::open(&context, &settings, backtest.storage).await?;
-    let fetcher = Fetcher::new(&context, &sources, backtest.time_limit);
-    let runner = Runner {
-        fork: fork.as_ref().map(|fork| Services::new(fork, &settings)),
-        gatherer: Gatherer::new(&context, settings, fetcher, store, backtest.sha256),
-        context,
-        window,
-        options: backtest.options,
-        workers: backtest.workers.max(1),
-        fork_failure: RefCell::default(),
-        summary: Rc::new(RefCell::new(earlier.summary)),
-        recent_rows: RefCell::new(earlier.recent_rows),
-        reproducer: backtest.reproducer,
-    };
+    let window = backtest.window;
+    let fork = backtest.fork.clone();
+    let (runner, earlier) = Runner::open(backtest, &sources, context).await?;
     let outcome =
         |ending| Outcome { results: runner.results(), is_interrupted: ending != Ending::Finished };
     let Some(stamp) = runner.context.unless_stopped(runner.connect(fork.as_ref())).await else {
@@ -78,7 +66,36 @@ pub(super) async fn run(
     Ok(outcome(ending))
 }
 
+/// Where an earlier run left the output.
+pub(super) struct Bookmark {
+    kept_bytes: u64,
+    position: Option<Position>,
+}
+
 impl Runner {
+    pub(super) async fn open(
+        backtest: Backtest,
+        sources: &Sources,
+        context: Context<News>,
+    ) -> Result<(Self, Bookmark), BacktestError> {
+        let Backtest { settings, window, earlier, fork, .. } = backtest;
+        let store = Store::open(&context, &settings, backtest.storage).await?;
+        let fetcher = Fetcher::new(&context, sources, backtest.time_limit);
+        let runner = Self {
+            fork: fork.as_ref().map(|fork| Services::new(fork, &settings)),
+            gatherer: Gatherer::new(&context, settings, fetcher, store, backtest.sha256),
+            context,
+            window,
+            options: backtest.options,
+            workers: backtest.workers.max(1),
+            fork_failure: RefCell::default(),
+            summary: Rc::new(RefCell::new(earlier.summary)),
+            recent_rows: RefCell::new(earlier.recent_rows),
+            reproducer: backtest.reproducer,
+        };
+        Ok((runner, Bookmark { kept_bytes: earlier.kept_bytes, position: earlier.position }))
+    }
+
     fn results(&self) -> Results {
         Results(Rc::clone(&self.summary))
     }

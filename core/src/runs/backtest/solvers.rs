@@ -21,7 +21,7 @@ fn answer((latency_ms, reply): (Millis, Result<Response, TransportError>)) -> An
     let body = match reply {
         Ok(response) if bounds::check(&response.body).is_err() => Err(NoAnswer::TooLarge),
         Ok(response) if (200..300).contains(&response.status) => Ok(response.body),
-        Ok(response) => Err(NoAnswer::Status(response.status)),
+        Ok(response) => Err(NoAnswer::Status(response.status, response.body)),
         Err(TransportError::TimedOut) => Err(NoAnswer::Timeout),
         Err(TransportError::TooLarge) => Err(NoAnswer::TooLarge),
         Err(TransportError::Failed(cause)) => Err(NoAnswer::Unreachable(cause)),
@@ -70,7 +70,7 @@ impl Runner {
         let (_, answers) = self.call_solvers(probe_request, PROBE_TIMEOUT).await;
         for (position, (name, answer)) in names.iter().zip(answers).enumerate() {
             let fault = match answer.body {
-                Err(NoAnswer::Status(status @ (404 | 405))) => format!(
+                Err(NoAnswer::Status(status @ (404 | 405), _)) => format!(
                     "answers {status}; /solve is appended to --solver-url, so give the URL without it"
                 ),
                 Err(NoAnswer::Timeout) => {

@@ -4,7 +4,7 @@ use super::BacktestError;
 use super::runner::Runner;
 use crate::backtest::facts::Fetched;
 use crate::backtest::row::Stamp;
-use crate::scan::{self, Blocks, NodeError};
+use crate::scan::{self, Blocks, Dates, NodeError};
 
 const DEFAULT_BLOCKS: u64 = 2000;
 
@@ -89,16 +89,41 @@ impl Runner {
         Ok(earlier)
     }
 
+    /// The blocks within `--since` and `--until`; `None` if neither is given.
+    async fn dated_blocks(&self, head: u64) -> Result<Option<Blocks>, BacktestError> {
+        let dates = self.window.dates;
+        if dates == Dates::default() {
+            return Ok(None);
+        }
+        let fetcher = &self.gatherer.fetcher;
+        let search =
+            scan::blocks_within(&fetcher.sources, self.gatherer.settings.network, head, dates);
+        match fetcher.run(search).await? {
+            None => refused(format!(
+                "no block up to the head, {head}, lies between those times; correct --since or --until"
+            )),
+            Some(blocks) if self.window.shard.is_some() && blocks.1 == head => refused(
+                "--until has not passed yet, so the shards would not agree on the window".into(),
+            ),
+            blocks => Ok(blocks),
+        }
+    }
+
     async fn asked_blocks(&self, head: u64) -> Result<Blocks, BacktestError> {
         let window = &self.window;
         let settings = &self.gatherer.settings;
+        let dated = self.dated_blocks(head).await?;
+        let head = dated.map_or(head, |blocks| blocks.1);
         if let Some(from) = window.from_block {
+            if dated.is_some() && from > head {
+                return refused(format!(
+                    "block {from} is not before --until, which ends at block {head}"
+                ));
+            }
             return Ok(Blocks(from, window.to_block.unwrap_or(head)));
         }
-        if let Some(period) = window.since {
-            let fetcher = &self.gatherer.fetcher;
-            let search = scan::first_block_since(&fetcher.sources, settings.network, head, period);
-            return Ok(Blocks(fetcher.run(search).await?, head));
+        if let Some(blocks) = dated.filter(|_| window.dates.since.is_some()) {
+            return Ok(blocks);
         }
         let ids = settings.selection.ids.iter().flat_map(|ids| [*ids.start(), *ids.end()]);
         let selected = ids.clone().min().zip(ids.max());

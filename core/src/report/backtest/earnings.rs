@@ -1,0 +1,225 @@
+//! The headline of a solver's report: what it would have won, and earned by it.
+
+use super::readiness::verdict_word;
+use crate::backtest::Report;
+use crate::backtest::earnings::{Account, Earnings, FailureBasis, FailureRate, Weekly};
+use crate::backtest::figures::{Figures, OfficialFigures};
+use crate::backtest::numbers::Signed;
+use crate::backtest::official::report::Fate;
+use crate::backtest::readiness::Readiness;
+use crate::backtest::tally::Tally;
+use crate::facts::dollars::Usd;
+use crate::report::document::{Block, Facts, Line, Section, Tone};
+use crate::text::amount::{Coin, UNKNOWN, percentage};
+use crate::text::{count, excerpt};
+
+/// `0.001200 ETH ($3.00)`, or without the dollars if they are unknown.
+pub(super) fn money(coin: Coin, wei: Option<Signed>, usd_per_native: Option<Usd>) -> String {
+    match usd_per_native.and_then(|rate| rate.for_wei(wei)) {
+        Some(usd) => format!("{} ({})", coin.fixed(wei), Usd::readable(usd)),
+        None => coin.fixed(wei),
+    }
+}
+
+/// Its text completes "if …".
+pub(super) fn failures(rate: FailureRate) -> String {
+    let basis = match rate.basis {
+        FailureBasis::Given => "",
+        FailureBasis::Own => ", as your real wins did here (--failure-rate sets it)",
+        FailureBasis::Field => {
+            ", as the real wins did in these settled auctions (the true rate is higher; --failure-rate sets it)"
+        }
+        FailureBasis::None => " (--failure-rate sets it)",
+    };
+    format!("{} of wins fail to settle{basis}", percentage(rate.percent))
+}
+
+fn wins(number: u64) -> String {
+    count(number as usize, "win")
+}
+
+fn sentence(coin: Coin, earnings: &Earnings) -> (Tone, String) {
+    let it = &earnings.executed;
+    let auctions = count(earnings.auctions as usize, "auction");
+    let net = money(coin, it.net_wei, earnings.usd_per_native);
+    let apart =
+        if earnings.unexecuted.wins > 0 { " on orders that were really executed" } else { "" };
+    let won = format!("Wins {} of {auctions}{apart}", it.wins);
+    let tone = match it.net_wei {
+        Some(net) if net.0.is_negative() => Tone::Bad,
+        Some(net) if net.0.is_positive() && it.priced == it.wins => Tone::Good,
+        _ => Tone::Doubt,
+    };
+    let sentence = match it.priced {
+        _ if it.wins == 0 => format!("{won}, and so earns nothing there."),
+        0 => format!("{won}; its net earnings are unknown."),
+        some if some < it.wins => {
+            format!("{won}, and nets {net} on the {some} that can be priced.")
+        }
+        _ => format!("{won}, and nets {net}."),
+    };
+    (tone, sentence)
+}
+
+fn weekly(coin: Coin, it: &Weekly) -> String {
+    let dollars = it.net_usd.zip(it.interval_usd).map(|(net, [low, high])| {
+        let [net, low, high] = [net, low, high].map(Usd::readable);
+        format!("; {net} ({low} to {high})")
+    });
+    format!(
+        "{} (95% interval {} to {}){}, scaled up from {}",
+        coin.fixed(it.net_wei),
+        Coin::cell(it.interval_wei[0]),
+        Coin::cell(it.interval_wei[1]),
+        dollars.as_deref().unwrap_or(""),
+        if it.window_hours < 1.0 {
+            format!("only {:.1} minutes", it.window_hours * 60.0)
+        } else {
+            format!("{:.1} hours", it.window_hours)
+        },
+    )
+}
+
+fn account(coin: Coin, earnings: &Earnings, facts: &mut Facts) {
+    let it = &earnings.executed;
+    let money = |wei| money(coin, Some(wei), earnings.usd_per_native);
+    let gas = match it.simulated {
+        0 => "as the engine declares it".to_owned(),
+        all if all == it.priced => "as simulated".to_owned(),
+        some => format!("simulated for {}, and as declared for the rest", wins(some)),
+    };
+    facts.add("rewards", coin.fixed(it.reward_wei));
+    facts.add("plus own fees", coin.fixed(it.network_fee_wei));
+    facts.add("less gas", format!("{}, {gas}", coin.fixed(it.gas_cost_wei)));
+    facts.add_if(!it.slippage_wei.0.is_zero(), "less slippage", coin.fixed(it.slippage_wei));
+    let penalties = coin.fixed(it.expected_penalty_wei);
+    facts.add("less penalties", format!("{penalties}, if {}", failures(earnings.failure_rate)));
+    facts.add("net earnings", it.net_wei.map(|net| Line::default().strong(money(net))));
+    facts.add("a week", earnings.weekly.as_ref().map(|it| weekly(coin, it)));
+    let lost = format!(", {} in all", coin.fixed(it.losing_wei));
+    let lost = if it.losing_wins > 0 { lost.as_str() } else { "" };
+    facts.add("wins that lose money", format!("{} of {}{lost}", it.losing_wins, it.priced));
+    let largest = it.largest.filter(|_| it.priced > 1).map(|largest| {
+        let net = it.net_wei.filter(|net| net.0.is_positive());
+        let share = net.map(|net| percentage(100.0 * largest.net_wei.to_f64() / net.to_f64()));
+        format!(
+            "auction {} nets {}{}; without it, {}",
+            largest.auction_id,
+            coin.fixed(largest.net_wei),
+            share.map_or(String::new(), |share| format!(", {share} of the total")),
+            money(largest.rest_wei)
+        )
+    });
+    facts.add("largest win", largest);
+}
+
+/// Why some wins are in no amount.
+fn gaps(it: &Account) -> Vec<Block> {
+    let gas = format!(
+        "The gas of {} is unknown: have the engine declare `gas`, or add --simulate.",
+        wins(it.without_gas)
+    );
+    let reward = format!(
+        "The reward for {} is unknown, since the protocol fees that cap it are.",
+        wins(it.without_reward)
+    );
+    let unexplained = it.wins - it.priced > it.without_gas + it.without_reward;
+    let fee = "The fee of some wins is in a token that has no price.".to_owned();
+    let all = [(it.without_gas > 0, gas), (it.without_reward > 0, reward), (unexplained, fee)];
+    all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| Block::warning(text)).collect()
+}
+
+fn set_apart(coin: Coin, official: &OfficialFigures, facts: &mut Facts) {
+    if let Some(earnings) = official.earnings.as_ref().filter(|it| it.unexecuted.wins > 0) {
+        let it = &earnings.unexecuted;
+        let text = format!(
+            "{} on orders that nobody really executed, with a score of {} and net earnings {}. Such an order may not be fillable, so these are in no figure above",
+            wins(it.wins),
+            coin.fixed(it.score_wei),
+            it.net_wei.map_or("that are unknown".to_owned(), |_| {
+                format!("of {}", money(coin, it.net_wei, earnings.usd_per_native))
+            }),
+        );
+        facts.add("shown apart", text);
+    }
+    let repeats = official.results.auctions(Fate::AlreadyWon) as usize;
+    let text = format!(
+        "{} in which it bid only on orders that it had already won",
+        count(repeats, "auction")
+    );
+    facts.add_if(repeats > 0, "not counted", text);
+}
+
+/// Why an engine that seldom bids may be silent.
+fn silence(figures: &Figures, tally: &Tally) -> Vec<Block> {
+    if figures.answered == 0 || figures.bids * 2 >= figures.answered {
+        return Vec::new();
+    }
+    let causes = tally.silences.likely_causes().into_iter();
+    causes.map(|cause| Block::warning(format!("A likely cause: {cause}."))).collect()
+}
+
+/// With `verdict`, it also tells whether the solver is ready.
+pub(super) fn section(
+    report: &Report<'_>,
+    (readiness, tally): (&Readiness, &Tally),
+    verdict: bool,
+) -> Section {
+    let coin = report.coin();
+    let figures = &readiness.figures;
+    let mut facts = Facts::default();
+    let mut blocks = Vec::new();
+    let earnings = figures.official.as_ref().and_then(|official| official.earnings.as_ref());
+    if let Some(earnings) = earnings {
+        let (tone, sentence) = sentence(coin, earnings);
+        blocks.push(Block::verdict(tone, "", sentence));
+        if earnings.executed.priced > 0 {
+            account(coin, earnings, &mut facts);
+        }
+    } else if figures.official.is_some() && figures.auctions_attempted > 0 {
+        let advice =
+            "Wins and earnings are unknown without the competition records; see --compete.";
+        blocks.push(Block::warning(advice));
+    }
+    figures.official.as_ref().inspect(|official| set_apart(coin, official, &mut facts));
+    if verdict {
+        let (tone, word) = verdict_word(readiness.verdict);
+        let reason = readiness.assessment().reason;
+        facts.add("readiness", Line::default().badge(tone, word).plain(" ").plain(reason));
+    }
+    blocks.push(Block::Facts(facts));
+    blocks.extend(earnings.into_iter().flat_map(|it| gaps(&it.executed)));
+    if !report.has_verdicts() && !verdict {
+        blocks.extend(silence(figures, tally));
+    }
+    Section::new(format!("Wins and earnings — {}", figures.solver), blocks)
+}
+
+/// A solver's wins and net earnings, in large figures.
+pub(super) fn tiles(report: &Report<'_>, figures: &Figures) -> Vec<(String, String)> {
+    let Some(earnings) = figures.official.as_ref().and_then(|it| it.earnings.as_ref()) else {
+        return Vec::new();
+    };
+    let it = &earnings.executed;
+    let name = excerpt(&figures.solver, 32);
+    let amount = |wei: Option<Signed>, usd: Option<Usd>| match (wei, usd) {
+        (None, _) => UNKNOWN.to_owned(),
+        (_, Some(usd)) => Usd::readable(usd),
+        _ => report.coin().fixed(wei),
+    };
+    let covered = if (1..it.wins).contains(&it.priced) {
+        format!(", on {} of its wins", it.priced)
+    } else {
+        String::new()
+    };
+    let week = earnings
+        .weekly
+        .map(|it| ("a week, at that rate".to_owned(), amount(Some(it.net_wei), it.net_usd)));
+    let tiles = [
+        (format!("auctions won by {name}"), format!("{} of {}", it.wins, earnings.auctions)),
+        (format!("net earnings{covered}"), amount(it.net_wei, it.net_usd)),
+    ];
+    let losing =
+        (it.priced > 0).then(|| ("wins that lose money".to_owned(), it.losing_wins.to_string()));
+    tiles.into_iter().chain(week).chain(losing).collect()
+}
