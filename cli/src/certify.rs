@@ -8,6 +8,7 @@ use cowitness_core::Network;
 use cowitness_core::certify::{self, Bundle, Certificate, Subject, Verdict};
 use futures_util::{StreamExt, stream};
 
+use crate::claim::ClaimArgs;
 use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
 use crate::fee_schedule::FeeScheduleArgs;
@@ -24,6 +25,7 @@ Examples:
   cowitness certify https://explorer.cow.fi/base/tx/0xHASH
   cowitness certify 0xHASH --network base --html receipt.html --bundle evidence.json
   cowitness certify 0xUID --all-fills --json
+  cowitness certify 0xUID --best-price --claim claim.md
 
 Exit codes: 0 PASS, 1 VIOLATION, 2 UNCERTAIN, 3 no verdict or no API.")]
 pub(crate) struct Args {
@@ -39,6 +41,9 @@ pub(crate) struct Args {
     /// Certify every settlement of an order, not only the newest
     #[arg(long)]
     pub(crate) all_fills: bool,
+    /// Also compare each price with the public pools of its day; needs a node with that state
+    #[arg(long)]
+    best_price: bool,
     #[command(flatten)]
     fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
@@ -46,6 +51,8 @@ pub(crate) struct Args {
     /// Also write the certificate with every response, for `cowitness verify`
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub(crate) bundle: Option<PathBuf>,
+    #[command(flatten)]
+    claim: ClaimArgs,
     #[command(flatten)]
     pub(crate) endpoints: EndpointArgs,
 }
@@ -74,12 +81,13 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let subjects = args.subjects()?;
     let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let is_list = subjects.len() > 1 || args.all_fills;
+    let best_price = args.best_price || args.claim.claim.is_some();
     let results = block_on(async {
-        let mut results = certify_all(&transport, subjects).await;
+        let mut results = certify_all(&transport, subjects, best_price).await;
         let certificates = results.iter().flatten().map(Bundle::certificate);
         let others: Vec<_> = certificates.flat_map(Certificate::other_fills).collect();
         if args.all_fills {
-            results.extend(certify_all(&transport, others).await);
+            results.extend(certify_all(&transport, others, best_price).await);
         } else if !others.is_empty() {
             output::note(&format!(
                 "the order has {} fills; --all-fills certifies each",
@@ -104,18 +112,21 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         output::note(&format!("note: {gap}"));
     }
     codes.extend(bundles.iter().map(|bundle| exit_code(bundle.certificate())));
-    match args.output.deliver(&bundles, is_list, args.bundle.as_deref())? {
-        Saved::All => Ok(gravest(codes)),
-        Saved::NotAll => Ok(OPERATIONAL),
+    let saved = args.output.deliver(&bundles, is_list, args.bundle.as_deref())?;
+    match (saved, args.claim.save(bundles.iter().map(Bundle::certificate))) {
+        (Saved::All, Saved::All) => Ok(gravest(codes)),
+        _ => Ok(OPERATIONAL),
     }
 }
 
 async fn certify_all(
     transport: &Transport,
     subjects: Vec<Subject>,
+    best_price: bool,
 ) -> Vec<Result<Bundle, certify::Error>> {
+    let start = if best_price { certify::certify_best_price } else { certify::certify };
     let runs = subjects.into_iter().map(|subject| async move {
-        let result = transport.run(certify::certify(&transport.sources, subject)).await;
+        let result = transport.run(start(&transport.sources, subject)).await;
         if let (Ok(bundle), Ok(_)) = (&result, subject.as_order()) {
             output::note(&format!(
                 "the order's newest settlement is {}",

@@ -11,7 +11,7 @@ pub(crate) struct CowCertify {
     certify: certify::Args,
     /// Recompute this auction's penalty caps (CIP-87) instead
     #[arg(long, value_name = "AUCTION_ID", value_parser = input::auction_id, help_heading = "Penalty caps")]
-    #[arg(conflicts_with_all = ["subjects", "order", "all_fills", "bundle", "fee_schedule"])]
+    #[arg(conflicts_with_all = ["subjects", "order", "all_fills", "bundle", "fee_schedule", "best_price", "claim"])]
     penalty_cap: Option<u64>,
     #[command(flatten)]
     source: SourceArgs,

@@ -9,6 +9,7 @@ mod backtest;
 mod batch;
 mod cache;
 mod certify;
+mod claim;
 mod clash;
 mod cow_certify;
 mod demo;

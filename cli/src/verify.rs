@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use cowitness_core::certify::{self, MAX_BUNDLE_BYTES};
 
 use crate::certify::{OutputArgs, Saved, exit_code};
+use crate::claim::ClaimArgs;
 use crate::entry::OPERATIONAL;
 use crate::{input, output};
 
@@ -23,13 +24,16 @@ pub(crate) struct Args {
     file: PathBuf,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    claim: ClaimArgs,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let bundle = certify::verify(&input::text(&args.file, (MAX_BUNDLE_BYTES >> 20) as u64)?)?;
     let code = exit_code(bundle.certificate());
     let version_notes = bundle.version_notes().join("\n  ");
-    let saved = args.output.deliver(&[bundle], false, None)?;
+    let saved = args.output.deliver(std::slice::from_ref(&bundle), false, None)?;
+    let claimed = args.claim.save([bundle.certificate()].into_iter());
     if !version_notes.is_empty() {
         output::note(&version_notes);
     }
@@ -37,5 +41,5 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         "verified offline: this certificate follows from the bundle's responses. \
          That does not prove the responses authentic; to test them, certify again.",
     );
-    Ok(if matches!(saved, Saved::All) { code } else { OPERATIONAL })
+    Ok(if matches!((saved, claimed), (Saved::All, Saved::All)) { code } else { OPERATIONAL })
 }

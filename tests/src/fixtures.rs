@@ -7,7 +7,7 @@ use cowitness_core::certify::{Bundle, certify};
 use cowitness_devnet::Devnet;
 
 use crate::host::{self, NODE, SECOND_NODE, TRACELESS_NODE};
-use crate::{auctions, backtests};
+use crate::{auctions, backtests, best_prices};
 
 /// Scenarios that take another path through the code without a trace.
 const ALSO_TRACELESS: [&str; 7] = [
@@ -32,6 +32,7 @@ pub fn record(devnet: &Devnet) -> Result<Vec<(PathBuf, String)>> {
     let files = certificates(devnet)?
         .into_iter()
         .chain(auctions::record(devnet)?)
+        .chain(best_prices::record()?)
         .chain(backtests::record(devnet)?);
     Ok(files.map(|(path, text)| (root.join(path), text)).collect())
 }

@@ -4,6 +4,7 @@
 
 mod auctions;
 mod backtests;
+mod best_prices;
 pub mod fixtures;
 pub mod host;
 mod replay;

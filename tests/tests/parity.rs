@@ -48,6 +48,23 @@ fn every_rendering_is_the_recorded_one() {
     }
 }
 
+#[wasm_bindgen_test(unsupported = test)]
+fn every_best_price_bundle_gives_its_check_and_its_claim() {
+    let bundles = fixtures("best-price").into_iter();
+    for (name, recorded) in bundles.filter_map(|(name, it)| Some((name.strip_suffix(".json")?, it)))
+    {
+        let bundle = verify(recorded).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let certificate = bundle.certificate();
+        let forms = [
+            ("json", serde_json::to_string_pretty(&bundle).unwrap()),
+            ("txt", certificate.to_text(Default::default(), false)),
+        ];
+        let claim = certificate.claim().map(|claim| ("md", claim));
+        assert_eq!(claim.is_some(), FIXTURES.contains(format!("{name}.md")), "{name}");
+        assert_recorded(name, forms.into_iter().chain(claim));
+    }
+}
+
 /// Compares each form of a result, given with its file's extension, with the one recorded as `name`.
 fn assert_recorded(name: &str, forms: impl Iterator<Item = (&'static str, String)>) {
     for (form, rendered) in forms {

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use self::differences::{Strictness, first_difference};
 use self::file::{BundleFile, Stored};
 use super::error::Stop;
-use super::{Certificate, Error, Request};
+use super::{Certificate, Error, Request, best_price};
 use crate::fetch::evidence::{Answer, Evidence, replay, unless_pending};
 use crate::fetch::need::{Query, Want};
 use crate::fetch::tokens;
@@ -88,18 +88,29 @@ impl Bundle {
 /// also give exactly its stored certificate. One of another version gives this version's
 /// certificate, and [`Bundle::version_notes`] lists the differences.
 pub fn verify(file: &str) -> Result<Bundle, Error> {
-    verify_with(file, &Request::certificate)
+    verify_with(file, &best_price::certificate)
+}
+
+/// As [`verify`], for a program that leaves out the search for routes to stay small. `None` if the
+/// bundle holds a best-price check, which only [`verify`] can derive.
+pub fn verify_without_pools(file: &str) -> Result<Option<Bundle>, Error> {
+    let stored = Stored::read(file)?;
+    let is_plain = stored.request.best_price.is_none();
+    is_plain.then(|| verify_stored(file, &stored, &Request::certificate)).transpose()
 }
 
 /// What makes a certificate from evidence. Tests pass one with a check added.
 type Certifier<'a> = &'a dyn Fn(&Request, &Evidence<'_>) -> Result<Certificate, Stop>;
 
 fn verify_with(file: &str, certifier: Certifier<'_>) -> Result<Bundle, Error> {
-    let stored = Stored::read(file)?;
+    verify_stored(file, &Stored::read(file)?, certifier)
+}
+
+fn verify_stored(file: &str, stored: &Stored, certifier: Certifier<'_>) -> Result<Bundle, Error> {
     match stored.certificate.get("tool_version").and_then(Value::as_str) {
-        Some(crate::VERSION) => same_version(&stored, certifier),
+        Some(crate::VERSION) => same_version(stored, certifier),
         Some(version) => {
-            let bundle = other_version::verify(&stored, version, certifier)?;
+            let bundle = other_version::verify(stored, version, certifier)?;
             let original = serde_json::from_str(file).map_err(unreadable)?;
             Ok(Bundle { original: Some(original), ..bundle })
         }
@@ -154,5 +165,5 @@ fn unreadable(error: serde_json::Error) -> Error {
 #[cfg(feature = "fuzzing")]
 pub(crate) fn derive(file: &str) -> Result<(Bundle, Value), Error> {
     let stored = Stored::read(file)?;
-    Ok((rerun(&stored, &Request::certificate, unavailable)?, stored.certificate))
+    Ok((rerun(&stored, &best_price::certificate, unavailable)?, stored.certificate))
 }

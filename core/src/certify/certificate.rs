@@ -141,6 +141,7 @@ impl Certificate {
         let overall = Verdict::overall(checks.iter().map(|finding| finding.verdict));
         let replies = evidence.used().into_iter().flat_map(|(_, answer)| &answer.replies);
         let schedule_flag = case.era(None).schedule_flag();
+        let price_flag = if case.best_price.is_some() { " --best-price" } else { "" };
         Self {
             schema_version: SCHEMA_VERSION,
             outcomes: outcomes(case, &ledger, &checks),
@@ -153,7 +154,7 @@ impl Certificate {
             evidence: evidence.citations(),
             disclaimer: crate::DISCLAIMER,
             reproduce: format!(
-                "cowitness certify --network {} {}{schedule_flag}",
+                "cowitness certify --network {} {}{schedule_flag}{price_flag}",
                 case.network, case.hash
             ),
             tool_version: crate::VERSION,

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, I256};
 use serde::Serialize;
 
+use super::best_price::price_check::PriceCheck;
 use super::gather::{Finality, RecordAbsence};
 use super::ledger::Entry;
 use crate::facts::policies::PolicySource;
+use crate::protocol::exchanges::Protocol;
 use crate::protocol::order::OrderUid;
 use crate::text::{BasisPoints, Decimal};
 
@@ -124,6 +126,8 @@ pub(crate) enum FindingData {
     Selection { discrepancies: Vec<String>, rule: Option<&'static str> },
     /// C20.
     Finality { finality: Finality },
+    /// C21: one entry for each trader's trade, and the exchanges that were searched.
+    BestPrice { orders: Vec<PriceCheck>, protocols: Vec<Protocol> },
 }
 
 /// How a transaction reached the settlement contract.

@@ -80,6 +80,7 @@ pub(crate) enum Check {
     Hooks,
     Selection,
     Finality,
+    BestPrice,
 }
 
 impl Check {
@@ -107,6 +108,7 @@ impl Check {
             Self::Hooks => "C18.hooks",
             Self::Selection => "C19.winner-selection",
             Self::Finality => "C20.finality",
+            Self::BestPrice => "C21.best-price",
         }
     }
 
@@ -124,6 +126,7 @@ impl Check {
             Self::Surplus | Self::Authenticity | Self::Score | Self::Selection => {
                 &[Recomputed, Api]
             }
+            Self::BestPrice => &[Chain, Api],
             Self::Competition => &[Api],
         }
     }

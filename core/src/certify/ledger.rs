@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, B256, I256, U256};
 use serde::Serialize;
 
+use super::best_price::price_check::PriceCheck;
 use super::checks::Scores;
 use super::costs::{self, Amount};
 use super::gather::Case;
@@ -64,6 +65,12 @@ pub(crate) struct Entry {
     /// The app through which the order says that it was placed.
     pub(crate) app_code: Option<String>,
     pub(crate) money: Option<Money>,
+    /// Its place among the trades of its transaction.
+    #[serde(skip)]
+    pub(crate) position: usize,
+    /// The same as in the best-price finding, if there is one.
+    #[serde(skip)]
+    pub(crate) best_price: Option<PriceCheck>,
 }
 
 /// What only the signed order can tell.
@@ -151,7 +158,7 @@ pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
         }
     }
     let entry = |(position, (fill, shortfall)): (usize, (&Fill<'_>, Amount))| {
-        let entry = Entry::new(case, fill, scores, shortfall);
+        let entry = Entry::new(case, (position, fill), scores, shortfall);
         match reduced.get(&position) {
             Some(&(arrived, arrival)) => Entry { received: Decimal(arrived), arrival, ..entry },
             None => entry,
@@ -166,7 +173,12 @@ pub(super) fn entries(case: &Case<'_>, scores: &Scores) -> Vec<Entry> {
 }
 
 impl Entry {
-    fn new(case: &Case<'_>, fill: &Fill<'_>, scores: &Scores, shortfall: Amount) -> Self {
+    fn new(
+        case: &Case<'_>,
+        (position, fill): (usize, &Fill<'_>),
+        scores: &Scores,
+        shortfall: Amount,
+    ) -> Self {
         let trade = &fill.trade;
         let sell = case.tokens.get(trade.sell_token);
         let buy = case.tokens.get(trade.buy_token);
@@ -202,6 +214,8 @@ impl Entry {
             usd_source,
             app_code: fill.app_data().and_then(|data| data.app_code),
             money,
+            position,
+            best_price: case.price_checks().iter().find(|it| it.position == position).cloned(),
             sell_token: sell,
             buy_token: buy,
         }

@@ -4,6 +4,7 @@
 //! [`Bundle`]: the [`Certificate`] with the responses that it follows from. [`verify`] derives the
 //! certificate again from a saved bundle.
 
+pub(crate) mod best_price;
 mod bundle;
 pub(crate) mod certificate;
 mod checks;
@@ -25,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "fuzzing")]
 pub(crate) use bundle::derive;
-pub use bundle::{Bundle, MAX_BUNDLE_BYTES, verify};
+pub use bundle::{Bundle, MAX_BUNDLE_BYTES, verify, verify_without_pools};
 pub use certificate::Certificate;
 pub use error::Error;
 use error::Stop;
@@ -54,9 +55,26 @@ struct Request {
     /// Those that the user added to the built-in ones.
     #[serde(default, skip_serializing_if = "FeeSchedules::is_empty")]
     fee_schedules: FeeSchedules,
+    /// Present if the trades are also compared with public pools.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    best_price: Option<best_price::Scope>,
 }
 
 impl Request {
+    fn new(evidence: &Evidence<'_>, sources: &Sources, subject: Subject) -> Result<Self, Stop> {
+        let (own_node, target) = (sources.has_given_nodes(), subject.target);
+        let network =
+            subject.network.map_or_else(|| gather::find_network(evidence, target, own_node), Ok)?;
+        Ok(Self {
+            network,
+            target,
+            own_node,
+            public_witnesses: sources.has_witnesses(network),
+            fee_schedules: sources.fee_schedules().clone(),
+            best_price: None,
+        })
+    }
+
     fn nodes(&self) -> Nodes {
         if self.own_node { Nodes::Given } else { Nodes::Of(self.network) }
     }
@@ -72,18 +90,22 @@ pub fn certify(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Er
     Session::new(sources, move |evidence| job(evidence, &pools, subject))
 }
 
+/// As [`certify`], and also compares each trade with the public pools of its day (C21).
+///
+/// A fair price takes two more round trips, and a poor one five. The node must still have the state
+/// of the settlement's auction. A program that never calls this, nor [`verify`], does not carry the
+/// search for routes.
+pub fn certify_best_price(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Error>> {
+    let pools = sources.clone();
+    Session::new(sources, move |evidence| best_price::job(evidence, &pools, subject))
+}
+
 pub(crate) fn job(
     evidence: &Evidence<'_>,
     sources: &Sources,
     subject: Subject,
 ) -> Result<Result<Bundle, Error>, Pending> {
-    let (own_node, target) = (sources.has_given_nodes(), subject.target);
-    let network =
-        subject.network.map_or_else(|| gather::find_network(evidence, target, own_node), Ok);
-    unless_pending(network.and_then(|network| {
-        let public_witnesses = sources.has_witnesses(network);
-        let fee_schedules = sources.fee_schedules().clone();
-        let request = Request { network, target, own_node, public_witnesses, fee_schedules };
+    unless_pending(Request::new(evidence, sources, subject).and_then(|request| {
         let certificate = request.certificate(evidence)?;
         Ok(Bundle::new(request, certificate, evidence))
     }))

@@ -61,6 +61,9 @@ pub(crate) struct Money {
     pub(crate) native_price: Option<Decimal<U256>>,
     /// The trade itself contradicts the auction's prices, so no figure has a native value.
     pub(crate) price_refuted: bool,
+    /// The rate that gives the figures in dollars.
+    #[serde(skip)]
+    pub(crate) dollar_rate: Option<DollarRate>,
     /// The fill after all fees, against its quote. A quote allows for the network fee only.
     pub(crate) quote: Option<Comparison>,
     /// The same with the protocol's and partners' fees added back: how the price itself did.
@@ -170,7 +173,7 @@ pub(super) fn trace(
     scores: &Scores,
     shortfall: Amount,
 ) -> (Option<Money>, Worth) {
-    let Some(order) = &fill.order else { return (None, Worth::new(case.network, fill, None)) };
+    let Some(order) = &fill.order else { return (None, Worth::new(case, fill, None)) };
     let kind = order.kind;
     let token = case.tokens.get(order.surplus_token());
     let mut paid = scores.paid_fees(case, fill, order);
@@ -181,7 +184,7 @@ pub(super) fn trace(
         paid.rule = None;
     }
     let costs = Costs::new(fill, order, paid.fees.clone(), shortfall);
-    let worth = Worth::new(case.network, fill, costs.total.ok());
+    let worth = Worth::new(case, fill, costs.total.ok());
     let native_price = fill.price(case.network, token.address);
     let price_refuted = worth.is_price_refuted(case.network, order);
     let price = native_price.filter(|_| !price_refuted);
@@ -213,6 +216,7 @@ pub(super) fn trace(
         fees_estimated: paid.is_estimated,
         native_price: native_price.map(Decimal),
         price_refuted,
+        dollar_rate: rate,
         quote: against_quote(executed),
         quote_before_fees: (costs.policies.ok())
             .and_then(|fees| against_quote(executed.improved_by(kind, fees).ok()?)),
@@ -223,8 +227,7 @@ pub(super) fn trace(
 }
 
 fn gas_cost(case: &Case<'_>, coin: Option<DollarRate>) -> Option<GasCost> {
-    let receipt = case.execution.receipt?;
-    let wei = U256::from(receipt.gas_used?) * U256::from(receipt.gas_price?);
+    let wei = case.execution.receipt?.cost()?;
     Some(GasCost {
         transaction_wei: Decimal(wei),
         transaction_usd: coin.and_then(|rate| rate.value(wei)),

@@ -74,6 +74,9 @@ fn uncertain(case: &Case<'_>, gravest: Option<Check>, findings: &[Finding]) -> S
         Some(Check::Hooks) => {
             "This settlement paid what its auction promised, but it is not confirmed that an order's hooks and wrappers ran as signed."
         }
+        Some(Check::BestPrice) => {
+            "This settlement paid what its auction promised, but public pools offered a better price."
+        }
         _ => "No rule is shown to be broken, but not everything could be confirmed.",
     };
     sentence.to_owned()

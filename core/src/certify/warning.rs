@@ -1,18 +1,25 @@
 //! What a trader should know about a settlement although it changes no verdict.
 
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, I256, U256};
 use serde::{Serialize, Serializer};
 
+use super::best_price::price_check::PriceOutcome;
 use super::data::{FindingData, HookStage, HookStatus, ListedHook};
 use super::finding::Finding;
 use super::gather::Case;
 use super::ledger::Entry;
 use crate::facts::settlement::payouts::Arrival;
+use crate::protocol::best_price::least_complaint;
+use crate::protocol::network::Network;
 use crate::protocol::order::{Kind, OrderUid};
+use crate::text::amount::Coin;
 use crate::text::{BasisPoints, Decimal, short};
 
 /// A trade this far below the auction's reference prices is pointed out.
 const POOR_PRICE: BasisPoints = BasisPoints::whole(-300);
+
+/// A network fee of this many times the transaction's cost is pointed out.
+const HIGH_FEE_MULTIPLE: u64 = 3;
 
 /// One warning. Rows and alerts carry it whole; a certificate's JSON holds only its sentence.
 #[derive(Clone, Debug, Serialize)]
@@ -32,6 +39,10 @@ pub(crate) struct Warning {
 pub(crate) enum WarningKind {
     /// What was received was worth much less than what was sold, at the auction's prices.
     PoorPrice { sold: Decimal<U256>, received: Decimal<U256>, reference_bps: BasisPoints },
+    /// Public pools offered more throughout the auction. The gap is in atoms of the surplus token.
+    BelowBaseline { gap_atoms: Decimal<I256>, claim_by: Option<String> },
+    /// The solver's network fee was several times the cost of the whole transaction.
+    HighNetworkFee { network_fee_wei: Decimal<U256>, transaction_cost_wei: Decimal<U256> },
     /// The token kept a part of the payout as its own fee. Amounts are in atoms of that token.
     TransferFee { paid_out: Decimal<U256>, received: Decimal<U256> },
     /// A hook was called and reverted, or was given too little gas.
@@ -47,6 +58,8 @@ impl WarningKind {
     pub(crate) fn id(&self) -> &'static str {
         match self {
             Self::PoorPrice { .. } => "poor_price",
+            Self::BelowBaseline { .. } => "below_baseline",
+            Self::HighNetworkFee { .. } => "high_network_fee",
             Self::TransferFee { .. } => "transfer_fee",
             Self::FailedHook { .. } => "failed_hook",
             Self::UnaskedHook { .. } => "unasked_hook",
@@ -63,6 +76,8 @@ pub(super) fn warnings(case: &Case<'_>, findings: &[Finding], ledger: &[Entry]) 
     });
     let mut warnings: Vec<_> = hooks.filter_map(|it| hook_not_run(it, ledger)).collect();
     warnings.extend(ledger.iter().filter_map(transfer_fee));
+    warnings.extend(ledger.iter().filter_map(below_baseline));
+    warnings.extend(ledger.iter().filter_map(|entry| high_network_fee(case.network, entry)));
     warnings.extend(ledger.iter().filter_map(poor_price));
     warnings.extend(several_settlements(case));
     warnings
@@ -135,15 +150,59 @@ fn transfer_fee(entry: &Entry) -> Option<Warning> {
     })
 }
 
+fn below_baseline(entry: &Entry) -> Option<Warning> {
+    let check = entry.best_price.as_ref().filter(|check| check.outcome == PriceOutcome::Below)?;
+    let gap_atoms = check.gap_atoms?;
+    Some(Warning {
+        kind: WarningKind::BelowBaseline { gap_atoms, claim_by: check.claim_by.clone() },
+        order_uid: Some(entry.uid),
+        sentence: format!(
+            "Below the baseline: order {} did {} worse than public pools, after gas and fees. {}",
+            short(entry.uid),
+            entry.surplus_token()?.amount(gap_atoms),
+            check.grounds(),
+        ),
+    })
+}
+
+/// A solver names its own network fee, and keeps whatever gas did not cost. A signed fee was not the
+/// solver's choice, and beside estimated fees the network fee is only an estimate too.
+fn high_network_fee(network: Network, entry: &Entry) -> Option<Warning> {
+    let money = entry.money.as_ref().filter(|money| !money.fees_estimated)?;
+    let (fee, cost) = (money.network_fee.native?, money.gas?.transaction_wei);
+    let is_high = fee.0 / U256::from(HIGH_FEE_MULTIPLE) >= cost.0
+        && fee.0.saturating_sub(cost.0) > least_complaint(network);
+    let coin = Coin::of(network);
+    (is_high && !entry.liquidity && entry.fee_atoms.0.is_zero()).then(|| Warning {
+        kind: WarningKind::HighNetworkFee { network_fee_wei: fee, transaction_cost_wei: cost },
+        order_uid: Some(entry.uid),
+        sentence: format!(
+            "High network fee: order {} paid the solver {} (about {}) for gas, but the whole transaction cost {}. A solver sets that fee itself, and keeps the difference.",
+            short(entry.uid),
+            money.token.amount(money.network_fee.atoms),
+            coin.rough(fee),
+            coin.rough(cost),
+        ),
+    })
+}
+
 fn poor_price(entry: &Entry) -> Option<Warning> {
     let reference_bps = entry.reference_bps.filter(|bps| *bps <= POOR_PRICE && !entry.liquidity)?;
     let sold = entry.executed_sell;
     let received = entry.executed_buy;
+    let pools = match entry.best_price.as_ref().map(|check| check.outcome) {
+        None => {
+            "Public pools were not checked: --best-price does that, and if they offered more, that is grounds for a claim under CoW's best-price rule (EBBO)."
+        }
+        Some(PriceOutcome::Meets) => "Public pools offered no better.",
+        Some(PriceOutcome::Below) => "Public pools offered more.",
+        Some(_) => "Whether public pools offered more could not be established.",
+    };
     Some(Warning {
         kind: WarningKind::PoorPrice { sold, received, reference_bps },
         order_uid: Some(entry.uid),
         sentence: format!(
-            "Poor price: the {} received was worth {} less than the {} sold, at the auction's reference prices. Fees, a small trade, a thin market or a stale reference can all cause this. Prices outside the auction were not checked: if the main pools offered more, that is grounds for a claim under CoW's best-price rule (EBBO).",
+            "Poor price: the {} received was worth {} less than the {} sold, at the auction's reference prices. Fees, a small trade, a thin market or a stale reference can all cause this. {pools}",
             entry.buy_token.amount(received.0),
             reference_bps.percent(),
             entry.sold_token.amount(sold.0),

@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, U256, U512};
 
+use super::gather::Case;
 use crate::facts::dollars::{DollarRate, DollarSource, Usd};
 use crate::facts::settlement::fills::Fill;
 use crate::protocol::math;
@@ -28,7 +29,8 @@ pub(super) struct Worth {
 
 impl Worth {
     /// `fees` are all that the fill paid, in its order's surplus token.
-    pub(super) fn new(network: Network, fill: &Fill<'_>, fees: Option<U256>) -> Self {
+    pub(super) fn new(case: &Case<'_>, fill: &Fill<'_>, fees: Option<U256>) -> Self {
+        let network = case.network;
         let trade = &fill.trade;
         let mut before_fees = trade.executed;
         match fill.order.as_ref().map(|order| order.kind).zip(fees) {
@@ -43,14 +45,15 @@ impl Worth {
             let bought = math::wide_mul(before_fees.buy, buy_price);
             sold.max(bought) / U512::from(MAX_PRICE_MISMATCH) > sold.min(bought)
         });
-        let coin = DollarRate::of_coin(network, price);
+        let coin = DollarRate::of_coin(network, price).or(case.pool_coin_rate);
         let stable = |token| DollarRate::of_stablecoin(network, token);
         // Of mismatched prices either may be the wrong one, even the dollar token's.
         let has_stable_side = stable(trade.sell_token).or(stable(trade.buy_token)).is_some();
         let coin = coin.filter(|_| !(is_mismatched && has_stable_side));
         let by_auction = |token| {
             let is_trusted = !is_mismatched || is_coin(network, token);
-            coin?.at_price(price(token).filter(|_| is_trusted)?)
+            let of_coin = case.pool_coin_rate.and(is_coin(network, token).then_some(math::E18));
+            coin?.at_price(price(token).or(of_coin).filter(|_| is_trusted)?)
         };
         let (sell, buy) = match (by_auction(trade.sell_token), by_auction(trade.buy_token)) {
             (None, None) => (stable(trade.sell_token), stable(trade.buy_token)),

@@ -47,7 +47,7 @@ pub(super) fn probe(
     };
     let ages = reach::ages(network, head);
     let abilities = abilities(evidence, network);
-    let old_state = old_state(evidence, nodes, &ages);
+    let old_state = old_state(evidence, nodes, &reach::ages_of_state(network, head));
     let (logs, span, sample) = logs(evidence, nodes, head)?;
     let old_logs = span.map(|span| old_logs(evidence, nodes, &ages, span, head)).transpose();
     let on_sample = match sample {
@@ -136,7 +136,11 @@ fn old_state(evidence: &Evidence<'_>, nodes: Nodes, ages: &[Age]) -> Result<Prob
         Ok((*age, found(evidence.ask(&call.optional())?).map(|_| ())))
     };
     let trials = together(ages.iter().map(trial))?;
-    Ok(reach::probe("old state", &trials, "older auctions cannot be simulated"))
+    Ok(reach::probe(
+        "old state",
+        &trials,
+        "older prices cannot be compared with the pools, nor older auctions simulated",
+    ))
 }
 
 fn on_settlement(evidence: &Evidence<'_>, nodes: Nodes, hash: B256) -> Result<Vec<Probe>, Pending> {
@@ -201,7 +205,7 @@ fn abilities(evidence: &Evidence<'_>, network: Network) -> Result<Vec<Probe>, Pe
         Probe::optional(
             "overrides",
             returns(found(changed?), B256::with_last_byte(42), "calls with state overrides"),
-            "--simulate cannot be used",
+            "--simulate cannot be used, and --best-price cannot confirm a poor price",
         ),
         Probe::optional(
             "finality",

@@ -96,6 +96,8 @@ pub(crate) enum DollarSource {
     AuctionPrice,
     /// One side of the trade is a stablecoin, which is taken to be worth a dollar.
     StablecoinSide,
+    /// A public pool's price for the chain's coin, in the block before the trade.
+    Pool,
 }
 
 /// So many dollars for so many atoms of one token, or for so many wei.
@@ -122,6 +124,14 @@ impl DollarRate {
         let is_believable =
             |rate: &Self| rate.value(E18).is_some_and(|it| BELIEVABLE_COIN.contains(&it));
         pegged.map(|rate| Self { source, ..rate }).into_iter().chain(priced).find(is_believable)
+    }
+
+    /// The rate of wei, where a pool gave `atoms` of the stablecoin `token` for one whole coin.
+    pub(crate) fn of_coin_in_pool(network: Network, token: Address, atoms: U256) -> Option<Self> {
+        let rate = Self::of_stablecoin(network, token)?.exchanged(atoms, E18)?;
+        BELIEVABLE_COIN
+            .contains(&rate.value(E18)?)
+            .then_some(Self { source: DollarSource::Pool, ..rate })
     }
 
     /// The rate of a token that is itself worth a dollar, if `token` is one.

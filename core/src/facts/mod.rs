@@ -9,7 +9,6 @@ pub(crate) mod not_computable;
 pub(crate) mod paid_fees;
 pub(crate) mod penalty_cap;
 pub(crate) mod policies;
-#[allow(dead_code, reason = "its first users are about to land")]
 pub(crate) mod pools;
 pub(crate) mod record;
 pub(crate) mod replay;

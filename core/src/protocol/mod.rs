@@ -2,6 +2,7 @@
 
 pub(crate) mod amm;
 pub(crate) mod app_data_hash;
+pub(crate) mod best_price;
 pub(crate) mod chains;
 pub(crate) mod contracts;
 pub(crate) mod eras;

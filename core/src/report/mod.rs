@@ -6,6 +6,7 @@ mod auction;
 mod audit;
 mod backtest;
 mod certificate;
+mod claim;
 mod closing;
 mod doctor;
 mod document;

@@ -1,6 +1,7 @@
 //! The JSON of nodes and of the orderbook, parsed once into domain types. Unknown keys are ignored.
 
 pub(crate) mod app_data;
+pub(crate) mod balancer_pools;
 pub(crate) mod block;
 pub(crate) mod canonical;
 pub(crate) mod cap_body;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use alloy_primitives::{Address, B256, Bytes};
+use alloy_primitives::{Address, B256, Bytes, U256};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -25,6 +25,10 @@ pub(crate) struct Receipt {
     pub(crate) gas_used: Option<u64>,
     /// In wei per gas, as paid.
     pub(crate) gas_price: Option<u64>,
+    /// In wei: what a rollup such as Base charges for data, on top of gas.
+    l1_fee: Option<U256>,
+    /// The transaction's place in its block.
+    pub(crate) transaction_index: Option<u64>,
     /// In the order of their indexes.
     pub(crate) logs: Vec<Log>,
     /// The same log was served twice, under one index.
@@ -46,6 +50,8 @@ struct ReceiptFields {
     status: Maybe<Number>,
     gas_used: Maybe<Number>,
     effective_gas_price: Maybe<Number>,
+    l1_fee: Maybe<Number>,
+    transaction_index: Maybe<Number>,
     logs: Option<Box<RawValue>>,
 }
 
@@ -77,6 +83,8 @@ impl TryFrom<ReceiptFields> for Receipt {
             status: fields.status.small(),
             gas_used: fields.gas_used.small(),
             gas_price: fields.effective_gas_price.small(),
+            l1_fee: fields.l1_fee.amount(),
+            transaction_index: fields.transaction_index.small(),
             logs_json: fields.logs,
             ..with_logs
         })
@@ -114,6 +122,12 @@ impl Receipt {
 
     pub(crate) fn block_number(&self) -> Option<u64> {
         self.block_number
+    }
+
+    /// All that the sender paid for the transaction, in wei.
+    pub(crate) fn cost(&self) -> Option<U256> {
+        let gas = U256::from(self.gas_used?) * U256::from(self.gas_price?);
+        self.l1_fee.map_or(Some(gas), |fee| gas.checked_add(fee))
     }
 
     /// `None` unless the status is an explicit 1 or 0.

@@ -2,6 +2,7 @@
 
 #![cfg(not(target_arch = "wasm32"))]
 
+mod best_price;
 mod bundles;
 mod calldata;
 mod eras;

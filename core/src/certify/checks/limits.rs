@@ -12,8 +12,13 @@ pub(super) fn notes(case: &Case<'_>) -> Vec<String> {
     let records = || case.links.iter().filter_map(|link| Some(link.matched()?.record));
     let origins =
         || settlements.iter().map(|settlement| settlement.call.as_ref().map(|(_, origin)| *origin));
+    let has_baseline = case.price_checks().iter().any(|check| check.block.is_some());
     let notes = [
-        (!fills.is_empty(), "Whether a better price existed outside the auction."),
+        (!fills.is_empty() && !has_baseline, "Whether a better price existed outside the auction."),
+        (
+            has_baseline,
+            "Whether a better price existed outside the pools that were searched, or by splitting the trade.",
+        ),
         (
             records().next().is_some(),
             "Whether the record holds every bid that was made, and whether other winners settled theirs.",

@@ -77,6 +77,7 @@ pub(super) fn run(
             Some(transaction::finality(case)),
         ]);
     }
+    findings.push(case.best_price.clone());
     let findings = findings.into_iter().flatten().map(|finding| discount(case, finding)).collect();
     (findings, limits::notes(case))
 }

@@ -24,7 +24,7 @@ pub(crate) struct Block {
     pub(crate) timestamp: Option<u64>,
     pub(crate) finality: Finality,
     /// The time of the chain's newest finalized block.
-    pub(super) finalized_at: Option<u64>,
+    pub(crate) finalized_at: Option<u64>,
     /// The node has another block at that height than the receipt names.
     pub(crate) is_replaced: bool,
 }

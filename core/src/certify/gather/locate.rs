@@ -177,7 +177,7 @@ fn search_order(evidence: &Evidence<'_>, uid: OrderUid) -> Result<Network, Stop>
 }
 
 /// An order's newest settlement, and all of them.
-pub(super) fn newest_fill(
+pub(in crate::certify) fn newest_fill(
     evidence: &Evidence<'_>,
     network: Network,
     uid: OrderUid,

@@ -10,10 +10,14 @@ use alloy_primitives::{Address, B256};
 pub(super) use self::absence::RecordAbsence;
 pub(super) use self::authority::AllowListEntry;
 pub(super) use self::block::{Block, Finality};
-pub(super) use self::locate::network as find_network;
+pub(super) use self::locate::{network as find_network, newest_fill};
+use super::best_price::price_check::PriceCheck;
 use super::certificate::OrderFill;
+use super::data::FindingData;
 use super::error::{Error, Stop};
+use super::finding::Finding;
 use super::{Request, Target};
+use crate::facts::dollars::DollarRate;
 use crate::facts::settlement::execution::{Execution, SecondOpinion, Status, Unobserved};
 use crate::facts::settlement::fills::{self, Fill};
 use crate::facts::settlement::flows;
@@ -53,6 +57,10 @@ pub(super) struct Case<'a> {
     /// The allow-list's word on addresses that the logs do not vouch for.
     allow_list: Vec<(Address, AllowListEntry)>,
     pub(super) cause: Option<RevertCause>,
+    /// C21, if it was asked for. It needs the rest of the case, so it is added last.
+    pub(super) best_price: Option<Finding>,
+    /// With C21, the coin's worth by a pool, where the auction does not tell it.
+    pub(super) pool_coin_rate: Option<DollarRate>,
 }
 
 impl<'a> Case<'a> {
@@ -72,6 +80,14 @@ impl<'a> Case<'a> {
             None => Era::new(self.network, time, self.fills.iter().map(|fill| fill.trade.uid)),
         };
         era.with(&self.fee_schedules)
+    }
+
+    /// What C21 says of each trader's trade, if it was asked for.
+    pub(super) fn price_checks(&self) -> &[PriceCheck] {
+        match self.best_price.as_ref().and_then(|finding| finding.data.as_ref()) {
+            Some(FindingData::BestPrice { orders, .. }) => orders,
+            _ => &[],
+        }
     }
 
     /// What the allow-list says of `address`, if it was asked and answered.
@@ -216,6 +232,8 @@ fn around<'a>(
         absence_by_age: absence_by_age?,
         allow_list: allow_list?,
         cause: cause?,
+        best_price: None,
+        pool_coin_rate: None,
         conflict: route.conflict(&execution),
         execution,
         route,

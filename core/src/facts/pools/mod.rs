@@ -149,7 +149,7 @@ impl Route {
 }
 
 /// The worse of two quotes for the trader: less received, or more paid.
-fn worse(kind: Kind, a: U256, b: U256) -> U256 {
+pub(crate) fn worse(kind: Kind, a: U256, b: U256) -> U256 {
     match kind {
         Kind::Sell => a.min(b),
         Kind::Buy => a.max(b),

@@ -22,9 +22,17 @@ pub(crate) struct Exchanges {
     pub(crate) is_baseline: bool,
     /// The tokens through which a route may pass.
     pub(crate) base_tokens: &'static [Address],
+    /// Their symbols, in the same order.
+    base_symbols: &'static [&'static str],
     pub(crate) v2: &'static [V2Fork],
     pub(crate) v3: Option<V3Deployment>,
     pub(crate) has_balancer: bool,
+}
+
+impl Exchanges {
+    pub(crate) fn base_symbol(&self, token: Address) -> Option<&'static str> {
+        self.base_symbols.get(self.base_tokens.iter().position(|base| *base == token)?).copied()
+    }
 }
 
 /// An exchange, by the name that its users know.
@@ -170,7 +178,9 @@ mod tests {
         let baselines: Vec<_> = all.filter(|(_, exchanges)| exchanges.is_baseline).collect();
         assert_eq!(baselines.len(), 9);
         for (network, exchanges) in baselines {
-            assert!(exchanges.base_tokens.contains(&network.chain().wrapped_native), "{network}");
+            let coin = format!("W{}", network.chain().native_symbol.to_uppercase());
+            assert_eq!(exchanges.base_symbol(network.chain().wrapped_native), Some(coin.as_str()));
+            assert_eq!(exchanges.base_symbols.len(), exchanges.base_tokens.len(), "{network}");
         }
     }
 

@@ -66,15 +66,16 @@ const V3_ON_ETHEREUM: V3Deployment = V3Deployment {
 static MAINNET: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0xc02aaa39b223fe8d0a0e5c4f27ead9083c756cc2"), // WETH
-        address!("0x6b175474e89094c44da98b954eedeac495271d0f"), // DAI
-        address!("0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48"), // USDC
-        address!("0xdac17f958d2ee523a2206206994597c13d831ec7"), // USDT
-        address!("0xc00e94cb662c3520282e6f5717214004a7f26888"), // COMP
-        address!("0x9f8f72aa9304c8b593d555f12ef6589cc3a579a2"), // MKR
-        address!("0x2260fac5e5542a773aa44fbcfedf7c193bc2c599"), // WBTC
-        address!("0x6810e776880c02933d47db1b9fc05908e5386b96"), // GNO
+        address!("0xc02aaa39b223fe8d0a0e5c4f27ead9083c756cc2"),
+        address!("0x6b175474e89094c44da98b954eedeac495271d0f"),
+        address!("0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48"),
+        address!("0xdac17f958d2ee523a2206206994597c13d831ec7"),
+        address!("0xc00e94cb662c3520282e6f5717214004a7f26888"),
+        address!("0x9f8f72aa9304c8b593d555f12ef6589cc3a579a2"),
+        address!("0x2260fac5e5542a773aa44fbcfedf7c193bc2c599"),
+        address!("0x6810e776880c02933d47db1b9fc05908e5386b96"),
     ],
+    base_symbols: &["WETH", "DAI", "USDC", "USDT", "COMP", "MKR", "WBTC", "GNO"],
     v2: &[
         fork(
             UNISWAP,
@@ -104,12 +105,13 @@ static MAINNET: Exchanges = Exchanges {
 static ARBITRUM: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0x82af49447d8a07e3bd95bd0d56f35241523fbab1"), // WETH
-        address!("0xaf88d065e77c8cc2239327c5edb3a432268e5831"), // USDC
-        address!("0xfd086bc7cd5c481dcc9c85ebe478a1c0b69fcbb9"), // USDT
-        address!("0xda10009cbd5d07dd0cecc66161fc93d7c9000da1"), // DAI
-        address!("0xa0b862f60edef4452f25b4160f177db44deb6cf1"), // GNO
+        address!("0x82af49447d8a07e3bd95bd0d56f35241523fbab1"),
+        address!("0xaf88d065e77c8cc2239327c5edb3a432268e5831"),
+        address!("0xfd086bc7cd5c481dcc9c85ebe478a1c0b69fcbb9"),
+        address!("0xda10009cbd5d07dd0cecc66161fc93d7c9000da1"),
+        address!("0xa0b862f60edef4452f25b4160f177db44deb6cf1"),
     ],
+    base_symbols: &["WETH", "USDC", "USDT", "DAI", "GNO"],
     v2: &[
         fork(
             UNISWAP,
@@ -142,10 +144,11 @@ static ARBITRUM: Exchanges = Exchanges {
 static BASE: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0x4200000000000000000000000000000000000006"), // WETH
-        address!("0x833589fcd6edb6e08f4c7c32d4f71b54bda02913"), // USDC
-        address!("0x50c5725949a6f0c72e6c4a641f24049a917db0cb"), // DAI
+        address!("0x4200000000000000000000000000000000000006"),
+        address!("0x833589fcd6edb6e08f4c7c32d4f71b54bda02913"),
+        address!("0x50c5725949a6f0c72e6c4a641f24049a917db0cb"),
     ],
+    base_symbols: &["WETH", "USDC", "DAI"],
     v2: &[fork(
         UNISWAP,
         address!("0x8909dc15e40173ff4699343b6eb8132c65e18ec6"),
@@ -165,19 +168,23 @@ static BASE: Exchanges = Exchanges {
 static GNOSIS: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0xe91d153e0b41518a2ce8dd3d7944fa863463a97d"), // WXDAI
-        address!("0x71850b7e9ee3f13ab46d67167341e4bdc905eef9"), // HNY
-        address!("0x4ecaba5870353805a9f068101a40e0f32ed605c6"), // USDT
-        address!("0xddafbb505ad214d7b80b1f830fccc89b60fb7a83"), // USDC
-        address!("0xb1950fb2c9c0cbc8553578c67db52aa110a93393"), // sUSD
-        address!("0x8e5bbbb09ed1ebde8674cda39a0c169401db4252"), // WBTC
-        address!("0x9c58bacc331c9aa871afd802db6379a98e80cedb"), // GNO
-        address!("0xb7d311e2eb55f2f68a9440da38e7989210b9a05e"), // STAKE
-        address!("0x0905ab807f8fd040255f0cf8fa14756c1d824931"), // xOWL
-        address!("0x6a023ccd1ff6f2045c3309768ead9e68f978f6e1"), // WETH
-        address!("0x6c76971f98945ae98dd7d4dfca8711ebea946ea6"), // wstETH
-        address!("0xaf204776c7245bf4147c2612bf6e5972ee483701"), // sDAI
-        address!("0x2a22f9c3b484c3629090feed35f17ff8f88f76f0"), // USDC.e
+        address!("0xe91d153e0b41518a2ce8dd3d7944fa863463a97d"),
+        address!("0x71850b7e9ee3f13ab46d67167341e4bdc905eef9"),
+        address!("0x4ecaba5870353805a9f068101a40e0f32ed605c6"),
+        address!("0xddafbb505ad214d7b80b1f830fccc89b60fb7a83"),
+        address!("0xb1950fb2c9c0cbc8553578c67db52aa110a93393"),
+        address!("0x8e5bbbb09ed1ebde8674cda39a0c169401db4252"),
+        address!("0x9c58bacc331c9aa871afd802db6379a98e80cedb"),
+        address!("0xb7d311e2eb55f2f68a9440da38e7989210b9a05e"),
+        address!("0x0905ab807f8fd040255f0cf8fa14756c1d824931"),
+        address!("0x6a023ccd1ff6f2045c3309768ead9e68f978f6e1"),
+        address!("0x6c76971f98945ae98dd7d4dfca8711ebea946ea6"),
+        address!("0xaf204776c7245bf4147c2612bf6e5972ee483701"),
+        address!("0x2a22f9c3b484c3629090feed35f17ff8f88f76f0"),
+    ],
+    base_symbols: &[
+        "WXDAI", "HNY", "USDT", "USDC", "sUSD", "WBTC", "GNO", "STAKE", "xOWL", "WETH", "wstETH",
+        "sDAI", "USDC.e",
     ],
     v2: &[
         fork(
@@ -208,10 +215,11 @@ static GNOSIS: Exchanges = Exchanges {
 static POLYGON: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0x0d500b1d8e8ef31e21c99d1db9a6444d3adf1270"), // WPOL
-        address!("0x3c499c542cef5e3811e1192ce70d8cc03d5c3359"), // USDC
-        address!("0xc2132d05d31c914a87c6611c10748aeb04b58e8f"), // USDT
+        address!("0x0d500b1d8e8ef31e21c99d1db9a6444d3adf1270"),
+        address!("0x3c499c542cef5e3811e1192ce70d8cc03d5c3359"),
+        address!("0xc2132d05d31c914a87c6611c10748aeb04b58e8f"),
     ],
+    base_symbols: &["WPOL", "USDC", "USDT"],
     v2: &[fork(
         UNISWAP,
         address!("0x9e5a52f57b3038f1b8eee45f28b3c1967e22799c"),
@@ -224,10 +232,11 @@ static POLYGON: Exchanges = Exchanges {
 static AVALANCHE: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0xb31f66aa3c1e785363f0875a1b74e27b85fd66c7"), // WAVAX
-        address!("0xb97ef9ef8734c71904d8002f8b6bc66dd9c48a6e"), // USDC
-        address!("0x9702230a8ea53601f5cd2dc00fdbc13d4df4a8c7"), // USDT
+        address!("0xb31f66aa3c1e785363f0875a1b74e27b85fd66c7"),
+        address!("0xb97ef9ef8734c71904d8002f8b6bc66dd9c48a6e"),
+        address!("0x9702230a8ea53601f5cd2dc00fdbc13d4df4a8c7"),
     ],
+    base_symbols: &["WAVAX", "USDC", "USDT"],
     v2: &[fork(
         UNISWAP,
         address!("0x9e5a52f57b3038f1b8eee45f28b3c1967e22799c"),
@@ -247,11 +256,12 @@ static AVALANCHE: Exchanges = Exchanges {
 static BNB: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0xbb4cdb9cbd36b01bd1cbaebf2de08d9173bc095c"), // WBNB
-        address!("0xe9e7cea3dedca5984780bafc599bd69add087d56"), // BUSD
-        address!("0x55d398326f99059ff775485246999027b3197955"), // USDT
-        address!("0x2170ed0880ac9a755fd29b2688956bd959f933f8"), // WETH
+        address!("0xbb4cdb9cbd36b01bd1cbaebf2de08d9173bc095c"),
+        address!("0xe9e7cea3dedca5984780bafc599bd69add087d56"),
+        address!("0x55d398326f99059ff775485246999027b3197955"),
+        address!("0x2170ed0880ac9a755fd29b2688956bd959f933f8"),
     ],
+    base_symbols: &["WBNB", "BUSD", "USDT", "WETH"],
     v2: &[
         fork(
             UNISWAP,
@@ -277,9 +287,8 @@ static BNB: Exchanges = Exchanges {
 
 static INK: Exchanges = Exchanges {
     is_baseline: false,
-    base_tokens: &[
-        address!("0x4200000000000000000000000000000000000006"), // WETH
-    ],
+    base_tokens: &[address!("0x4200000000000000000000000000000000000006")],
+    base_symbols: &["WETH"],
     v2: &[],
     v3: Some(V3Deployment {
         factory: address!("0x640887a9ba3a9c53ed27d0f7e8246a4f933f3424"),
@@ -295,10 +304,11 @@ static INK: Exchanges = Exchanges {
 static LINEA: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0xe5d7c2a44ffddf6b295a15c148167daaaf5cf34f"), // WETH
-        address!("0x176211869ca2b568f2a7d4ee941e073a821ee1ff"), // USDC
-        address!("0xa219439258ca9da29e9cc4ce5596924745e12b93"), // USDT
+        address!("0xe5d7c2a44ffddf6b295a15c148167daaaf5cf34f"),
+        address!("0x176211869ca2b568f2a7d4ee941e073a821ee1ff"),
+        address!("0xa219439258ca9da29e9cc4ce5596924745e12b93"),
     ],
+    base_symbols: &["WETH", "USDC", "USDT"],
     v2: &[],
     v3: Some(V3Deployment {
         factory: address!("0x31fafd4889fa1269f7a13a66ee0fb458f27d72a9"),
@@ -314,10 +324,11 @@ static LINEA: Exchanges = Exchanges {
 static PLASMA: Exchanges = Exchanges {
     is_baseline: true,
     base_tokens: &[
-        address!("0x9895d81bb462a195b4922ed7de0e3acd007c32cb"), // WETH
-        address!("0xb8ce59fc3717ada4c02eadf9682a9e934f625ebb"), // USDT0
-        address!("0x6100e367285b01f48d07953803a2d8dca5d19873"), // WXPL
+        address!("0x9895d81bb462a195b4922ed7de0e3acd007c32cb"),
+        address!("0xb8ce59fc3717ada4c02eadf9682a9e934f625ebb"),
+        address!("0x6100e367285b01f48d07953803a2d8dca5d19873"),
     ],
+    base_symbols: &["WETH", "USDT0", "WXPL"],
     v2: &[],
     v3: Some(V3Deployment {
         factory: address!("0xcb2436774c3e191c85056d248ef4260ce5f27a9d"),

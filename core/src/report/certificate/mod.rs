@@ -124,6 +124,10 @@ impl Check {
                 "Do the winners follow from the bids?",
                 "The auction's own selection rules are run again on the recorded bids.",
             ),
+            Self::BestPrice => (
+                "Was the price as good as public pools?",
+                "A solver must match the main exchanges at some moment of its auction, or refund the difference.",
+            ),
             Self::Finality => ("Finality", "A block that is not yet final can still be replaced."),
         }
     }

@@ -1,5 +1,6 @@
 //! The words of a trade's receipt, which the terminal and the page share.
 
+use crate::certify::best_price::price_check::PriceOutcome;
 use crate::certify::ledger::{Entry, Signed};
 use crate::certify::money::{Comparison, Money, Rival};
 use crate::facts::settlement::payouts::Arrival;
@@ -51,6 +52,7 @@ impl Entry {
             rows.push(("Signed fee", format!("{fee} for gas, included in the amount sold")));
         }
         rows.extend(self.limit_and_surplus());
+        rows.extend(self.against_pools().map(|text| ("Best price", text)));
         rows.push((
             "Trader",
             match (self.trader, self.eth_flow) {
@@ -68,6 +70,27 @@ impl Entry {
                 .map(|to| ("Receiver", format!("{to:#x}"))),
         );
         rows
+    }
+
+    /// The best-price check in one line, if it was asked for.
+    pub(crate) fn against_pools(&self) -> Option<String> {
+        let check = self.best_price.as_ref()?;
+        let (Some(gap), Some(block), Some(token)) =
+            (check.gap_atoms, check.block, self.surplus_token())
+        else {
+            return Some(format!("not checked: {}", check.reason.as_ref()?));
+        };
+        let lead = match check.outcome {
+            PriceOutcome::Meets => "fair",
+            PriceOutcome::Below => "below the baseline",
+            _ => "not established",
+        };
+        let share = check.gap_bps.map_or_else(String::new, |bps| format!(" ({})", bps.percent()));
+        let side = if gap.0.is_positive() { "worse" } else { "better" };
+        let doubt =
+            check.reason.as_ref().map_or_else(String::new, |reason| format!(", but {reason}"));
+        let size = token.amount(gap.0.unsigned_abs());
+        Some(format!("{lead}: {size}{share} {side} than public pools at block {block}{doubt}"))
     }
 
     /// What the contract paid out, if the token's logs show noticeably less arriving.

@@ -5,6 +5,7 @@ mod install;
 mod listing;
 mod opening;
 mod trades;
+mod world;
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -16,6 +17,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 pub use self::trades::{Offer, Plan, Route};
+pub use self::world::{PoolWorld, Round};
 use crate::abi::{self as common, Interaction};
 use crate::addresses::{BALANCER_VAULT, WETH};
 use crate::node::{Node, Receipt};

@@ -39,7 +39,10 @@ pub struct Offer {
 pub struct Plan {
     /// The bid.
     pub bid: Bid,
-    swaps: Vec<Interaction>,
+    /// What the route gives for a sale, or costs for a purchase.
+    pub quoted: U256,
+    /// The approvals and swaps. Without them the buffers pay.
+    pub swaps: Vec<Interaction>,
 }
 
 impl Exchanges {
@@ -107,7 +110,11 @@ impl Exchanges {
             swaps.push(Interaction::call(*token, approve));
             swaps.push(pool.swap_call(SETTLEMENT, *token, kind, *amount));
         }
-        Ok(Plan { bid: Bid { solver, fills: fills.collect(), prices, uses_pools: false }, swaps })
+        Ok(Plan {
+            bid: Bid { solver, fills: fills.collect(), prices, uses_pools: false },
+            quoted: route.amount,
+            swaps,
+        })
     }
 }
 
