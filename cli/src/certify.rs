@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use cowitness_core::Network;
 use cowitness_core::certify::{self, Bundle, Certificate, Subject, Verdict};
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, future, stream};
 
 use crate::claim::ClaimArgs;
 use crate::endpoints::EndpointArgs;
 use crate::entry::OPERATIONAL;
 use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
+use crate::solver_map::SolverNameArgs;
 use crate::store;
 use crate::transport::{Transport, block_on};
 
@@ -46,6 +47,8 @@ pub(crate) struct Args {
     best_price: bool,
     #[command(flatten)]
     fee_schedule: FeeScheduleArgs,
+    #[command(flatten)]
+    solver_names: SolverNameArgs,
     #[command(flatten)]
     pub(crate) output: OutputArgs,
     /// Also write the certificate with every response, for `cowitness verify`
@@ -82,7 +85,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let is_list = subjects.len() > 1 || args.all_fills;
     let best_price = args.best_price || args.claim.claim.is_some();
-    let results = block_on(async {
+    let certifying = async {
         let mut results = certify_all(&transport, subjects, best_price).await;
         let certificates = results.iter().flatten().map(Bundle::certificate);
         let others: Vec<_> = certificates.flat_map(Certificate::other_fills).collect();
@@ -95,15 +98,22 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
             ));
         }
         results
-    })?;
+    };
+    // A certificate's JSON holds only what its evidence shows, and so no names.
+    let shows_names = !args.output.json || args.output.html.is_some();
+    let naming = args.solver_names.start(&transport, &args.endpoints, shows_names)?;
+    let (results, names) = block_on(future::join(certifying, naming))?;
 
     let (mut bundles, mut codes) = (Vec::new(), Vec::new());
     for (index, result) in results.into_iter().enumerate() {
         match result {
-            Ok(bundle) => bundles.push(bundle),
+            Ok(bundle) => bundles.push(bundle.with_names(&names)),
             Err(error) if is_list => {
                 output::note(&format!("error: subject {}: {error}", index + 1));
                 codes.push(OPERATIONAL);
+            }
+            Err(error @ certify::Error::Unfilled(_)) => {
+                bail!("{error}; `cowitness order` looks into why")
             }
             Err(error) => return Err(error.into()),
         }

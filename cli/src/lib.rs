@@ -1,4 +1,7 @@
-//! The entry points of the cowitness binaries. To build on cowitness, use `cowitness-core`.
+//! The cowitness binaries, and a [`Client`] that runs their jobs for your own program.
+//!
+//! Every rule and result is in [`cowitness_core`], which this crate re-exports. `examples/receipt.rs`
+//! shows both.
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
@@ -11,6 +14,7 @@ mod cache;
 mod certify;
 mod claim;
 mod clash;
+mod client;
 mod cow_certify;
 mod demo;
 mod doctor;
@@ -36,7 +40,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use cowitness_core;
+
 use self::arguments::Repeats;
+pub use self::client::{Client, ClientError};
 use self::entry::Failures;
 
 /// An independent witness for CoW Protocol: checks settlements against their auctions, from public data.

@@ -6,13 +6,14 @@ use cowitness_core::Network;
 use cowitness_core::certify::{Subject, Verdict};
 use cowitness_core::order::Report;
 use cowitness_core::runs::{self, Key, Progress};
+use futures_util::future::join;
 
 use crate::certify::OutputArgs;
 use crate::driver::{self, Host};
 use crate::endpoints::EndpointArgs;
 use crate::fee_schedule::FeeScheduleArgs;
 use crate::pacing::{Bar, PaceArgs};
-use crate::solver_map::SolverMapArgs;
+use crate::solver_map::SolverNameArgs;
 use crate::transport::{Transport, block_on};
 
 #[derive(clap::Args)]
@@ -37,7 +38,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
-    solver_map: SolverMapArgs,
+    solver_names: SolverNameArgs,
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
@@ -51,11 +52,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     if let Some(order) = &args.order {
         subject = subject.with_order(order.parse()?)?;
     }
-    let names = args.solver_map.read()?;
     let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let access = transport.access(args.pace.pace(&args.endpoints.endpoints()));
     let run = runs::order::report(&access, subject);
-    let ended = block_on(driver::drive(run, &transport, &mut Screen::default()))??;
+    let naming = args.solver_names.start(&transport, &args.endpoints, true)?;
+    let mut screen = Screen::default();
+    let (ended, names) = block_on(join(driver::drive(run, &transport, &mut screen), naming))?;
+    drop(screen);
+    let ended = ended?;
     let report = ended.result?.with_names(&names);
     let verbose = args.output.verbose;
     args.output.emit(

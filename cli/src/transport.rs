@@ -57,8 +57,11 @@ impl Transport {
 
     /// For a command that adds endpoints of its own to those of the flags.
     pub(crate) fn over(sources: Sources, args: &EndpointArgs) -> anyhow::Result<Self> {
-        let client = client().build().context("cannot set up HTTP")?;
-        let time_limit = Millis::from(args.deadline) * 1000;
+        Self::with_limit(sources, Millis::from(args.deadline) * 1000).context("cannot set up HTTP")
+    }
+
+    pub(crate) fn with_limit(sources: Sources, time_limit: Millis) -> reqwest::Result<Self> {
+        let client = client().build()?;
         Ok(Self { sources, client, time_limit, started: (SystemTime::now(), Instant::now()) })
     }
 
@@ -89,7 +92,11 @@ impl Transport {
 
     /// Runs one job to its end.
     pub(crate) async fn run<T: 'static>(&self, session: Session<T>) -> T {
-        let mut run = runs::alone(session, self.time_limit);
+        self.finish(runs::alone(session, self.time_limit)).await
+    }
+
+    /// Drives a run that needs nothing but HTTP to its end, and drops its news.
+    pub(crate) async fn finish<E, T>(&self, mut run: Run<E, T>) -> T {
         let mut in_flight = InFlight::new(self);
         loop {
             match in_flight.next_step(&mut run) {

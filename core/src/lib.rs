@@ -51,6 +51,7 @@ mod random;
 mod reference;
 
 pub use facts::solver_names::{BadSolverMap, SolverNames};
+pub use fetch::tokens::Token;
 pub use protocol::eras::FeeSchedules;
 pub use protocol::network::{Env, Network, UnknownName};
 pub use protocol::order::OrderUid;

@@ -203,11 +203,11 @@ fn no_receipt_says_that_a_trader_kept_everything_unless_no_fee_was_paid() {
         let free = trades.iter().filter(|(entry, _)| {
             ["total_fee", "network_fee"].iter().all(|fee| entry["money"][fee]["atoms"] == "0")
         });
-        let whole =
-            real.text.lines().filter(|it| it.contains("Surplus kept") && it.contains("100%"));
+        let is_nothing = |line: &&str| line.split_whitespace().take(3).eq(["All", "fees", "0"]);
+        let whole = real.text.lines().filter(is_nothing);
         assert!(whole.count() <= free.count(), "{name}: {}", real.text);
     }
-    assert!(HISTORY["mainnet-2024-09-0x7674d6e3"].text.contains("All fees      28.729739 SUSHI"));
+    assert!(HISTORY["mainnet-2024-09-0x7674d6e3"].text.contains("All fees  28.729739 SUSHI"));
 }
 
 #[test]

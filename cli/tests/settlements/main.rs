@@ -7,7 +7,9 @@ mod faults;
 #[cfg(unix)]
 mod files;
 mod history;
+mod library;
 mod order;
+mod receipt;
 mod recording;
 mod relay;
 mod single;

@@ -19,7 +19,7 @@ fn report(devnet: &Devnet, subject: impl std::fmt::Display) -> Value {
 }
 
 /// The text as one line, so that wrapping hides no sentence.
-fn unwrapped(ran: &Ran) -> String {
+pub(crate) fn unwrapped(ran: &Ran) -> String {
     ran.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -36,7 +36,7 @@ fn number(amount: &Value) -> f64 {
 }
 
 /// Has `solver` win and settle `amount` of the order.
-fn fill(devnet: &Devnet, solver: &Account, order: &Order, amount: U256) -> Fill {
+pub(crate) fn fill(devnet: &Devnet, solver: &Account, order: &Order, amount: U256) -> Fill {
     let bid = devnet.bid(solver.address, &[(order, amount)], 0).unwrap();
     let auction = devnet.publish_auction(vec![order.clone()], vec![bid.clone()]).unwrap();
     let call = Transaction::new(SETTLEMENT, devnet.settle_call(&bid, auction.id));
@@ -141,10 +141,10 @@ fn each_unfilled_order_gets_its_own_reason() {
     let approval = abi::approveCall { spender: relayer, amount: U256::MAX };
     devnet.node.execute(&poor, &Transaction::call(USDC, approval)).unwrap();
     devnet.market.mint(USDC, wary.address, units(5_000.0, 6)).unwrap();
-    let deposit = || OrderRequest {
+    let deposit = |ether| OrderRequest {
         signing: Signing::EthFlow,
         slippage_bps: -1_000,
-        ..OrderRequest::sell(&ada, units(1.0, 18), WETH, DAI)
+        ..OrderRequest::sell(&ada, units(ether, 18), WETH, DAI)
     };
 
     let unsigned = devnet.place_unsigned(sale(&ada)).unwrap();
@@ -152,7 +152,7 @@ fn each_unfilled_order_gets_its_own_reason() {
         [&poor, &wary, &ada, &ada].map(|it| place(sale(it)));
     let greedy = place(OrderRequest { slippage_bps: -1_500, ..sale(&ada) });
     let half = place(OrderRequest { partially_fillable: true, ..sale(&ada) });
-    let [refunded, forgotten] = [place(deposit()), place(deposit())];
+    let [refunded, forgotten] = [place(deposit(1.0)), place(deposit(2.0))];
     devnet.cancel_order(&cancelled);
     fill(devnet, &solver, &half, units(400.0, 6));
     devnet.publish_auction(vec![greedy.clone(), sound.clone()], Vec::new()).unwrap();
@@ -185,7 +185,7 @@ fn each_unfilled_order_gets_its_own_reason() {
             .unwrap()
             .contains(&format!("1 ETH was refunded in transaction {refund}"))
     );
-    assert!(unwrapped(&order(devnet, forgotten.uid)).contains("1 ETH has not been paid back"));
+    assert!(unwrapped(&order(devnet, forgotten.uid)).contains("2 ETH has not been paid back"));
 
     devnet.take_requests();
     let _ = report(devnet, sound.uid);
@@ -219,7 +219,7 @@ fn a_twap_is_one_thing_from_any_part_or_its_creation() {
         json!(["open", "2000000000", "PASS"])
     );
     assert_eq!(whole["filled_fraction"], 1.0 / 3.0);
-    assert_eq!(causes(&whole), json!(["no_balance", "no_approval"]));
+    assert_eq!(causes(&whole), json!(["no_balance"]));
     for index in [1, 2, 5] {
         assert_eq!(
             report(devnet, twap.parts[index].uid)["parts"],

@@ -75,6 +75,12 @@ impl Bundle {
         gaps.into_iter().flatten().collect()
     }
 
+    /// The same bundle, whose certificate calls solvers by these names in text and HTML.
+    pub fn with_names(mut self, names: &crate::SolverNames) -> Self {
+        self.file.certificate.names = names.clone();
+        self
+    }
+
     /// If another version of cowitness wrote the bundle, a sentence that says so, and then one for
     /// each way in which its stored certificate differs from [`Self::certificate`].
     pub fn version_notes(&self) -> &[String] {

@@ -168,11 +168,6 @@ impl Certificate {
         }
     }
 
-    /// The same certificate, whose text and HTML call solvers by these names.
-    pub fn with_names(self, names: &SolverNames) -> Self {
-        Self { names: names.clone(), ..self }
-    }
-
     /// The gravest verdict among the checks.
     pub fn overall(&self) -> Verdict {
         self.overall

@@ -162,7 +162,7 @@ impl Serialize for Check {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schemas", schemars(transform = crate::schemas::split_by_check))]
-pub(crate) struct Finding {
+pub struct Finding {
     pub(crate) check: Check,
     pub(crate) verdict: Verdict,
     pub(crate) detail: String,

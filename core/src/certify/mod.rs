@@ -19,6 +19,7 @@ pub(crate) mod outcome;
 pub(crate) mod partners;
 mod subject;
 mod summary;
+mod typed;
 pub(crate) mod warning;
 mod worth;
 
@@ -30,10 +31,11 @@ pub use bundle::{Bundle, MAX_BUNDLE_BYTES, verify, verify_without_pools};
 pub use certificate::Certificate;
 pub use error::Error;
 use error::Stop;
-pub use finding::Verdict;
+pub use finding::{Finding, Verdict};
 pub use outcome::Outcome;
 pub use subject::Subject;
 pub(crate) use subject::Target;
+pub use typed::{Trade, TradeCosts};
 
 use crate::fetch::evidence::{self, Evidence, Pending, unless_pending};
 use crate::fetch::need::Nodes;

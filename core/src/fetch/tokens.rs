@@ -26,7 +26,7 @@ alloy_sol_types::sol! {
 /// A token, with what it says its symbol and decimals are.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
-pub(crate) struct Token {
+pub struct Token {
     pub(crate) address: Address,
     pub(crate) symbol: Option<String>,
     pub(crate) decimals: Option<u8>,
@@ -38,8 +38,23 @@ impl Token {
         Self { address: NATIVE_MARKER, symbol, decimals: Some(18) }
     }
 
-    /// Its symbol, or else its shortened address.
-    pub(crate) fn name(&self) -> String {
+    /// Its contract, or `0xeeee…eeee` for the chain's own coin.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// How many decimal places its atoms stand for, if it says.
+    pub fn decimals(&self) -> Option<u8> {
+        self.decimals
+    }
+
+    /// `1.5 WETH`, or the atoms where its decimals are unknown.
+    pub fn format(&self, atoms: U256) -> String {
+        self.amount(atoms)
+    }
+
+    /// Its symbol, or else its shortened address. A token may call itself anything.
+    pub fn name(&self) -> String {
         self.symbol.clone().unwrap_or_else(|| short(self.address))
     }
 

@@ -9,7 +9,7 @@ use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
 
 /// Says what the word means, for the first place that uses it.
-pub(super) const SOLVER: &str = "the firm that won the right to carry out the trade";
+pub(super) const SOLVER: &str = "the firm that carried out the trade";
 
 impl Cost {
     /// `20.1 USDC ($20.10), 0.54% of the trade`.

@@ -17,6 +17,7 @@ mod json;
 mod machine;
 pub mod order;
 mod pace;
+pub mod solver_names;
 mod solving;
 #[cfg(test)]
 pub(crate) mod testing;

@@ -16,4 +16,5 @@ pub(crate) mod policy;
 pub(crate) mod solve_pool;
 pub(crate) mod solve_request;
 pub(crate) mod solve_response;
+pub(crate) mod solver_list;
 pub(crate) mod transaction;

@@ -3,6 +3,7 @@
 use alloy_primitives::B256;
 use maud::{Markup, html};
 
+use super::lead::Remedy;
 use super::receipt::Row;
 use super::shares::Share;
 use crate::OrderUid;
@@ -11,6 +12,7 @@ use crate::certify::ledger::Entry;
 use crate::certify::money::Money;
 use crate::certify::{Certificate, Verdict};
 use crate::report::page::{self, explorer_link};
+use crate::report::trader::SOLVER;
 use crate::text::{count, readable_time, short};
 
 /// Where the markup is shown, which decides where its links lead.
@@ -32,6 +34,42 @@ impl Certificate {
         self.markup(Medium::Page).into_string()
     }
 
+    /// The receipt of the order that was asked about, without the checks, for an app to embed. It
+    /// has no scripts, styles or links. If no order was asked about, it holds every receipt.
+    pub fn receipt_html_fragment(&self) -> String {
+        let is_own = |uid: Option<OrderUid>| {
+            uid.zip(self.subject.order_uid).is_none_or(|(it, asked)| it == asked)
+        };
+        let markup = html! {
+            (self.lead_markup())
+            @for warning in self.warnings.iter().filter(|it| is_own(it.order_uid)) {
+                p.banner.doubt { (warning.sentence) }
+            }
+            (self.remedy_markup())
+            @for entry in self.receipts().into_iter().filter(|entry| is_own(Some(entry.uid))) {
+                (self.receipt(entry, Medium::File))
+            }
+            p.soft { "The whole settlement: " (self.overall) ". " (self.summary) " " (crate::DISCLAIMER) }
+        };
+        markup.into_string()
+    }
+
+    fn lead_markup(&self) -> Markup {
+        html! { @if let Some(outcome) = self.main_outcome() {
+            p.banner.outcome.(self.tone_of(outcome).class()) {
+                b { (outcome.sentence) }
+                @if let Some(cost) = self.whole_cost(outcome.uid) { br; (cost) }
+            }
+        } }
+    }
+
+    fn remedy_markup(&self) -> Markup {
+        html! { @if let Some(Remedy { cost, advice, command }) = self.remedy() {
+            h2 { "What to do" }
+            div.card { p { b { (cost) } } p { (advice) } p { code { (command) } } }
+        } }
+    }
+
     fn page_link(&self, tx: B256, order: OrderUid) -> String {
         format!("?net={}&tx={tx}&order={order}", self.network())
     }
@@ -46,8 +84,11 @@ impl Certificate {
         html! {
             h1 { "Settlement certificate" }
             p.soft { (self.place()) }
+            @if self.subject.order_uid.is_some() { (self.lead_markup()) }
             (self.verdict_markup(judged.first().copied()))
+            @if self.subject.order_uid.is_none() { (self.lead_markup()) }
             @for warning in &self.warnings { p.banner.doubt { (warning.sentence) } }
+            (self.remedy_markup())
             (self.fills_markup(medium))
             @if !self.ledger.is_empty() {
                 h2 { @if self.ledger.len() == 1 { "Receipt" } @else { "Receipts" } }
@@ -128,6 +169,7 @@ impl Certificate {
                     span.arrow aria-hidden="true" { "→" }
                     p { span.soft { "Received " } b { (entry.received()) } }
                 }
+                @if let Some(outcome) = self.side_outcome(entry) { p { (outcome.sentence) } }
                 (facts(entry.terms()))
                 @if may_have_other_fills && medium == Medium::Page {
                     p { a href=(self.page_link(self.subject.tx_hash, entry.uid)) { "List this order's fills" } }
@@ -139,24 +181,32 @@ impl Certificate {
     }
 
     fn money(&self, entry: &Entry, money: &Money) -> Markup {
-        let shares = money.shares(entry, self.network());
-        let rivals = money.rivals();
+        let shares = money.shares(self.network());
+        let quote = money.against_quote();
+        let rivals = money.rivals(&self.names);
         html! {
             h4 { "Where your money went" }
-            p.soft { "How the value beyond the limit price was divided." }
+            p.soft { "Each percentage is of the whole trade, before fees." }
             (bar(&shares))
             table.shares { tbody { @for share in &shares { tr {
-                th scope="row" { span.swatch.(share.color.class()) {} (share.label) }
+                th scope="row" { @match share.color {
+                    Some(color) => { span.swatch.(color.class()) {} (share.label) }
+                    None => b { (share.label) }
+                } }
                 @match &share.amount {
                     Ok(amount) => {
-                        td.number { (amount) @if let Some(native) = &share.native { " " span.soft { "≈ " (native) } } }
-                        td.number { @if let Some(percent) = share.percent() { (percent) } }
+                        td.number { (amount) @if let Some(worth) = &share.worth { " " span.soft { (worth) } } }
+                        td.number { @if let Some(percent) = &share.of_trade { (percent) } }
                     }
                     Err(reason) => td.soft colspan="2" { "Not computable: " (reason) }
                 }
             } } } }
+            (facts(Vec::from_iter(money.against_gas(self.network()).map(|text| ("Gas", text)))))
             p.soft { (money.caveat(entry, self.network())) }
-            @if let Some(quote) = money.against_quote() { h4 { "Against the quote" } p { (quote) "." } }
+            @if let Some((quoted, results)) = quote.split_first() {
+                h4 { "Against the quote" }
+                dl.facts { dt { "Quote" } dd { (quoted) } @for result in results { dd { (result) } } }
+            }
             @if !rivals.is_empty() {
                 h4 { "Best rival bids" }
                 dl.facts { @for (solver, offer) in rivals { dt { code { (solver) } } dd { (offer) } } }
@@ -173,8 +223,12 @@ impl Certificate {
                 dd data-copy=(subject.tx_hash) {
                     a href=(explorer_link(self.network(), subject.tx_hash)) rel="noreferrer" { code { (subject.tx_hash) } }
                 }
-                @if let Some(solver) = subject.solver.map(|solver| format!("{solver:#x}")) {
-                    dt { "Solver" } dd data-copy=(solver) { code { (solver) } }
+                @if let Some((name, solver)) = self.solver() {
+                    dt { "Solver" }
+                    dd data-copy=(solver) {
+                        @if let Some(name) = name { (name) ", " }
+                        code { (solver) } " " span.soft { (SOLVER) }
+                    }
                 }
                 dt { "To repeat it" } dd data-copy=(self.reproduce) { code { (self.reproduce) } }
             }
@@ -195,18 +249,18 @@ impl Certificate {
 
 /// A page may offer to copy what `data-copy` holds.
 fn facts(rows: Vec<Row>) -> Markup {
-    html! { dl.facts { @for (label, text) in rows {
+    html! { @if !rows.is_empty() { dl.facts { @for (label, text) in rows {
         dt { (label) }
         @match text.split_once(' ').unwrap_or((&text, "")) {
             (id, rest) if id.starts_with("0x") => dd data-copy=(id) { code { (id) } " " (rest) },
             _ => dd { (text) }
         }
-    } } }
+    } } } }
 }
 
 /// The table beside it says the same in words.
 fn bar(shares: &[Share]) -> Markup {
-    let widths = shares.iter().filter_map(|share| Some((share.color, share.permille?)));
+    let widths = shares.iter().filter_map(|share| share.color.zip(share.permille));
     let starts = widths.clone().scan(0, |end, (_, width)| {
         *end += width;
         Some(*end - width)

@@ -1,6 +1,7 @@
 //! A certificate for people: the verdict, then the receipts, then the checks.
 
 mod html;
+mod lead;
 mod receipt;
 mod shares;
 mod text;
@@ -17,6 +18,12 @@ impl Certificate {
         let mut entries: Vec<_> = self.ledger.iter().collect();
         entries.sort_by_key(|entry| (self.subject.order_uid != Some(entry.uid), entry.liquidity));
         entries
+    }
+
+    /// The solver's address, after its name if it has one.
+    fn solver(&self) -> Option<(Option<&str>, String)> {
+        let solver = self.subject.solver?;
+        Some((self.names.get(solver), format!("{solver:#x}")))
     }
 
     /// `12 passed, 1 uncertain, 7 for information`.

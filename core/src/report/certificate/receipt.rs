@@ -3,10 +3,17 @@
 use crate::certify::best_price::price_check::PriceOutcome;
 use crate::certify::ledger::{Entry, Signed};
 use crate::certify::money::{Comparison, Money, Rival};
+use crate::certify::partners::{FeeBasis, Partner};
+use crate::facts::dollars::Usd;
 use crate::facts::settlement::payouts::Arrival;
+use crate::facts::solver_names::SolverNames;
 use crate::fetch::tokens::Token;
+use crate::order::model::Costs;
+use crate::protocol::network::Network;
 use crate::protocol::order::Kind;
-use crate::text::{short, significant};
+use crate::text::BasisPoints;
+use crate::text::amount::Coin;
+use crate::text::significant;
 
 /// A label and its value.
 pub(super) type Row = (&'static str, String);
@@ -47,6 +54,7 @@ impl Entry {
     /// The limit and the surplus, and whatever else is out of the ordinary.
     pub(super) fn terms(&self) -> Vec<Row> {
         let mut rows = Vec::from_iter(self.paid_out());
+        rows.extend(self.against_market().map(|text| ("Worth", text)));
         if !self.fee_atoms.0.is_zero() {
             let fee = self.sold_token.amount(self.fee_atoms);
             rows.push(("Signed fee", format!("{fee} for gas, included in the amount sold")));
@@ -68,6 +76,10 @@ impl Entry {
             receiver
                 .filter(|to| Some(*to) != self.trader)
                 .map(|to| ("Receiver", format!("{to:#x}"))),
+        );
+        rows.extend(self.app_code.iter().map(|code| ("App", format!("\"{code}\""))));
+        rows.extend(
+            self.traders_money().into_iter().flat_map(Money::partners).map(|it| ("Partner", it)),
         );
         rows
     }
@@ -93,6 +105,20 @@ impl Entry {
         Some(format!("{lead}: {size}{share} {side} than public pools at block {block}{doubt}"))
     }
 
+    /// The trade's size in dollars, and how what came back compares with what went out.
+    fn against_market(&self) -> Option<String> {
+        let is_refuted = self.money.as_ref().is_some_and(|money| money.price_refuted);
+        let change = self.reference_bps.filter(|_| !is_refuted).map(|bps| {
+            let side = if bps < BasisPoints::whole(0) { "less" } else { "more" };
+            format!(
+                "what was received was worth {} {side} than what was sold, at the auction's prices",
+                bps.percent()
+            )
+        });
+        let size = self.value_usd.map(Usd::readable);
+        size.into_iter().chain(change).reduce(|size, change| format!("{size}; {change}"))
+    }
+
     /// What the contract paid out, if the token's logs show noticeably less arriving.
     fn paid_out(&self) -> Option<Row> {
         let why = match self.arrival {
@@ -114,7 +140,8 @@ impl Entry {
             Kind::Buy => format!("pay at most {limit}, plus the signed fee"),
         });
         let basis = if self.paid_out().is_some() { ", by the amount paid out" } else { "" };
-        let surplus = signed.surplus_atoms.map(|it| format!("{}{basis}", token.amount(it)));
+        let surplus =
+            signed.surplus_atoms.map(|it| format!("{} beyond that limit{basis}", token.amount(it)));
         let rows = [("Limit", limit), ("Surplus", surplus)];
         rows.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
     }
@@ -158,22 +185,74 @@ impl Entry {
 }
 
 impl Money {
-    pub(super) fn against_quote(&self) -> Option<String> {
-        let quote = self.quote.as_ref()?;
-        let gap = quote.gap(&self.token, ["better than", "worse than"]);
-        Some(format!(
-            "{gap} the {} quoted before protocol and partner fees",
-            self.token.amount(quote.atoms.0)
-        ))
+    /// The fill against its quote, after fees and before them.
+    pub(super) fn against_quote(&self) -> Vec<String> {
+        let quoted = self.quote.iter().map(|quote| {
+            format!("{}, before protocol and partner fees", self.token.amount(quote.atoms))
+        });
+        quoted
+            .chain(
+                Costs::of(self)
+                    .quote_lines(&self.token, 1)
+                    .into_iter()
+                    .map(|line| format!("the trade was {line}")),
+            )
+            .collect()
+    }
+
+    /// Each partner: its rate, and who gets the fee.
+    pub(super) fn partners(&self) -> Vec<String> {
+        let rate = |bps: u64| format!("{}.{:02}%", bps / 100, bps % 100);
+        let partner = |partner: &Partner| {
+            let basis = match partner.basis {
+                FeeBasis::Volume => "the trade",
+                FeeBasis::Surplus => "the gain over the limit",
+                FeeBasis::PriceImprovement => "the gain over the quote",
+            };
+            let cap = partner
+                .max_volume_bps
+                .map_or_else(String::new, |bps| format!(", at most {} of the trade", rate(bps)));
+            let recipient = partner
+                .recipient
+                .map_or_else(|| "an unreadable address".to_owned(), |to| format!("{to:#x}"));
+            format!("{recipient} asks {} of {basis}{cap}", rate(partner.bps))
+        };
+        self.partners.iter().map(partner).collect()
+    }
+
+    /// The network fee beside what the gas of the whole transaction cost.
+    pub(super) fn against_gas(&self, network: Network) -> Option<String> {
+        let gas = self.gas?;
+        let usd = gas
+            .transaction_usd
+            .map_or_else(String::new, |usd| format!(" ({})", Usd::readable(usd)));
+        let shared = if gas.trades > 1 {
+            format!(", for {} trades together", gas.trades)
+        } else {
+            String::new()
+        };
+        let cost = format!(
+            "the transaction's gas cost {}{usd}{shared}",
+            Coin::of(network).rough(gas.transaction_wei)
+        );
+        let ratio =
+            self.network_fee.native.map(|fee| f64::from(fee.0) / f64::from(gas.transaction_wei.0));
+        Some(match ratio.filter(|ratio| ratio.is_finite()) {
+            Some(ratio) if ratio >= 2.0 => {
+                format!("{cost}; the network fee was {} times that", significant(ratio, 3))
+            }
+            Some(ratio) => format!("{cost}; the network fee was {:.0}% of that", ratio * 100.0),
+            None => cost,
+        })
     }
 
     /// Each rival's name, and how its offer compares.
-    pub(super) fn rivals(&self) -> Vec<(String, String)> {
+    pub(super) fn rivals(&self, names: &SolverNames) -> Vec<(String, String)> {
         let rival = |rival: &Rival| {
             let unfair = if rival.filtered_out { ", in a bid filtered out as unfair" } else { "" };
             let gap = rival.offer.gap(&self.token, ["worse than", "better than"]);
             (
-                rival.solver.map_or_else(|| "unknown".to_owned(), short),
+                rival.solver.map_or_else(|| "unknown".to_owned(), |solver| names.label(solver)),
                 format!("{gap} this trade{unfair}"),
             )
         };

@@ -1,88 +1,85 @@
-//! "Where your money went": the lines of a receipt that divide a trade's value.
+//! "Where your money went": each cost of a trade, as an amount and as a share of the trade.
 
 use alloy_primitives::U256;
 
 use crate::certify::ledger::Entry;
 use crate::certify::money::{Figure, Money};
-use crate::facts::settlement::payouts::Arrival;
+use crate::facts::dollars::Usd;
 use crate::protocol::math::wide_mul_div_up;
 use crate::protocol::network::Network;
 use crate::protocol::score::total;
 use crate::report::document::Color;
+use crate::text::BasisPoints;
 use crate::text::amount::{Coin, UNKNOWN};
 
-/// One destination of a trade's value.
+/// One cost of a trade, or the sum of its fees.
 pub(super) struct Share {
     pub(super) label: &'static str,
-    pub(super) color: Color,
+    /// `None` for a sum of other lines.
+    pub(super) color: Option<Color>,
     /// The amount, or why there is none.
     pub(super) amount: Result<String, String>,
-    pub(super) native: Option<String>,
-    /// Thousandths of the whole, rounded up. `None` unless the whole is known.
+    /// In dollars, or else in the chain's coin.
+    pub(super) worth: Option<String>,
+    /// Its share of the trade before fees, such as `0.50%`.
+    pub(super) of_trade: Option<String>,
+    /// Its width in a bar of all costs, in thousandths. `None` unless all of them are known.
     pub(super) permille: Option<u32>,
-    /// Every other destination got nothing.
-    is_all: bool,
-}
-
-impl Share {
-    pub(super) fn percent(&self) -> Option<String> {
-        let permille = self.permille?;
-        Some(match (permille + 5) / 10 {
-            0 if permille > 0 => "<1%".to_owned(),
-            100 if !self.is_all => ">99%".to_owned(),
-            percent => format!("{percent}%"),
-        })
-    }
 }
 
 impl Money {
-    /// Each destination, with the fees split as far as they are known.
-    fn destinations(&self, entry: &Entry) -> Vec<(&'static str, Color, &Figure)> {
-        let is_all_kept = matches!(entry.arrival, Arrival::Whole | Arrival::Rounded);
-        let surplus = if is_all_kept { "Surplus kept" } else { "Surplus paid out" };
-        let mut lines = vec![(surplus, Color::Green, &self.surplus)];
-        if self.short_of_bid {
-            lines.push(("Short of the bid", Color::Red, &self.shortfall));
-        }
-        let network = ("Network fee", Color::Grey, &self.network_fee);
+    /// Each cost, with the fees split as far as they are known.
+    fn costs(&self) -> Vec<(&'static str, Option<Color>, &Figure)> {
+        let mut lines = Vec::new();
         if self.partner_fee.atoms.is_some() {
-            lines.push(("Protocol fee", Color::Blue, &self.protocol_fee));
-            lines.extend([("Partner fee", Color::Orange, &self.partner_fee), network]);
+            lines.push(("Protocol fee", Some(Color::Blue), &self.protocol_fee));
+            lines.push(("Partner fee", Some(Color::Orange), &self.partner_fee));
         } else if self.policy_fees.atoms.is_some() {
-            lines.extend([("Protocol and partner fees", Color::Blue, &self.policy_fees), network]);
-        } else {
-            lines.push(("All fees", Color::Blue, &self.total_fee));
+            lines.push(("Protocol and partner fees", Some(Color::Blue), &self.policy_fees));
         }
+        let is_split = !lines.is_empty();
+        lines.extend(is_split.then_some(("Network fee", Some(Color::Grey), &self.network_fee)));
+        lines.push(("All fees", (!is_split).then_some(Color::Blue), &self.total_fee));
+        lines.extend(self.short_of_bid.then_some((
+            "Short of the bid",
+            Some(Color::Red),
+            &self.shortfall,
+        )));
         lines
     }
 
-    pub(super) fn shares(&self, entry: &Entry, network: Network) -> Vec<Share> {
-        let destinations = self.destinations(entry);
-        let amounts = destinations.iter().map(|(.., figure)| Some(figure.atoms?.0));
-        // Prices that show no fee at all may hide one, unless the fee policies say the same.
-        let may_hide_fees = self.network_fee.atoms.is_none()
-            && self.total_fee.atoms.is_some_and(|atoms| atoms.0.is_zero());
-        let whole = amounts.collect::<Option<Vec<_>>>().filter(|_| !may_hide_fees).map(total);
-        let share = |(label, color, figure): (_, _, &Figure)| {
-            let atoms = figure.atoms.map(|atoms| atoms.0);
-            let permille = atoms
-                .zip(whole)
-                .and_then(|(atoms, whole)| wide_mul_div_up(atoms, U256::from(1000), whole).ok());
+    pub(super) fn shares(&self, network: Network) -> Vec<Share> {
+        let costs = self.costs();
+        let parts = costs.iter().filter(|(_, color, _)| color.is_some());
+        let whole =
+            parts.map(|(.., figure)| Some(figure.atoms?.0)).collect::<Option<Vec<_>>>().map(total);
+        let share = |(label, color, figure): (_, Option<Color>, &Figure)| {
+            // Prices that show no fee at all may hide one, and `before_fees` is then unknown.
+            let is_hidden = std::ptr::eq(figure, &self.total_fee) && self.before_fees.is_none();
+            let atoms = figure.atoms.map(|atoms| atoms.0).filter(|_| !is_hidden);
+            let reason = match (&figure.not_computable, is_hidden) {
+                (Some(reason), _) => reason,
+                (None, true) => "the solver's prices show none, and may hide them",
+                (None, false) => UNKNOWN,
+            };
+            let paid = atoms.filter(|atoms| !atoms.is_zero());
+            let in_coin = || Some(format!("about {}", Coin::of(network).rough(figure.native?)));
+            let width = paid.zip(whole).filter(|_| color.is_some());
             Share {
                 label,
                 color,
                 amount: atoms
                     .map(|atoms| self.token.amount(atoms))
-                    .ok_or_else(|| figure.not_computable.as_deref().unwrap_or(UNKNOWN).to_owned()),
-                native: figure
-                    .native
-                    .filter(|wei| !wei.0.is_zero())
-                    .map(|wei| Coin::of(network).rough(wei)),
-                permille: permille.map(|permille| permille.saturating_to()),
-                is_all: atoms == whole,
+                    .ok_or_else(|| reason.to_owned()),
+                worth: paid.and_then(|_| figure.usd.map(Usd::readable).or_else(in_coin)),
+                of_trade: (paid.zip(self.before_fees))
+                    .and_then(|(atoms, trade)| Some(BasisPoints::share(atoms, trade.0)?.percent())),
+                permille: width
+                    .and_then(|(atoms, whole)| wide_mul_div_up(atoms, U256::from(1000), whole).ok())
+                    .map(|permille| permille.saturating_to()),
             }
         };
-        destinations.into_iter().map(share).collect()
+        costs.into_iter().map(share).collect()
     }
 
     /// What the amounts rest on.

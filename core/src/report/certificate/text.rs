@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 
+use super::lead::Remedy;
 use super::shares::Share;
 use crate::certify::finding::Finding;
 use crate::certify::ledger::Entry;
@@ -10,6 +11,7 @@ use crate::certify::{Certificate, Verdict};
 use crate::report::Terminal;
 use crate::report::terminal::{BOLD, DIM, PLAIN, Screen};
 use crate::report::tone::Tone;
+use crate::report::trader::SOLVER;
 use crate::text::{count, short};
 
 /// Without `-v`, an order's other fills are cut off here.
@@ -34,6 +36,10 @@ impl Certificate {
     /// The certificate as lines of text. `verbose` adds each order's prices, terms and addresses.
     pub fn to_text(&self, terminal: Terminal, verbose: bool) -> String {
         let mut screen = Screen::new(terminal);
+        let is_order_asked = self.subject.order_uid.is_some();
+        if is_order_asked {
+            self.lead_text(&mut screen);
+        }
         screen.entry(
             &[(self.overall.tone().style(), &format!("{}  ", self.overall.marked()))],
             BOLD,
@@ -47,15 +53,19 @@ impl Certificate {
         {
             screen.entry(&[(PLAIN, "  ")], PLAIN, &cause.detail);
         }
+        if !is_order_asked {
+            self.lead_text(&mut screen);
+        }
         for warning in &self.warnings {
             screen.entry(&[(Tone::Doubt.style(), "! ")], PLAIN, &warning.sentence);
         }
-        screen.gap();
-        row(&mut screen, "Transaction", PLAIN, &self.tx_hash());
-        row(&mut screen, "On", PLAIN, &self.place());
-        if let Some(solver) = self.subject.solver {
-            row(&mut screen, "Solver", PLAIN, &format!("{solver:#x}"));
+        if let Some(Remedy { cost, advice, command }) = self.remedy() {
+            screen.gap();
+            screen.entry(&[(BOLD, "What to do  ")], PLAIN, &format!("{cost} {advice}"));
+            screen.unbroken(&[(PLAIN, "  "), (PLAIN, &command)]);
         }
+        screen.gap();
+        self.place_text(&mut screen);
         self.other_fills_text(&mut screen, verbose);
         for entry in self.receipts() {
             screen.gap();
@@ -93,6 +103,24 @@ impl Certificate {
         screen.finish()
     }
 
+    fn lead_text(&self, screen: &mut Screen) {
+        let Some(outcome) = self.main_outcome() else { return };
+        let tone = self.tone_of(outcome);
+        screen.entry(&[(tone.style(), tone.glyph()), (PLAIN, " ")], BOLD, &outcome.sentence);
+        if let Some(cost) = self.whole_cost(outcome.uid) {
+            screen.entry(&[(PLAIN, "  ")], PLAIN, &cost);
+        }
+    }
+
+    fn place_text(&self, screen: &mut Screen) {
+        row(screen, "Transaction", PLAIN, &self.tx_hash());
+        row(screen, "On", PLAIN, &self.place());
+        if let Some((name, address)) = self.solver() {
+            let name = name.map_or_else(String::new, |name| format!("{name}, "));
+            row(screen, "Solver", PLAIN, &format!("{name}{address}: {SOLVER}"));
+        }
+    }
+
     fn other_fills_text(&self, screen: &mut Screen, verbose: bool) {
         let others: Vec<_> = self
             .subject
@@ -124,6 +152,9 @@ impl Certificate {
             if is_asked { ", the order asked about" } else { "" }
         );
         screen.entry(&[(BOLD, &entry.heading())], DIM, &note);
+        if let Some(outcome) = self.side_outcome(entry) {
+            row(screen, "Outcome", PLAIN, &outcome.sentence);
+        }
         row(screen, "Sold", BOLD, &entry.sold());
         row(screen, "Received", BOLD, &entry.received());
         let particulars = if verbose { entry.particulars() } else { Vec::new() };
@@ -136,10 +167,13 @@ impl Certificate {
     }
 
     fn money_text(&self, screen: &mut Screen, entry: &Entry, money: &Money) {
-        if let Some(text) = money.against_quote() {
-            row(screen, "Quote", PLAIN, &text);
+        for (index, text) in money.against_quote().iter().enumerate() {
+            row(screen, if index == 0 { "Quote" } else { "" }, PLAIN, text);
         }
-        for (index, (solver, offer)) in money.rivals().iter().enumerate() {
+        if let Some(text) = money.against_gas(self.network()) {
+            row(screen, "Gas", PLAIN, &text);
+        }
+        for (index, (solver, offer)) in money.rivals(&self.names).iter().enumerate() {
             row(
                 screen,
                 if index == 0 { "Rival bids" } else { "" },
@@ -148,7 +182,7 @@ impl Certificate {
             );
         }
         screen.line(PLAIN, "  Where your money went");
-        let shares = money.shares(entry, self.network());
+        let shares = money.shares(self.network());
         let widest = |width: &dyn Fn(&Share) -> usize| shares.iter().map(width).fold(0, usize::max);
         let labels = widest(&|share| share.label.len());
         let amounts =
@@ -156,12 +190,12 @@ impl Certificate {
         for share in &shares {
             let text = match &share.amount {
                 Ok(amount) => {
-                    let native = share
-                        .native
+                    let percent = share
+                        .of_trade
                         .as_ref()
-                        .map_or(String::new(), |native| format!("  about {native}"));
-                    let percent = share.percent().map_or(String::new(), |it| format!("  {it:>4}"));
-                    format!("{amount:<amounts$}{percent}{native}").trim_end().to_owned()
+                        .map_or(String::new(), |it| format!("  {it} of the trade"));
+                    let worth = share.worth.as_ref().map_or(String::new(), |it| format!("  {it}"));
+                    format!("{amount:<amounts$}{percent}{worth}").trim_end().to_owned()
                 }
                 Err(reason) => format!("not computable: {reason}"),
             };
