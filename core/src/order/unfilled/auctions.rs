@@ -49,14 +49,13 @@ pub(super) fn judge(
             "It was on offer in {} looked at, and nobody bid to fill it.",
             count(offered, "auction")
         );
-        if diagnosis.is_explained() {
-            diagnosis.saw(sentence)
-        } else {
-            diagnosis.because(Cause::NoBid, sentence)
-        }
+        diagnosis.unless_explained(Cause::NoBid, sentence);
     } else if offered == 0 && records.iter().any(|record| record.lists(uid).is_some()) {
         let auctions = count(records.len(), "auction");
-        diagnosis.saw(format!("It was left out of the {auctions} looked at, as happens to an order without funds, a valid signature or a price."));
+        let sentence = format!(
+            "It was left out of the {auctions} looked at, as happens when CoW finds no funds, no valid signature or no price for an order."
+        );
+        diagnosis.unless_explained(Cause::LeftOut, sentence);
     }
     coverage(sample, diagnosis);
     Ok(())
@@ -97,7 +96,9 @@ fn failed_wins(
             winner.solver.map_or_else(String::new, |solver| format!(" ({})", short(solver)));
         let auction =
             record.auction_id.map_or_else(|| "an auction".to_owned(), |id| format!("auction {id}"));
-        let won = format!("A solver{solver} won it in {auction}");
+        let won = format!(
+            "A solver{solver}, one of the firms that compete to fill orders, won it in {auction}"
+        );
         match failure(unfilled, &fate) {
             _ if is_own_fill => {}
             Some(how) => diagnosis.because(
@@ -124,8 +125,10 @@ fn failure(unfilled: &Unfilled, fate: &WinFate) -> Option<String> {
         || Some(fate.trades.as_ref()?.iter().all(|trade| trade.uid != unfilled.piece.uid));
     Some(match (fate.kind(), fate.failed.last()) {
         (FateKind::Reverted, Some(attempt)) => {
-            let reason =
-                attempt.reason.as_ref().map_or_else(String::new, |reason| format!(" ({reason})"));
+            let reason = attempt
+                .reason
+                .as_ref()
+                .map_or_else(String::new, |reason| format!(", because {reason}"));
             format!("transaction {} reverted{reason}", attempt.tx)
         }
         _ if fate.landing == Landing::Never => "no transaction settled it in time".to_owned(),

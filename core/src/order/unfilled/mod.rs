@@ -45,6 +45,8 @@ pub enum Cause {
     BidsLost,
     /// It was on offer, and nobody bid.
     NoBid,
+    /// CoW kept it out of the auctions, and public data does not show why.
+    LeftOut,
     /// Nothing that was looked at explains it.
     Unknown,
 }
@@ -78,6 +80,11 @@ impl Diagnosis {
 
     fn because(&mut self, cause: Cause, sentence: impl Into<String>) {
         self.reasons.push(Reason { cause, sentence: sentence.into() });
+    }
+
+    /// A symptom, which stands in for the cause only while there is no other.
+    fn unless_explained(&mut self, cause: Cause, sentence: String) {
+        if self.is_explained() { self.saw(sentence) } else { self.because(cause, sentence) }
     }
 
     fn saw(&mut self, sentence: impl Into<String>) {

@@ -140,8 +140,9 @@ impl Entry {
             Kind::Buy => format!("pay at most {limit}, plus the signed fee"),
         });
         let basis = if self.paid_out().is_some() { ", by the amount paid out" } else { "" };
-        let surplus =
-            signed.surplus_atoms.map(|it| format!("{} beyond that limit{basis}", token.amount(it)));
+        let surplus = signed
+            .surplus_atoms
+            .map(|it| format!("{} better than that limit{basis}", token.amount(it)));
         let rows = [("Limit", limit), ("Surplus", surplus)];
         rows.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
     }
@@ -188,16 +189,12 @@ impl Money {
     /// The fill against its quote, after fees and before them.
     pub(super) fn against_quote(&self) -> Vec<String> {
         let quoted = self.quote.iter().map(|quote| {
-            format!("{}, before protocol and partner fees", self.token.amount(quote.atoms))
-        });
-        quoted
-            .chain(
-                Costs::of(self)
-                    .quote_lines(&self.token, 1)
-                    .into_iter()
-                    .map(|line| format!("the trade was {line}")),
+            format!(
+                "{} was quoted, without protocol and partner fees",
+                self.token.amount(quote.atoms)
             )
-            .collect()
+        });
+        quoted.chain(Costs::of(self).quote_lines(&self.token, 1)).collect()
     }
 
     /// Each partner: its rate, and who gets the fee.

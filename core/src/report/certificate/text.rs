@@ -187,15 +187,18 @@ impl Certificate {
         let labels = widest(&|share| share.label.len());
         let amounts =
             widest(&|share| share.amount.as_ref().map_or(0, |amount| amount.chars().count()));
+        let worths = widest(&|share| share.worth.as_ref().map_or(0, |worth| worth.chars().count()));
         for share in &shares {
             let text = match &share.amount {
                 Ok(amount) => {
+                    let worth = share.worth.as_deref().unwrap_or("");
                     let percent = share
                         .of_trade
                         .as_ref()
-                        .map_or(String::new(), |it| format!("  {it} of the trade"));
-                    let worth = share.worth.as_ref().map_or(String::new(), |it| format!("  {it}"));
-                    format!("{amount:<amounts$}{percent}{worth}").trim_end().to_owned()
+                        .map_or(String::new(), |it| format!("{it} of the trade"));
+                    let worth =
+                        if worths == 0 { String::new() } else { format!("{worth:<worths$}  ") };
+                    format!("{amount:<amounts$}  {worth}{percent}").trim_end().to_owned()
                 }
                 Err(reason) => format!("not computable: {reason}"),
             };
