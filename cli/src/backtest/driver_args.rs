@@ -4,11 +4,14 @@ use std::num::NonZeroUsize;
 
 use alloy_primitives::U256;
 use alloy_primitives::utils::{format_ether, parse_ether};
-use cowitness_core::backtest::DriverOptions;
+use cowitness_core::backtest::{DriverOptions, Liquidity};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Your driver")]
 pub(crate) struct DriverArgs {
+    /// The pools that the engine is shown
+    #[arg(long, value_name = "SOURCE", default_value = "body", ignore_case = true)]
+    liquidity: PoolSource,
     /// The driver also bids merges of the first 10 solutions
     #[arg(long)]
     merge_solutions: bool,
@@ -26,7 +29,22 @@ pub(crate) struct DriverArgs {
     absolute_slippage: Option<U256>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum PoolSource {
+    /// Those in the archived body
+    Body,
+    /// If it has none, add Uniswap's and its copies' at the start block; needs an archive node
+    Baseline,
+}
+
 impl DriverArgs {
+    pub(crate) fn liquidity(&self) -> Liquidity {
+        match self.liquidity {
+            PoolSource::Body => Liquidity::Body,
+            PoolSource::Baseline => Liquidity::Baseline,
+        }
+    }
+
     pub(crate) fn options(&self) -> DriverOptions {
         let mut options = DriverOptions::OFFICIAL;
         options.merge_solutions = self.merge_solutions;
@@ -47,6 +65,10 @@ impl DriverArgs {
         ];
         let most_orders = self.max_orders_per_merged_solution.map(|most| most.to_string());
         let values = [
+            (
+                "--liquidity",
+                (self.liquidity == PoolSource::Baseline).then(|| "baseline".to_owned()),
+            ),
             ("--max-orders-per-merged-solution", most_orders),
             ("--relative-slippage", self.relative_slippage.map(|share| share.to_string())),
             ("--absolute-slippage", self.absolute_slippage.map(format_ether)),

@@ -104,6 +104,7 @@ impl EngineArgs {
         if let Some(most) = self.max_solutions_to_propose {
             settings.limits.max_solutions_to_propose = most.get();
         }
+        settings.liquidity = self.driver.liquidity();
         settings.driver = self.driver.options();
         let mut backtest = Backtest::new(settings);
         backtest.options.solver_urls = self.solver_url.iter().map(|url| masked(url)).collect();

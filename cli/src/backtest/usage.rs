@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use cowitness_core::Network;
-use cowitness_core::backtest::{Budget, BudgetSource, Limits, Settings};
+use cowitness_core::backtest::{Budget, BudgetSource, Limits, Liquidity, Settings};
 use cowitness_core::fetch::{Millis, masked, masked_node};
 use cowitness_core::runs::backtest::{Backtest, Reproducer};
 use cowitness_core::scan::{Blocks, Dates, Moment};
@@ -27,6 +27,7 @@ impl Args {
             || rules.compete
             || view.reward_ev
             || rules.simulate
+            || self.driver.liquidity() == Liquidity::Baseline
             || self.fork_rpc().is_some();
         let mut settings = Settings::new(window.chain, window.env);
         settings.solvers = (0..solvers.solver_url.len()).map(name).collect();
@@ -38,6 +39,7 @@ impl Args {
         settings.simulate = rules.simulate;
         settings.fork = self.fork_rpc().is_some();
         settings.cold_fork = settings.fork && solvers.cold_fork;
+        settings.liquidity = self.driver.liquidity();
         settings.driver = self.driver.options();
         settings.self_address = rules.self_address;
         settings.limits.max_solutions_to_propose = rules.max_solutions_to_propose.get();
@@ -133,6 +135,10 @@ impl Args {
             (
                 (settings.simulate || settings.fork) && count == 0,
                 "--simulate and --fork-rpc need a --solver-url",
+            ),
+            (
+                settings.liquidity == Liquidity::Baseline && count == 0,
+                "--liquidity baseline needs a --solver-url",
             ),
             (
                 settings.fork && solvers.concurrency > 1,

@@ -4,12 +4,15 @@
 
 mod earnings;
 mod endpoints;
+mod exchanges;
 mod interruptions;
 mod lab;
+mod liquidity;
 mod replaying;
 mod saved;
 mod secrets;
 mod server;
+mod settling;
 mod simulation;
 mod single;
 mod stores;

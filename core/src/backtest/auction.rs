@@ -11,16 +11,18 @@ use bytes::Bytes;
 
 use super::baseline::{self, Won};
 use super::facts::{Competition, Fetched, Listings, Services};
+use super::liquidity::{AddedPools, PoolQuery};
 use super::market::{Market, TradesByOrder};
 use super::official::ledger::Precedent;
 use super::official::{self, OrderTrades, Review, Simulation};
 use super::row::{Entry, FORMAT, RecordState, Row, Stamp};
-use super::settings::Settings;
+use super::settings::{Liquidity, Settings};
 use super::settled::{Settled, Skip};
 pub(crate) use super::solve_error::NoAnswer;
 use super::solve_error::{SolveError, engine_text};
 use super::timing::{self, Timing};
 use super::{claimed, rank};
+use crate::facts::replay::pair_of;
 use crate::fetch::{Session, bounds, inflate_auction};
 use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
@@ -199,6 +201,28 @@ impl Auction {
     /// The block at which it was cut, if the record says.
     pub(crate) fn start_block(&self) -> Option<u64> {
         self.row.auction_start_block.flatten()
+    }
+
+    /// The pools to fetch, if the settings want some added and the body has none. The error says
+    /// why they cannot be had.
+    pub(crate) fn lacking_pools(&self) -> Result<Option<PoolQuery>, &'static str> {
+        if self.settings.liquidity == Liquidity::Body || self.body.pool_count() > 0 {
+            return Ok(None);
+        }
+        let block = self.start_block().ok_or("the start block is unknown without the record")?;
+        // Where nobody settled, the orders that were to be executed are those of the winning bids.
+        let won_by_bids = self.record.iter().flat_map(|it| it.winners()).flat_map(|it| &it.orders);
+        let orders = self.won.iter().map(|won| won.pair).chain(won_by_bids.filter_map(pair_of));
+        let query = PoolQuery::new(self.settings.network, block, orders);
+        query.map(Some).ok_or("no exchanges are known on this chain")
+    }
+
+    /// Puts those pools into the body. `body_sha256` stays that of the archived one.
+    pub(crate) fn add_pools(&mut self, pools: &AddedPools) -> Result<(), Skip> {
+        let body = self.body.with_pools(&pools.entries, pools.tokens.iter().copied());
+        self.body = Rc::new(body.map_err(|_| Skip::BadBody)?);
+        self.row.pools_added = Some(pools.entries.len() as u64);
+        Ok(())
     }
 
     /// What writes the bytes for every solver, given the time of sending in microseconds. The

@@ -284,8 +284,10 @@ impl<'a> Checker<'a> {
             });
             let reasons =
                 because(rulings.map_or(&self.tally.claims.invalid, |rulings| &rulings.dropped));
-            let detail =
-                format!("{rate:.0}% of bids hold a valid one{}{reasons}", each.unwrap_or_default());
+            let detail = format!(
+                "{rate:.0}% of bids hold a valid one{}{reasons}",
+                each.as_deref().unwrap_or("")
+            );
             let valid = level(rate >= limits.validity_pass, rate >= limits.validity_warn);
             self.add("solutions are valid", valid, detail);
         }
@@ -350,7 +352,7 @@ impl<'a> Checker<'a> {
                 format!("{excluded} excluded of {found} settlements{}", because(&exclusions));
             self.add("field coverage", level(is_covered, true), detail);
         }
-        let lacking = |state| summary.records.get(&state).copied().unwrap_or_default();
+        let lacking = |state| summary.records.get(&state).copied().unwrap_or(0);
         let (absent, failed) = (lacking(RecordState::Absent), lacking(RecordState::Unavailable));
         let detail = format!(
             "no fairness test where the record is absent ({absent}) or the API failed ({failed})"

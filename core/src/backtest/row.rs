@@ -82,6 +82,9 @@ pub struct Row {
     /// The chain had not yet passed the time in which another winner may settle.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) winners_may_be_incomplete: bool,
+    /// How many pools `--liquidity baseline` put into a body that had none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) pools_added: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) record: Option<RecordState>,
     /// How many pools the body offered to the solvers.

@@ -70,6 +70,19 @@ impl Default for DriverOptions {
     }
 }
 
+/// The pools that a solver is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Liquidity {
+    /// Those of the archived body, which may be none.
+    #[default]
+    Body,
+    /// A body without pools gets those of the public exchanges at its start block, for the tokens
+    /// of the orders that were really executed. It needs the records, and an archive node.
+    Baseline,
+}
+
 /// The time that a solver gets for one auction.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Budget {
@@ -141,6 +154,9 @@ pub struct Settings {
     /// Whether a fork is timed as it is after its reset, with no untimed solve to fill its cache.
     #[serde(skip_serializing_if = "is_default")]
     pub cold_fork: bool,
+    /// The pools that solvers are shown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub liquidity: Liquidity,
     /// Whether a row has every real bid, and each solution's route.
     #[serde(skip)]
     pub(crate) is_detailed: bool,
@@ -165,6 +181,7 @@ impl Settings {
             selection: Default::default(),
             driver: DriverOptions::default(),
             cold_fork: false,
+            liquidity: Liquidity::Body,
             is_detailed: false,
         }
     }

@@ -55,6 +55,8 @@ pub(crate) enum Skip {
     BodyDigestMismatch,
     /// The fork could not be set to the auction's start block.
     ForkFailed,
+    /// The pools that were to be added to its body could not be read.
+    PoolsUnavailable,
     /// No node gave a copy of the transaction that matches its hash and its signature.
     TxHashMismatch,
     /// A settlement on the contract that staging once shared, and not of a staging auction.
@@ -84,6 +86,7 @@ impl Skip {
             Self::BodyNotArchived => "body_not_archived",
             Self::BodyDigestMismatch => "body_digest_mismatch",
             Self::ForkFailed => "fork_failed",
+            Self::PoolsUnavailable => "pools_unavailable",
             Self::TxHashMismatch => "tx_hash_mismatch",
             Self::OtherEnvironment => "other_environment",
             Self::FastPath => "fast_path",
@@ -94,6 +97,7 @@ impl Skip {
     pub(crate) fn may_pass(self) -> bool {
         use Skip::{ForkFailed, S3FetchError, S3NotFound, WrapperUnattributed};
         self.blames_the_copy()
+            || self == Self::PoolsUnavailable
             || matches!(self, WrapperUnattributed | S3NotFound | S3FetchError | ForkFailed)
     }
 

@@ -38,6 +38,8 @@ pub(crate) struct Entrant {
     /// The bids that it met, without those of `--self-address`.
     pub(crate) rivals: Vec<RealBid>,
     pub(crate) usd_per_native: Option<Usd>,
+    /// How many pools `--liquidity baseline` put into a body that had none.
+    pub(crate) pools_added: Option<u64>,
     /// What may have kept it from bidding.
     pub(crate) likely_causes: Vec<String>,
 }
@@ -66,6 +68,7 @@ impl AuctionReplay {
             lost_orders: lost.collect(),
             rivals: rivals.map(|bid| RealBid { offers: Vec::new(), ..*bid }).collect(),
             usd_per_native: winners.usd_per_native,
+            pools_added: row.pools_added,
             likely_causes: silences.likely_causes(),
         };
         Some(Self { audit: None, engine })

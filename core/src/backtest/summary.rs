@@ -107,6 +107,8 @@ pub struct Summary {
     pub(crate) records: BTreeMap<RecordState, u64>,
     pub(crate) clamped: u64,
     pub(crate) open: u64,
+    /// Auctions whose bodies were given pools, and the number of those pools.
+    pub(crate) pools_added: (u64, u64),
     /// Auctions whose winners' score is not the record's.
     pub(crate) estimated: u64,
     pub(crate) unreadable_lines: u64,
@@ -240,6 +242,10 @@ impl Summary {
         record.into_iter().for_each(|state| *self.records.entry(state).or_default() += 1);
         self.clamped += u64::from(row.validto_clamped > 0);
         self.open += u64::from(row.winners_may_be_incomplete);
+        if let Some(added) = row.pools_added {
+            let (auctions, pools) = self.pools_added;
+            self.pools_added = (auctions + 1, pools.saturating_add(added));
+        }
         let run = self.stamps.entry(row.run.clone()).or_default();
         run.rows += 1;
         run.without_record += u64::from(record.is_some_and(|state| state != RecordState::Found));

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use alloy_primitives::{Address, B256, U256};
 use bytes::Bytes;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::canonical::{Canonical, Malformed, Place, canonical};
 use super::lenient::{Maybe, Number};
@@ -22,6 +23,9 @@ use crate::protocol::network::{Env, Network};
 use crate::protocol::order::{Amounts, Balance, Domain, Kind, Order, OrderUid, Scheme};
 
 type Span = Range<usize>;
+
+/// How a driver lists a token that only a pool trades.
+const UNKNOWN_TOKEN: &str = r#"{"decimals":null,"symbol":null,"referencePrice":null,"availableBalance":"0","trusted":false}"#;
 
 /// Why a body cannot be used. Its text completes "the auction body is …".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,6 +52,9 @@ struct Index {
     pools: Vec<(Span, Span)>,
     pool_addresses: Vec<Span>,
     gas_price: Option<U256>,
+    /// The values of `liquidity` and of `tokens`.
+    pool_list: Option<Span>,
+    token_map: Option<Span>,
     jit_owners: Vec<Address>,
     has_orders: bool,
     first_without_uid: Option<usize>,
@@ -78,6 +85,8 @@ impl Index {
             (1, "effectiveGasPrice", _) => {
                 self.gas_price = parse(json, &span).map(|Number(wei)| wei)
             }
+            (1, "liquidity", _) => self.pool_list = Some(span),
+            (1, "tokens", _) => self.token_map = Some(span),
             (1, "deadline", _) => self.deadline = Some(span),
             (1, "orders", _) => self.has_orders = json.get(span.start) == Some(&b'['),
             (0, ..) => self.opening = span.start + 1,
@@ -97,6 +106,12 @@ impl Index {
         }
         self.expiries.push((expiry, valid_to));
     }
+}
+
+/// Sets a key's value at `span`. An empty span gets the key as well.
+fn edit(span: &Span, key: &str, value: &str) -> (Span, String) {
+    let text = if span.is_empty() { format!("\"{key}\":{value},") } else { value.to_owned() };
+    (span.clone(), text)
 }
 
 pub(crate) struct Body {
@@ -158,16 +173,17 @@ impl Body {
         parse(&self.json, self.index.tokens.get(&address)?)
     }
 
+    /// How many pools it lists.
+    pub(crate) fn pool_count(&self) -> usize {
+        self.index.pools.len()
+    }
+
     /// The pool with this id. One that cannot be read has no kind, so that nothing is computed from it.
     pub(crate) fn pool(&self, id: &str) -> Option<Pool> {
         let quoted = |span: &Span| self.json.get(span.start + 1..span.end.saturating_sub(1));
         let (_, span) =
             self.index.pools.iter().find(|(own, _)| quoted(own) == Some(id.as_bytes()))?;
         Some(parse(&self.json, span).unwrap_or_else(Pool::unreadable))
-    }
-
-    pub(crate) fn pool_count(&self) -> usize {
-        self.index.pools.len()
     }
 
     pub(crate) fn has_pool_at(&self, address: Address) -> bool {
@@ -196,18 +212,43 @@ impl Body {
     /// The same bytes with another deadline. With `extend`, orders that expire before its first
     /// time get its second.
     pub(crate) fn spliced(&self, deadline: &str, extend: Option<(u64, u64)>) -> Vec<u8> {
-        let edit = |span: &Span, key: &str, value: &str| {
-            let text =
-                if span.is_empty() { format!("\"{key}\":{value},") } else { value.to_owned() };
-            (span.clone(), text)
-        };
-        let place = self.index.deadline.clone().unwrap_or(self.index.opening..self.index.opening);
+        let place = self.place(&self.index.deadline);
         let mut edits = vec![edit(&place, "deadline", &format!("\"{deadline}\""))];
         if let Some((now, until)) = extend {
             let expired = self.index.expiries.iter().filter(|(_, valid_to)| *valid_to < now);
             edits.extend(expired.map(|(span, _)| edit(span, "validTo", &until.to_string())));
         }
         self.edited(edits)
+    }
+
+    /// The same body with `pools` as its `liquidity`. Those of `tokens` that it lacks are added,
+    /// as tokens of which nothing is known.
+    pub(crate) fn with_pools(
+        &self,
+        pools: &[Value],
+        tokens: impl Iterator<Item = Address>,
+    ) -> Result<Self, BadBody> {
+        let unknown = tokens.filter(|token| !self.index.tokens.contains_key(token));
+        let mut members: Vec<_> =
+            unknown.map(|token| format!("\"{token:#x}\":{UNKNOWN_TOKEN}")).collect();
+        let known = self.index.token_map.clone().and_then(|span| self.json.get(span));
+        let known = known.and_then(|map| map.strip_prefix(b"{")?.strip_suffix(b"}"));
+        let known = known.filter(|members| !members.trim_ascii().is_empty());
+        members.splice(0..0, known.map(|members| String::from_utf8_lossy(members).into_owned()));
+        let edits = vec![
+            edit(&self.place(&self.index.pool_list), "liquidity", &Value::from(pools).to_string()),
+            edit(
+                &self.place(&self.index.token_map),
+                "tokens",
+                &format!("{{{}}}", members.join(",")),
+            ),
+        ];
+        Self::parse(self.edited(edits).into()).map(|(body, _)| body)
+    }
+
+    /// Where an outer key's value is, or else where to insert the key.
+    fn place(&self, value: &Option<Span>) -> Span {
+        value.clone().unwrap_or(self.index.opening..self.index.opening)
     }
 
     /// The bytes with each span replaced by its text.
@@ -339,6 +380,23 @@ mod tests {
             spliced(json, Some((10, 700))),
             r#"{"deadline":"T","orders":[{UID,"validTo":700},{UID,"validTo":10},{"validTo":700,UID}]}"#
         );
+    }
+
+    #[test]
+    fn added_pools_bring_their_tokens_and_leave_the_known_ones() {
+        let (known, new) = (Address::repeat_byte(1), Address::repeat_byte(2));
+        let listing =
+            format!(r#"{{"orders":[],"liquidity":null,"tokens":{{"{known}":{{"symbol":"A"}} }}}}"#);
+        for (json, symbol) in [
+            (&*listing, Some("A")),
+            (r#"{"orders":[],"tokens":{ }}"#, None),
+            (r#"{"orders":[]}"#, None),
+        ] {
+            let pools = [serde_json::json!({ "id": "0" })];
+            let body = body(json).unwrap().with_pools(&pools, [known, new].into_iter()).unwrap();
+            assert_eq!((body.pool_count(), body.token(new).unwrap().trusted.0), (1, Some(false)));
+            assert_eq!(body.token(known).unwrap().symbol.0.as_deref(), symbol);
+        }
     }
 
     #[test]

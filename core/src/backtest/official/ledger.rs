@@ -88,6 +88,15 @@ impl<'a> Ledger<'a> {
         })
     }
 
+    /// A token of which clearly more goes out than comes in.
+    fn unexplained(&self) -> Option<Fault> {
+        let went = |token| self.flows.get(&token).map_or(U256::ZERO, |(_, went)| *went);
+        let (token, deficit) =
+            self.deficits().find(|(token, deficit)| !is_slippage(*deficit, went(*token)))?;
+        let detail = format!("no step brings in {deficit} atoms of {}", self.market.symbol(token));
+        Some(("unexplained", detail))
+    }
+
     /// The wei by which the route falls short of what the trades and the solver's own fee need.
     pub(super) fn slippage(&self, candidate: &Candidate) -> U256 {
         // With no deficit, the fee is there, if perhaps swapped into another token.
@@ -183,9 +192,12 @@ fn shortfall(market: &Market<'_>, candidate: &Candidate) -> Option<(Proof, Fault
     // An internalized step does not run, so the buffers must cover the trades without it. Its
     // amounts still show that the price is a fair one, so it counts when looking for a loss.
     let running = Ledger::declared(market, candidate, |step, _| !step.is_internalized());
-    let (fault, may_be_loose) = match running.uncovered() {
-        Some(fault) => (fault, route.runs_opaque_calls(solution)),
-        None => (Ledger::declared(market, candidate, |_, _| true).loss()?.fault, route.is_opaque()),
+    let whole = Ledger::declared(market, candidate, |_, _| true);
+    let (fault, may_be_loose) = match (running.uncovered(), whole.loss()) {
+        (Some(fault), _) => (fault, route.runs_opaque_calls(solution)),
+        (None, Some(loss)) => (loss.fault, route.is_opaque()),
+        // The buffers could pay, but such a call is more likely to do so, and it may revert.
+        (None, None) => (whole.unexplained().filter(|_| route.is_opaque())?, true),
     };
     if !may_be_loose {
         return Some((Proof::Unproven, fault));

@@ -43,7 +43,7 @@ impl<'a> Rerun<'a> {
         proposals: Vec<&'a Candidate>,
     ) -> Self {
         let own = market.settings.self_address;
-        let all = field.unwrap_or_default();
+        let all = field.unwrap_or(&[]);
         let rivals: Vec<_> = all.iter().filter(|rival| Some(rival.bid.solver) != own).collect();
         let likeliest = || market.era.selection_rules().first().copied();
         let rule = all.first().map(|rival| rival.rule).or_else(likeliest);
@@ -79,7 +79,7 @@ impl<'a> Rerun<'a> {
     }
 
     pub(super) fn rivals(&self) -> &[&'a Rival<'a>] {
-        self.rivals.as_deref().unwrap_or_default()
+        self.rivals.as_deref().unwrap_or(&[])
     }
 
     /// Each proposal with its place in the auction.

@@ -4,16 +4,15 @@ use alloy_primitives::{Bytes, U256};
 use serde_json::{Value, json};
 
 use super::scene::*;
-use crate::backtest::{Limits, check_response};
-use crate::{Env, Network};
 
-fn edited(scene: &Scene, edit: Edit<'_>) -> Value {
+/// The result of a good solution on `Q`, and one on `P` that `edit` changes.
+pub(super) fn edited(scene: &Scene, edit: Edit<'_>) -> Value {
     let mut solution = solution(&[(P, 30)]);
     edit(&mut solution);
     scene.official(&response([self::solution(&[(Q, 5)]), solution]))
 }
 
-fn remove(object: &mut Value, key: &str) {
+pub(super) fn remove(object: &mut Value, key: &str) {
     object.as_object_mut().unwrap().remove(key);
 }
 
@@ -189,33 +188,4 @@ fn a_declared_route_that_is_too_good_is_implausible() {
     assert!(implausible(10, 1001), "far ahead, and above the reference price");
     assert!(!implausible(10, 900), "far ahead, but within the reference price");
     assert!(!implausible(5000, 5100), "the winner did as well");
-}
-
-#[test]
-fn a_response_is_checked_against_a_body_alone() {
-    let body = Scene::won_with(&[]).body.to_string();
-    let check = |body: &str, response: &str| {
-        check_response(
-            Network::Base,
-            Env::Prod,
-            Limits::default(),
-            body.as_bytes(),
-            response.as_bytes(),
-        )
-    };
-    let good = check(&body, &offer(&[&[(P, 30)], &[(Q, 5)]]).to_string()).unwrap();
-    let json = serde_json::to_value(&good).unwrap();
-    assert_eq!(
-        [&json["outcome"], &json["score_wei"], &json["solutions"][1]["outcome"]],
-        ["proposed", "30", "not_proposed"]
-    );
-    assert!(good.html_fragment().contains("keeps 2 of 2"));
-    let page =
-        check(&body, r#"{"solutions":[{"trades":[{"kind":"<b>"}]}]}"#).unwrap().html_fragment();
-    assert!(
-        page.contains("SolverDeserializeError")
-            && page.contains("&lt;b&gt;")
-            && !page.contains("style=")
-    );
-    assert!(check("[1]", "{}").unwrap_err().to_string().contains("no list of orders"));
 }

@@ -41,7 +41,8 @@ pub(super) fn word(returned: &[u8], index: usize) -> Option<U256> {
     Some(U256::from_be_bytes(*returned.as_chunks::<32>().0.get(index)?))
 }
 
-fn funds(trader: Address) -> Funds {
+/// A vault swap that `trader` pays for and receives, in plain tokens.
+pub(crate) fn funds(trader: Address) -> Funds {
     Funds { sender: trader, fromInternal: false, recipient: trader, toInternal: false }
 }
 

@@ -4,12 +4,14 @@
 //! deployed. So any node that still has the state can answer, also to a browser, and anyone can
 //! repeat a quote.
 
-mod abi;
+pub(crate) mod abi;
 pub(crate) mod batch;
 pub(crate) mod moves;
 pub(crate) mod quote;
 pub(crate) mod rehearsal;
 pub(crate) mod search;
+pub(crate) mod snapshot;
+mod ticks;
 
 use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};

@@ -11,7 +11,8 @@ use crate::protocol::math::{E18, wide_mul_div_down, wide_mul_div_up};
 
 /// Roots of prices have 96 binary places.
 const Q96: U256 = uint!(0x1_0000_0000_0000_0000_0000_0000_U256);
-const MAX_TICK: i32 = 887_272;
+/// Ticks run from minus this to this.
+pub(crate) const MAX_TICK: i32 = 887_272;
 
 /// A pool's state.
 #[derive(Clone, Debug)]

@@ -10,8 +10,10 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, U256};
 
-pub(crate) use self::concentrated::Concentrated;
+pub(crate) use self::concentrated::{Concentrated, MAX_TICK};
+use super::exchanges::Reserves;
 use super::math::{E18, wide_mul_div_down, wide_mul_div_up};
+use super::order::Kind;
 
 /// One token of a pool.
 #[derive(Clone, Copy, Debug)]
@@ -81,25 +83,17 @@ impl Curve {
         let (source, target) = (reserves.get(&from)?, reserves.get(&to)?);
         let after_fee = || input.checked_sub(wide_mul_div_up(input, fee, E18).ok()?);
         match self {
-            Self::ConstantProduct => constant_product(source.balance, target.balance, fee, input),
+            Self::ConstantProduct => {
+                let fee_bps =
+                    wide_mul_div_down(fee, U256::from(10_000), E18).ok()?.try_into().ok()?;
+                let pair = Reserves { input: source.balance, output: target.balance, fee_bps };
+                let is_empty = pair.input.is_zero() || pair.output.is_zero();
+                if is_empty { Some(U256::ZERO) } else { pair.quote(Kind::Sell, input) }
+            }
             Self::Weighted => balancer::weighted(source, target, after_fee()?),
             Self::Stable { amplification } => {
                 balancer::stable(reserves, amplification, (from, to), after_fee()?)
             }
         }
     }
-}
-
-/// `UniswapV2Library.getAmountOut`: `⌊x·k·Ro / (Ri + x·k)⌋`, where `k` is 1 less the fee.
-pub(crate) fn constant_product(
-    reserve_in: U256,
-    reserve_out: U256,
-    fee: U256,
-    input: U256,
-) -> Option<U256> {
-    if reserve_in.is_zero() {
-        return Some(U256::ZERO);
-    }
-    let kept = input.checked_mul(E18.checked_sub(fee)?)?;
-    wide_mul_div_down(kept, reserve_out, reserve_in.checked_mul(E18)?.checked_add(kept)?).ok()
 }

@@ -21,7 +21,7 @@ use super::document::{Block, Document, Section};
 use crate::backtest::Report;
 use crate::backtest::meta::caveats;
 use crate::text::amount::Coin;
-use crate::text::{excerpt, short};
+use crate::text::{count, excerpt, short};
 
 /// Sections in a terminal. As on cow-backtester's screens, which scripts read, a heading is in
 /// capitals up to its dash and an empty line follows each section.
@@ -45,6 +45,15 @@ fn name_of(names: &BTreeMap<Address, String>, solver: Address) -> String {
     names.get(&solver).map_or_else(|| short(solver), |name| excerpt(name, 32))
 }
 
+/// What `--liquidity baseline` did.
+fn added_pools(bodies: u64, pools: u64) -> String {
+    format!(
+        "--liquidity baseline added {} to {} that had none: those of Uniswap V2, its copies and Uniswap V3 at the start block, for the executed orders' tokens and the base tokens. Balancer was not searched.",
+        count(pools as usize, "pool"),
+        count(bodies as usize, "auction")
+    )
+}
+
 impl Report<'_> {
     fn coin(&self) -> Coin {
         Coin::of(self.summary.network())
@@ -66,7 +75,9 @@ impl Report<'_> {
     fn notices(&self) -> Section {
         let partial =
             self.missing.iter().map(|why| format!("PARTIAL RUN: {why}. It cannot be READY."));
-        let notes = partial.chain(self.meta.notices.iter().cloned());
+        let (auctions, pools) = self.summary.pools_added;
+        let added = (auctions > 0).then(|| added_pools(auctions, pools));
+        let notes = partial.chain(added).chain(self.meta.notices.iter().cloned());
         Section::untitled(notes.map(Block::warning))
     }
 

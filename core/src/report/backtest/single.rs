@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::auctions::badge;
 use super::earnings::money;
 use super::losses::basis_points;
-use super::{name_of, response};
+use super::{added_pools, name_of, response};
 use crate::backtest::AuctionReplay;
 use crate::backtest::losses::{Bidder, LostOrder};
 use crate::backtest::official::report::{Fate, GasSource, SolutionResult, Win};
@@ -175,7 +175,9 @@ impl Entrant {
         it.win.as_ref().inspect(|win| self.add_earnings(win, &mut facts));
         let causes = self.likely_causes.iter().map(|cause| format!("A likely cause: {cause}."));
         let obstacle = it.not_simulated.iter().map(|why| format!("Not simulated: {why}."));
-        let blocks = [self.verdict()].into_iter().chain(causes.chain(obstacle).map(Block::warning));
+        let added = self.pools_added.map(|pools| added_pools(1, pools));
+        let warnings = added.into_iter().chain(causes).chain(obstacle);
+        let blocks = [self.verdict()].into_iter().chain(warnings.map(Block::warning));
         let blocks = blocks.chain([Block::Facts(facts), self.bids(), self.lost_orders()]);
         let solutions = it.solutions.iter().map(|it| response::solution(self.coin(), it));
         [Section::new("Your engine", blocks)].into_iter().chain(solutions).collect()

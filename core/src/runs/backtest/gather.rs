@@ -79,6 +79,8 @@ pub(super) struct Gatherer {
     pub(super) head: Cell<u64>,
     /// The listings met so far, since a long-lived order comes up in auction after auction.
     listings: RefCell<Listings>,
+    /// Why pools could not be read, the first time in this window.
+    pub(super) pools_failure: RefCell<Option<String>>,
     sha256: fn(&[&[u8]]) -> [u8; 32],
 }
 
@@ -99,6 +101,7 @@ impl Gatherer {
             given: Given::default(),
             head: Cell::new(0),
             listings: RefCell::default(),
+            pools_failure: RefCell::default(),
             sha256,
         }
     }
@@ -108,7 +111,7 @@ impl Gatherer {
         self.context.now() / 1000
     }
 
-    fn is_deep(&self, block: u64) -> bool {
+    pub(super) fn is_deep(&self, block: u64) -> bool {
         block.saturating_add(REORG_MARGIN) <= self.head.get()
     }
 
@@ -313,7 +316,8 @@ impl Gatherer {
                 .write(self.store.layout.fact(Place::Cache, FactKind::Body, id), served)
                 .await;
         }
-        let auction = opened.map_err(NoRow::Left)?;
+        let mut auction = opened.map_err(NoRow::Left)?;
+        self.add_pools(&mut auction).await?;
         let block = auction.settlement_block();
         let settled = if Some(block) == last_seen { time } else { self.block_time(block).await };
         Ok((auction, Timing { started: history.started, settled, now: self.now(), sent_at: None }))

@@ -26,6 +26,8 @@ pub(super) enum FactKind {
     Listing,
     /// An order's trades, as the API listed them for one auction.
     Trades,
+    /// The pools that were added to a body, by block and by a digest of their pairs.
+    Pools,
     Record,
     /// A record to which transactions may still be added.
     DraftRecord,
@@ -54,6 +56,7 @@ impl Layout {
             FactKind::Attribution => of_env("aid-by-tx"),
             FactKind::Listing => of_env("order"),
             FactKind::Trades => of_env("trades"),
+            FactKind::Pools => "pools".to_owned(),
             FactKind::Record => of_env("competition"),
             FactKind::DraftRecord => of_env("competition-draft"),
             FactKind::Scan => of_env("scan"),

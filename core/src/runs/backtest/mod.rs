@@ -7,6 +7,7 @@ mod archive;
 mod gather;
 mod layout;
 mod plan;
+mod pools;
 mod replay;
 mod resume;
 mod runner;

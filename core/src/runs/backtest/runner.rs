@@ -186,6 +186,7 @@ impl Runner {
         let store = &self.gatherer.store;
         meta.cache = store.cache_counts();
         meta.notices.extend(store.notices().into_iter().chain(self.fork_failure.take()));
+        meta.notices.extend(self.gatherer.pools_failure.take());
         let first_of_watch = self.summary.borrow().first_block().filter(|_| stamp.cycle.is_some());
         let blocks = Blocks(first_of_watch.unwrap_or(stamp.window.0), stamp.window.1);
         meta.options.reproduce =

@@ -91,6 +91,9 @@ impl Runner {
             cycle: None,
         };
         let gathered = self.gatherer.auction(&Task::without_settlements(id), &stamp).await;
+        if let Some(cause) = self.gatherer.pools_failure.take() {
+            return Err(BacktestError::Auction(cause));
+        }
         let row = self.solve(gathered).await.map_err(|no_row| explain(no_row, id))?;
         AuctionReplay::of(&row, settings, is_live)
             .ok_or_else(|| BacktestError::Solver("there is no engine to replay it to".to_owned()))
