@@ -30,6 +30,7 @@ mod output;
 mod pacing;
 mod penalty_cap;
 mod report_output;
+mod rpc_map;
 mod signals;
 mod solver_map;
 mod store;
@@ -60,11 +61,11 @@ enum Command {
     Certify(certify::Args),
     /// Show an order or a TWAP: its fills, what it cost, and why it did not fill
     Order(order::Args),
-    /// Derive a saved certificate again from its bundle, offline
-    Verify(verify::Args),
+    /// Derive a saved certificate, or an audit's evidence folder, again offline
+    Verify(Box<verify::Args>),
     /// Certify every row of a list, into a folder
     Batch(batch::Args),
-    /// Certify or watch all settlements of a wallet, a solver or a period
+    /// Report on the trades of wallets, a partner or a solver over a period, or watch them
     Audit(Box<audit::Args>),
     /// Replay past auctions to your solver, and see what it would have won
     Backtest(Box<backtest::Args>),

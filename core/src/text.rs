@@ -101,6 +101,12 @@ impl BasisPoints {
         Self(-self.0)
     }
 
+    /// `-12.5`, for a cell of a spreadsheet.
+    pub(crate) fn number(self) -> String {
+        let sign = if self.0 < 0 { "-" } else { "" };
+        format!("{sign}{}", units(U256::from(self.0.unsigned_abs()), 2))
+    }
+
     /// Its size as `1.26%`.
     pub(crate) fn percent(self) -> String {
         match (self.0.unsigned_abs() + 50) / 100 {

@@ -3,48 +3,65 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use cowitness_core::audit::Scope;
+use cowitness_core::Env;
+use cowitness_core::audit::{PartnerCut, Wallet};
 use cowitness_core::fetch::Millis;
 use cowitness_core::report::Terminal;
-use cowitness_core::runs::audit::{Plan, Start, WatchPlan};
+use cowitness_core::runs::audit::{Start, StatementPlan, WatchPlan};
 use cowitness_core::scan::Moment;
-use cowitness_core::{Env, Network};
 
 use crate::cache::CacheArgs;
 use crate::endpoints::EndpointArgs;
 use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
 use crate::pacing::{self, PaceArgs};
+use crate::rpc_map::RpcMapArgs;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cowitness audit --network base --owner 0xWALLET
+  cowitness audit --owner Treasury=0xA --owner Grants=gno:0xB --network mainnet --network base \\
+      --since 2026-07-01 --until 2026-10-01 --ledger q3.csv --html q3.html --bundles q3
+  cowitness audit --network base --partner 0xRECIPIENT --since 2026-09-01 --until 2026-10-01
   cowitness audit --network base --solver 0xSOLVER --since 6h --html solver.html
   cowitness audit --network gnosis --watch --webhook https://hooks.example/KEY
 
 Exit codes: 1 if any settlement is a VIOLATION, else 3 if something could not be covered, else 2 if
 any is UNCERTAIN, else 0.")]
 pub(crate) struct Args {
-    /// The chain, by name or id [default: that of --rpc-url]
-    #[arg(long, value_name = "NAME")]
-    pub(super) network: Option<Network>,
-    /// Only this wallet's trades; without a range, all that the API lists
-    #[arg(long, value_name = "ADDR", value_parser = Scope::owner, conflicts_with = "solver")]
-    owner: Option<Scope>,
+    /// A chain, by name or id; repeat it for several [default: the wallets' own, or that of --rpc-url]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(super) network: Vec<String>,
+    /// A wallet, as 0x…, LABEL=0x…, base:0x… or an explorer's link; repeat it for several. Without
+    /// dates or blocks, all its trades that the API lists
+    #[arg(long, value_name = "ADDR", conflicts_with = "solver")]
+    owner: Vec<String>,
     /// Only this solver's settlements, and its late and unsettled wins; repeat it for a team's addresses
-    #[arg(long, value_name = "ADDR", value_parser = Scope::solver)]
-    solver: Vec<Scope>,
+    #[arg(long, value_name = "ADDR")]
+    solver: Vec<Wallet>,
+    /// Only the trades that pay a partner fee to this address, and what they earned it
+    #[arg(long, value_name = "ADDR", conflicts_with_all = ["owner", "solver", "watch"])]
+    partner: Option<Wallet>,
+    /// CoW's share of the partner's fees [default: 25]
+    #[arg(long, alias = "cut", value_name = "PERCENT", requires = "partner")]
+    partner_cut: Option<PartnerCut>,
     /// The first block
     #[arg(long, value_name = "N", conflicts_with = "since")]
     from_block: Option<u64>,
     /// The last block [default: the newest]
     #[arg(long, value_name = "N", conflicts_with = "watch")]
     to_block: Option<u64>,
-    /// Start this long before the last block, such as 30m, 6h or 2d
-    #[arg(long, value_name = "PERIOD")]
+    /// The start: a UTC date or time, such as 2026-07-01, or a period before the end, such as 6h
+    #[arg(long, value_name = "WHEN")]
     since: Option<Moment>,
-    /// Only the newest N settlements found
+    /// The end, which is itself left out: a UTC date or time, or a period before now [default: now]
+    #[arg(long, value_name = "WHEN", conflicts_with_all = ["to_block", "watch"])]
+    until: Option<Moment>,
+    /// Search the chain's logs for the wallets' trades too, and not only the API's list
+    #[arg(long, conflicts_with = "watch")]
+    scan: bool,
+    /// Only the newest N settlements found on each chain
     #[arg(long, value_name = "N", conflicts_with = "watch", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
     /// prod or staging
@@ -61,6 +78,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     pub(super) cache: CacheArgs,
     #[command(flatten)]
+    pub(super) rpc_map: RpcMapArgs,
+    #[command(flatten)]
     pub(super) endpoints: EndpointArgs,
 }
 
@@ -69,7 +88,7 @@ pub(crate) struct Args {
 pub(super) struct OutputArgs {
     /// Print JSON Lines: one for each settlement, then a summary
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
     /// Also write the JSON Lines to a file; a watch appends to it
     #[arg(long, value_name = "FILE")]
     pub(super) json_out: Option<PathBuf>,
@@ -79,6 +98,15 @@ pub(super) struct OutputArgs {
     /// Also write the report as one HTML file
     #[arg(long, value_name = "FILE", conflicts_with = "watch")]
     pub(super) html: Option<PathBuf>,
+    /// Also write the report as Markdown
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub(super) markdown: Option<PathBuf>,
+    /// Also write a ledger as CSV: one row for each fill, with exact amounts and dollars
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub(super) ledger: Option<PathBuf>,
+    /// Also save the reports with all their evidence in this folder, for `cowitness verify`
+    #[arg(long, value_name = "DIR", conflicts_with = "watch")]
+    pub(super) bundles: Option<PathBuf>,
     /// Print no colours
     #[arg(long)]
     no_color: bool,
@@ -123,14 +151,38 @@ pub(super) struct WatchArgs {
 }
 
 impl Args {
-    pub(super) fn plan(&self, network: Network) -> Plan {
-        let scope = self.owner.or(self.solver.first().copied()).unwrap_or(Scope::Everything);
-        let mut plan = Plan::new(network, self.env, scope);
-        plan.others = self.solver.iter().skip(1).filter_map(|solver| solver.address()).collect();
+    pub(super) fn plan(&self) -> anyhow::Result<StatementPlan> {
+        let mut plan = StatementPlan::default();
+        for name in self.network.iter().filter(|name| !name.trim().is_empty()) {
+            plan.add_network(name);
+        }
+        for (index, wallet) in self.owner.iter().enumerate() {
+            plan.add_wallet(wallet).with_context(|| format!("--owner number {}", index + 1))?;
+        }
+        plan.solvers = self.solver.iter().map(Wallet::address).collect();
+        plan.partner = self.partner.as_ref().map(Wallet::address);
+        plan.networks.extend(self.solver.iter().chain(&self.partner).filter_map(Wallet::network));
+        if let Some(cut) = self.partner_cut {
+            plan.partner_cut = cut;
+        }
+        plan.env = self.env;
         plan.start = self.from_block.map(Start::Block).or(self.since.map(Start::from));
+        plan.until = self.until;
         plan.last_block = self.to_block;
         plan.limit = self.limit.map(|limit| limit as usize);
-        plan
+        plan.scans = self.scan;
+        plan.keeps_rows = self.output.csv.is_some();
+        plan.saves_evidence = self.output.bundles.is_some();
+        Ok(plan)
+    }
+
+    /// Whether text output has a line for each settlement. A report on a period has none, so that
+    /// what it could not cover stands at the very top.
+    pub(super) fn lists_settlements(&self, plan: &StatementPlan) -> bool {
+        let has_dates = self.until.is_some() || matches!(self.since, Some(Moment::At(_)));
+        let is_report =
+            self.partner.is_some() || self.owner.len() > 1 || (has_dates && !self.owner.is_empty());
+        self.watch.watch || !(is_report || plan.chains().len() > 1 || plan.has_left_out())
     }
 }
 

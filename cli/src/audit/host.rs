@@ -1,4 +1,4 @@
-//! Where an audit's news and a watch's position go.
+//! Where an audit's news, its files and a watch's position go.
 
 use std::path::Path;
 
@@ -9,6 +9,8 @@ use cowitness_core::runs::audit::News;
 use cowitness_core::runs::{Key, Place};
 
 use super::args::{Args, OutputArgs};
+use super::folder::EvidenceFolder;
+use super::ledger::LedgerFile;
 use crate::cache::CacheArgs;
 use crate::driver::Host;
 use crate::journal::Journal;
@@ -21,10 +23,14 @@ pub(super) struct AuditHost<'a> {
     output: &'a OutputArgs,
     cache: &'a CacheArgs,
     /// The `--json-out` file. Unless a watch has reopened it, it is started afresh with the run.
-    journal: Option<Journal>,
+    pub(super) journal: Option<Journal>,
+    pub(super) ledger: Option<LedgerFile<'a>>,
+    pub(super) folder: Option<EvidenceFolder<'a>>,
+    /// Whether text output has a line for each settlement.
+    lists_settlements: bool,
     /// A watch's position file.
     position: Option<&'a Path>,
-    bar: Bar,
+    pub(super) bar: Bar,
 }
 
 impl<'a> AuditHost<'a> {
@@ -33,12 +39,25 @@ impl<'a> AuditHost<'a> {
         journal: Option<Journal>,
         position: Option<&'a Path>,
     ) -> Self {
-        Self { output: &args.output, cache: &args.cache, journal, position, bar: Bar::default() }
+        Self {
+            output: &args.output,
+            cache: &args.cache,
+            journal,
+            ledger: None,
+            folder: None,
+            lists_settlements: true,
+            position,
+            bar: Bar::default(),
+        }
     }
 
-    /// Clears the bar, and gives the `--json-out` file for a last line.
-    pub(super) fn finish(self) -> Option<Journal> {
-        self.journal
+    /// It refuses paths that cannot be written before anything is fetched.
+    pub(super) fn of_report(args: &'a Args, lists_settlements: bool) -> anyhow::Result<Self> {
+        let output = &args.output;
+        let folder =
+            output.bundles.as_deref().map(|path| EvidenceFolder::open(path, output)).transpose()?;
+        let ledger = output.ledger.as_deref().map(LedgerFile::new).transpose()?;
+        Ok(Self { ledger, folder, lists_settlements, ..Self::new(args, None, None) })
     }
 
     fn position(&self) -> anyhow::Result<&'a Path> {
@@ -55,13 +74,16 @@ impl Host<News> for AuditHost<'_> {
             News::Progress(progress) => self.bar.show(progress),
             News::Event(event) => {
                 // The file comes last: a restarted watch takes its last line as told.
-                self.bar.around(|| self.output.print(&*event, Event::to_text))?;
+                if self.lists_settlements || self.output.json {
+                    self.bar.around(|| self.output.print(&*event, Event::to_text))?;
+                }
                 // The event stays in the position, for the next run to print.
                 ensure!(!(self.is_watch() && output::has_lost_reader()), "nobody reads the output");
                 if let Some(journal) = &mut self.journal {
                     journal.append(&event)?;
                 }
             }
+            News::Ledger(line) => self.ledger.as_mut().map_or(Ok(()), |file| file.add(&line))?,
             News::Note(note) => output::note(&note),
             _ => {}
         }
@@ -82,10 +104,16 @@ impl Host<News> for AuditHost<'_> {
             self.cache.store(key, &bytes);
             return Ok(());
         }
+        if let Some(folder) = &self.folder {
+            return folder.store(key, &bytes);
+        }
         store::write(self.position()?, &bytes)
     }
 
-    fn append(&mut self, _: &Key, line: &str) -> anyhow::Result<()> {
+    fn append(&mut self, key: &Key, line: &str) -> anyhow::Result<()> {
+        if let Some(folder) = &self.folder {
+            return folder.append(key, line);
+        }
         let path = self.position()?;
         // Lines without the state before them would be no position.
         ensure!(path.exists(), "{} has been removed; start the watch again", path.display());

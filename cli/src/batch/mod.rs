@@ -5,10 +5,10 @@ mod list;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::bail;
 use cowitness_core::Network;
 use cowitness_core::certify::Verdict;
-use cowitness_core::fetch::{Endpoints, Sources};
+use cowitness_core::fetch::Sources;
 use cowitness_core::runs::batch::batch;
 
 use self::folder::Folder;
@@ -18,6 +18,7 @@ use crate::entry::OPERATIONAL;
 use crate::fee_schedule::FeeScheduleArgs;
 use crate::output;
 use crate::pacing::{Bar, PaceArgs};
+use crate::rpc_map::RpcMapArgs;
 use crate::transport::{Transport, block_on};
 
 #[derive(clap::Args)]
@@ -50,48 +51,14 @@ pub(crate) struct Args {
     fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
     pace: PaceArgs,
-    /// Nodes by chain, as `base=URL,gnosis=URL`; name a chain twice to add a witness
-    #[arg(
-        long,
-        value_name = "NET=URL,…",
-        env = "COWITNESS_RPC_MAP",
-        hide_env_values = true,
-        help_heading = "Endpoints"
-    )]
-    rpc_map: Vec<String>,
+    #[command(flatten)]
+    rpc_map: RpcMapArgs,
     #[command(flatten)]
     endpoints: EndpointArgs,
 }
 
-impl Args {
-    fn endpoints(&self) -> anyhow::Result<Endpoints> {
-        let mut endpoints = self.endpoints.endpoints();
-        let entries = self
-            .rpc_map
-            .iter()
-            .flat_map(|map| map.split(','))
-            .filter(|entry| !entry.trim().is_empty());
-        for (index, entry) in entries.enumerate() {
-            let place =
-                || format!("entry {} of --rpc-map is not of the form network=url", index + 1);
-            // An unknown name is repeated in the message, so it must not be part of a URL.
-            let (name, url) = entry
-                .split_once('=')
-                .filter(|(name, _)| !name.contains(['/', '?']))
-                .with_context(place)?;
-            let network = name.parse().context("in --rpc-map")?;
-            endpoints.network_rpc_urls.entry(network).or_default().push(url.to_owned());
-        }
-        ensure!(
-            endpoints.rpc_urls.is_empty() || endpoints.network_rpc_urls.is_empty(),
-            "--rpc-map cannot be combined with --rpc-url or COWITNESS_RPC_URL; put every node in the map"
-        );
-        Ok(endpoints)
-    }
-}
-
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
-    let endpoints = args.endpoints()?;
+    let endpoints = args.rpc_map.endpoints(&args.endpoints)?;
     let transport = Transport::over(Sources::new(&endpoints)?, &args.endpoints)?;
     let transport = args.fee_schedule.add_to(transport)?;
     let mut list = list::read(&args.list, args.network)?;

@@ -3,12 +3,14 @@
 mod audit;
 mod batch;
 mod doctor;
+mod evidence;
 mod faults;
 #[cfg(unix)]
 mod files;
 mod history;
 mod library;
 mod order;
+mod quarter;
 mod receipt;
 mod recording;
 mod relay;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{DEVNET, Desk, tx};
 
-fn csv_rows(text: &str) -> Vec<BTreeMap<String, String>> {
+pub(crate) fn csv_rows(text: &str) -> Vec<BTreeMap<String, String>> {
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 

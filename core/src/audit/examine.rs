@@ -6,8 +6,8 @@ use alloy_primitives::{Address, B256};
 use serde::Serialize;
 
 use super::named::Named;
-use super::{Parties, Row, Scope};
-use crate::certify::{self, Subject, Target};
+use super::{Parties, Row, Scope, lasting};
+use crate::certify::{self, Bundle, Subject, Target};
 use crate::facts::settlement::{link, route};
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
@@ -27,6 +27,8 @@ pub struct Examined {
     pub(super) is_record_unread: bool,
     /// The settlements that its auction's record names. A wallet's audit needs none of them.
     pub(crate) named: Vec<Named>,
+    /// The row's certificate with its evidence, if that was asked for.
+    pub(crate) bundle: Option<Box<Bundle>>,
 }
 
 /// A winning bid for which the record names no transaction.
@@ -39,6 +41,23 @@ pub(crate) struct Win {
 }
 
 impl Examined {
+    /// A transaction of which only the row is known.
+    pub(crate) fn of_row(row: Row) -> Self {
+        Self { row: Some(row), ..Self::default() }
+    }
+
+    /// A settlement that was found for some wallets, and shows no trade of theirs, must not pass for
+    /// one that has none.
+    pub(crate) fn doubt_if_empty(&mut self, parties: &Parties) {
+        if let Some(row) = self.row.as_mut().filter(|row| row.trades.is_empty())
+            && !parties.wallets().is_empty()
+        {
+            let cause =
+                "it is listed for the wallet, but no trade of the wallet could be made out in it";
+            row.error.get_or_insert_with(|| cause.to_owned());
+        }
+    }
+
     /// Its row, unless it turned out to be another solver's settlement.
     pub fn row(&self) -> Option<&Row> {
         self.row.as_ref()
@@ -53,7 +72,7 @@ pub fn examine(
     scope: Scope,
     seen: Sighting,
 ) -> Session<Examined> {
-    examine_among(sources, network, env, scope.into(), seen)
+    examine_among(sources, network, env, scope.into(), seen, false)
 }
 
 /// The same for several wallets, or several addresses of one solver.
@@ -63,6 +82,7 @@ pub(crate) fn examine_among(
     env: Env,
     parties: Parties,
     seen: Sighting,
+    keeps_bundle: bool,
 ) -> Session<Examined> {
     let pools = sources.clone();
     Session::new(sources, move |evidence| {
@@ -100,7 +120,12 @@ pub(crate) fn examine_among(
             has_only_won = !is_sender?;
         }
         let row = match certify::job(evidence, &pools, subject)? {
-            Ok(bundle) => Row::among(bundle.certificate(), &parties),
+            Ok(bundle) => {
+                lasting::vouch(evidence, nodes, book, bundle.certificate());
+                let row = Row::among(bundle.certificate(), &parties);
+                examined.bundle = keeps_bundle.then(|| bundle.into());
+                row
+            }
             Err(error) => Row::failed(Some(subject), error.to_string()),
         };
         if parties.scope == Scope::Everything && row.auction_id.is_some() {
@@ -109,6 +134,9 @@ pub(crate) fn examine_among(
         }
         // A winner does not answer for what somebody else sent in its place.
         if has_only_won && row.verdict.is_some() && !is_ours(row.solver) {
+            return Ok(examined);
+        }
+        if parties.partner().is_some() && row.error.is_none() && row.trades.is_empty() {
             return Ok(examined);
         }
         examined.row = placed(row);

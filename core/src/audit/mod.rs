@@ -4,23 +4,33 @@
 //! [`crate::scan`] and [`wallet_trades`], run [`examine`] on each, and add the results to an
 //! [`Audit`]. A [`Watch`] remembers what has been seen while following the chain.
 
+mod cut;
 mod event;
 mod examine;
+pub(crate) mod expired;
 pub(crate) mod figures;
+pub(crate) mod folder;
+mod lasting;
+pub(crate) mod ledger;
+pub(crate) mod listing;
 mod named;
 mod parties;
+mod pasted;
 pub(crate) mod row;
+pub(crate) mod statement;
 pub(crate) mod table;
 mod tally;
 pub(crate) mod totals;
 mod wallet;
 mod watch;
+mod worth;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
+pub use self::cut::{PartnerCut, PartnerCutError};
 pub use self::event::Event;
 pub(crate) use self::event::EventKind;
 use self::event::FORMAT_VERSION;
@@ -28,8 +38,9 @@ pub use self::examine::{Examined, examine};
 pub(crate) use self::examine::{Win, examine_among};
 pub(crate) use self::named::{Named, Whereabouts};
 pub(crate) use self::parties::Parties;
+pub use self::pasted::{Wallet, WalletError};
 pub use self::row::Row;
-use self::table::MoreColumns;
+pub use self::statement::Statement;
 pub use self::tally::Tally;
 pub use self::wallet::{WalletTrades, wallet_trades};
 pub use self::watch::Watch;
@@ -38,7 +49,7 @@ use crate::facts::win::is_overdue;
 use crate::protocol::network::{Env, Network};
 pub use crate::scan::Sweep;
 use crate::scan::{Blocks, Filter, Scanned};
-use crate::text::{count, is_deceptive};
+use crate::text::count;
 
 /// Whose settlements to look at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +63,8 @@ pub enum Scope {
     Owner(Address),
     /// Those that this solver sent or passed on.
     Solver(Address),
+    /// Those that filled an order with a fee for this partner. Only such trades are added up.
+    Partner(Address),
 }
 
 /// Text that is no address.
@@ -61,12 +74,11 @@ pub enum Scope {
 pub struct AddressError;
 
 fn address(text: &str) -> Result<Address, AddressError> {
-    let visible: String = text.chars().filter(|c| !is_deceptive(*c)).collect();
-    visible.trim().to_ascii_lowercase().parse().map_err(|_| AddressError)
+    text.parse().map(|wallet: Wallet| wallet.address).map_err(|_| AddressError)
 }
 
 impl Scope {
-    /// A wallet, from its address in any letter case.
+    /// A wallet, from its address in any form that a [`Wallet`] takes.
     pub fn owner(text: &str) -> Result<Self, AddressError> {
         address(text).map(Self::Owner)
     }
@@ -80,7 +92,7 @@ impl Scope {
     pub fn address(self) -> Option<Address> {
         match self {
             Self::Everything => None,
-            Self::Owner(address) | Self::Solver(address) => Some(address),
+            Self::Owner(address) | Self::Solver(address) | Self::Partner(address) => Some(address),
         }
     }
 
@@ -108,28 +120,42 @@ impl Scope {
 pub struct Audit {
     pub(crate) network: Network,
     pub(crate) scope: Scope,
+    pub(crate) parties: Parties,
     pub(crate) blocks: Option<Blocks>,
     /// By block and hash.
     rows: BTreeMap<(Option<u64>, String), Row>,
-    /// The hashes of `rows`.
+    /// The oldest rows past this many are dropped, once they have been counted.
+    rows_kept: usize,
+    /// The number of rows, the dropped ones too.
+    pub(crate) settlements: usize,
+    /// The hashes of all those rows.
     transactions: BTreeSet<B256>,
     pub(crate) tally: Tally,
     auctions: BTreeSet<u64>,
     wins: BTreeSet<Win>,
     unread_records: usize,
     gaps: Vec<String>,
+    /// The wallets whose trades the API did not list at all.
+    pub(crate) unlisted_wallets: Vec<Address>,
     /// Blocks that only one of several nodes called empty.
     unconfirmed: Vec<Blocks>,
-    limit: Option<usize>,
+    pub(crate) limit: Option<usize>,
 }
 
 impl Audit {
     /// An empty audit of `blocks`, or of a wallet's whole history.
     pub fn new(network: Network, scope: Scope, blocks: Option<Blocks>) -> Self {
+        Self::among(network, scope.into(), blocks)
+    }
+
+    pub(crate) fn among(network: Network, parties: Parties, blocks: Option<Blocks>) -> Self {
         let (rows, tally, auctions, wins) = Default::default();
         Self {
             network,
-            scope,
+            scope: parties.scope,
+            parties,
+            rows_kept: usize::MAX,
+            settlements: 0,
             blocks,
             rows,
             transactions: BTreeSet::new(),
@@ -138,6 +164,7 @@ impl Audit {
             wins,
             unread_records: 0,
             gaps: Vec::new(),
+            unlisted_wallets: Vec::new(),
             unconfirmed: Vec::new(),
             limit: None,
         }
@@ -154,7 +181,12 @@ impl Audit {
         self.unread_records += usize::from(examined.is_record_unread);
         if let Some(row) = examined.row {
             self.tally.add(&row);
+            self.tally.forget_trades();
+            self.settlements += 1;
             self.rows.insert((row.block_number, row.tx_hash().unwrap_or_default()), row);
+            if self.rows.len() > self.rows_kept {
+                self.rows.pop_first();
+            }
         }
     }
 
@@ -185,12 +217,7 @@ impl Audit {
 
     /// The cells of its CSV: a header, and a row for each settlement.
     pub fn table(&self) -> impl Iterator<Item = Vec<String>> {
-        let more = MoreColumns::fitting(self.rows());
-        let header = Row::COLUMNS.map(str::to_owned).into_iter().chain(more.names()).collect();
-        let cells = move |row: &Row| {
-            row.cells().into_iter().chain(more.cells(row, self.scope.wallet())).collect()
-        };
-        [header].into_iter().chain(self.rows().map(cells))
+        table::of_audits(vec![self])
     }
 
     /// The counts and totals.
@@ -271,7 +298,7 @@ impl Audit {
                 notes.push("Auctions of which no winner settled anything.".to_owned())
             }
             Scope::Owner(_) if self.blocks.is_none() => {
-                notes.push("Trades that the API does not list for this wallet.".to_owned())
+                notes.push("Trades that CoW's API does not list for a wallet.".to_owned())
             }
             _ => {}
         }
@@ -288,6 +315,8 @@ struct Summary<'a> {
     tool_version: &'static str,
     network: Network,
     scope: Scope,
+    /// Further addresses of the same kind as that of `scope`.
+    others: &'a [Address],
     blocks: Option<Blocks>,
     complete: bool,
     #[serde(flatten)]
@@ -323,6 +352,7 @@ impl Serialize for Audit {
             tool_version: crate::VERSION,
             network: self.network,
             scope: self.scope,
+            others: self.parties.others(),
             blocks: self.blocks,
             complete: self.is_complete(),
             tally: &self.tally,

@@ -25,6 +25,15 @@ impl Parties {
         Self { scope, addresses }
     }
 
+    /// All but the first.
+    pub(crate) fn others(&self) -> &[Address] {
+        self.addresses.get(1..).unwrap_or(&[])
+    }
+
+    pub(crate) fn partner(&self) -> Option<Address> {
+        if let Scope::Partner(partner) = self.scope { Some(partner) } else { None }
+    }
+
     /// Empty unless they are wallets.
     pub(crate) fn wallets(&self) -> &[Address] {
         if matches!(self.scope, Scope::Owner(_)) { &self.addresses } else { &[] }

@@ -6,6 +6,7 @@ use alloy_primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
 use super::figures::{Destination, Figures};
+use super::worth::TradeWorth;
 use super::{Parties, Scope};
 use crate::certify::ledger::Entry;
 use crate::certify::money::{Figure, Money};
@@ -55,7 +56,7 @@ pub(crate) struct RowWarning {
     /// Such as `poor_price`. It is text, so that a row with a kind from a later release still opens.
     pub(crate) kind: String,
     /// `None` if it concerns the whole settlement.
-    order_uid: Option<OrderUid>,
+    pub(super) order_uid: Option<OrderUid>,
     pub(crate) sentence: String,
 }
 
@@ -64,7 +65,10 @@ pub(crate) struct RowWarning {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct TradeRow {
     pub(crate) uid: OrderUid,
-    trader: Option<Address>,
+    pub(super) trader: Option<Address>,
+    /// Who was paid.
+    #[serde(default)]
+    pub(super) receiver: Option<Address>,
     pub(crate) sell_token: Token,
     pub(crate) buy_token: Token,
     pub(crate) executed_sell: Decimal<U256>,
@@ -87,6 +91,8 @@ pub(crate) struct TradeRow {
     /// The trade itself contradicts the auction's prices, so `native` is unknown.
     #[serde(default)]
     pub(crate) price_refuted: bool,
+    #[serde(default)]
+    pub(crate) worth: TradeWorth,
 }
 
 fn figure(money: &Money, destination: Destination) -> &Figure {
@@ -100,12 +106,18 @@ fn figure(money: &Money, destination: Destination) -> &Figure {
     }
 }
 
+fn grants_fee_to(entry: &Entry, partner: Address) -> bool {
+    entry.money.iter().flat_map(|money| &money.partners).any(|it| it.recipient == Some(partner))
+}
+
 impl TradeRow {
     fn new(entry: &Entry) -> Self {
         let money = entry.money.as_ref();
         Self {
             uid: entry.uid,
             trader: entry.trader,
+            receiver: entry.signed.as_ref().map(|signed| signed.receiver),
+            worth: TradeWorth::new(entry),
             sell_token: entry.sell_token.clone(),
             buy_token: entry.buy_token.clone(),
             executed_sell: entry.executed_sell,
@@ -127,13 +139,18 @@ impl TradeRow {
             .find(|token| Some(token.address) == self.surplus_token)
     }
 
+    /// Whether the wallet owns the order, or placed it through EthFlow.
+    pub(super) fn is_of(&self, wallet: Address) -> bool {
+        self.uid.owner() == wallet || self.trader == Some(wallet)
+    }
+
     /// What left the trader's wallet.
-    pub(super) fn sold(&self) -> (&Token, U256) {
+    pub(crate) fn sold(&self) -> (&Token, U256) {
         (self.sold_token.as_ref().unwrap_or(&self.sell_token), self.executed_sell.0)
     }
 
     /// What reached the receiver.
-    pub(super) fn received(&self) -> (&Token, U256) {
+    pub(crate) fn received(&self) -> (&Token, U256) {
         (&self.buy_token, self.arrived.unwrap_or(self.executed_buy).0)
     }
 
@@ -153,11 +170,13 @@ impl Row {
     pub(crate) fn among(certificate: &Certificate, parties: &Parties) -> Self {
         let subject = &certificate.subject;
         let wallets = parties.wallets();
-        let is_narrowed = !wallets.is_empty() || subject.order_uid.is_some();
+        let partner = parties.partner();
+        let is_narrowed = !wallets.is_empty() || partner.is_some() || subject.order_uid.is_some();
         let is_counted = |entry: &&Entry| {
             let is_theirs =
                 |wallet: &Address| entry.owner == *wallet || entry.trader == Some(*wallet);
             (wallets.is_empty() || wallets.iter().any(is_theirs))
+                && partner.is_none_or(|partner| grants_fee_to(entry, partner))
                 && subject.order_uid.is_none_or(|uid| entry.uid == uid)
                 && (is_narrowed || !entry.liquidity)
         };
@@ -211,6 +230,13 @@ impl Row {
         let network = subject.and_then(|subject| subject.network);
         let order_uid = subject.and_then(|subject| subject.target.order());
         Self { network, tx_hash, order_uid, error: Some(error), ..Self::default() }
+    }
+
+    /// The same with one wallet's trades alone.
+    pub(super) fn of_wallet(&self, wallet: Address) -> Self {
+        let mut row = self.clone();
+        row.trades.retain(|trade| trade.is_of(wallet));
+        row
     }
 
     /// The overall verdict, if there is a certificate.

@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, U256};
 
+use super::Audit;
 use super::figures::Destination;
 use super::row::{Row, TradeRow};
 use crate::fetch::tokens::Token;
@@ -56,6 +57,29 @@ impl MoreColumns {
         cells.resize(MORE_COLUMNS.len() + self.trades * TRADE_COLUMNS.len(), String::new());
         cells
     }
+}
+
+/// The cells of the audits' CSV: a header, and a line for each settlement. One that holds trades of
+/// several audited wallets has a line for each of them.
+pub(super) fn of_audits<'a>(audits: Vec<&'a Audit>) -> impl Iterator<Item = Vec<String>> + 'a {
+    let more = MoreColumns::fitting(audits.iter().flat_map(|audit| audit.rows()));
+    let header = Row::COLUMNS.map(str::to_owned).into_iter().chain(more.names()).collect();
+    let line =
+        move |row: &Row, wallet| row.cells().into_iter().chain(more.cells(row, wallet)).collect();
+    let lines = move |audit: &Audit, row: &Row| {
+        let wallets = audit.parties.wallets();
+        let parts = wallets.iter().map(|wallet| (row.of_wallet(*wallet), *wallet));
+        let mut lines: Vec<_> = parts
+            .filter(|(part, _)| !part.trades.is_empty())
+            .map(|(part, wallet)| line(&part, Some(wallet)))
+            .collect();
+        if lines.is_empty() {
+            lines.push(line(row, wallets.first().copied()));
+        }
+        lines
+    };
+    let of_audit = move |audit: &'a Audit| audit.rows().flat_map(move |row| lines(audit, row));
+    [header].into_iter().chain(audits.into_iter().flat_map(of_audit))
 }
 
 impl TradeRow {
@@ -130,14 +154,14 @@ impl Row {
 }
 
 /// An unknown value is an empty cell.
-fn text(value: Option<impl ToString>) -> String {
+pub(super) fn text(value: Option<impl ToString>) -> String {
     value.map_or_else(String::new, |value| value.to_string())
 }
 
 /// A spreadsheet that splits on another separator starts a new cell at each semicolon or tab.
-fn inert(cell: &str) -> String {
-    let plain = cell.replace([';', '\t'], " ");
-    if plain.starts_with(['=', '+', '-', '@']) { format!("'{plain}") } else { plain }
+pub(super) fn inert(cell: &str) -> String {
+    let plain = cell.replace([';', '\t', '\r', '\n'], " ");
+    if plain.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{plain}") } else { plain }
 }
 
 #[cfg(test)]

@@ -78,6 +78,29 @@ impl Tally {
         }
     }
 
+    /// Forgets which trades it has counted, for a caller that gives each transaction once.
+    pub(super) fn forget_trades(&mut self) {
+        self.counted.clear();
+    }
+
+    /// Adds the counts of another chain.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.certified += other.certified;
+        self.errors += other.errors;
+        self.verdicts.pass += other.verdicts.pass;
+        self.verdicts.uncertain += other.verdicts.uncertain;
+        self.verdicts.violation += other.verdicts.violation;
+        for (own, others) in
+            [(&mut self.flagged, &other.flagged), (&mut self.warnings, &other.warnings)]
+        {
+            others.iter().for_each(|(key, rows)| *own.entry(key.clone()).or_default() += rows);
+        }
+        self.trades += other.trades;
+        self.incomplete_trades += other.incomplete_trades;
+        self.estimated_trades += other.estimated_trades;
+        self.totals.extend(other.totals.clone());
+    }
+
     /// The rows whose certificate is missing or incomplete.
     pub fn errors(&self) -> usize {
         self.errors

@@ -3,6 +3,7 @@
 mod differences;
 mod file;
 mod other_version;
+mod recheck;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use serde_json::value::RawValue;
 
 use self::differences::{Strictness, first_difference};
 use self::file::{BundleFile, Stored};
+pub use self::recheck::Recheck;
 use super::error::Stop;
 use super::{Certificate, Error, Request, best_price};
 use crate::fetch::evidence::{Answer, Evidence, replay, unless_pending};

@@ -27,11 +27,12 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "fuzzing")]
 pub(crate) use bundle::derive;
-pub use bundle::{Bundle, MAX_BUNDLE_BYTES, verify, verify_without_pools};
+pub use bundle::{Bundle, MAX_BUNDLE_BYTES, Recheck, verify, verify_without_pools};
 pub use certificate::Certificate;
 pub use error::Error;
 use error::Stop;
 pub use finding::{Finding, Verdict};
+pub(crate) use gather::RECORDS_KEPT_SECONDS;
 pub use outcome::Outcome;
 pub use subject::Subject;
 pub(crate) use subject::Target;

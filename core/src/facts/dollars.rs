@@ -42,6 +42,11 @@ impl Usd {
         DollarRate { micros, per_atoms: E18, source: DollarSource::AuctionPrice }.value(wei)
     }
 
+    /// So many parts of it, rounded towards zero.
+    pub(crate) fn share(self, parts: i128, of: i128) -> Option<Self> {
+        self.0.checked_mul(parts)?.checked_div(of).map(Self)
+    }
+
     /// For charts and shares.
     pub(crate) fn to_f64(self) -> f64 {
         self.0 as f64 / MICROS_PER_DOLLAR as f64

@@ -135,6 +135,8 @@ pub(crate) struct Evidence<'a> {
     wanted: RefCell<Vec<Want>>,
     used: RefCell<Vec<(&'a Query, &'a Answer)>>,
     vouched: RefCell<Vec<&'a Query>>,
+    /// Stored answers are handed over only when they are asked for, so excerpts must be.
+    is_replay: bool,
 }
 
 impl<'a> Evidence<'a> {
@@ -144,6 +146,7 @@ impl<'a> Evidence<'a> {
             wanted: RefCell::default(),
             used: RefCell::default(),
             vouched: RefCell::default(),
+            is_replay: false,
         }
     }
 
@@ -214,6 +217,9 @@ impl<'a> Evidence<'a> {
 
     /// The part of a bulk answer that the run gave this job, if it gave one.
     pub(crate) fn excerpt<T: 'static>(&self, need: &Need<T>) -> Result<Option<&'a T>, Pending> {
+        if !self.is_replay && !self.answers.get(&need.0.query).is_some_and(Answer::is_found) {
+            return Ok(None);
+        }
         match self.peek(need)? {
             Outcome::Found(_) => Ok(self.ask(need)?.found()),
             _ => Ok(None),
@@ -252,7 +258,7 @@ pub(crate) fn replay<T>(
 ) -> T {
     let mut answers = Answers::new();
     loop {
-        let evidence = Evidence::new(&answers);
+        let evidence = Evidence { is_replay: true, ..Evidence::new(&answers) };
         if let Ok(output) = job(&evidence) {
             return output;
         }

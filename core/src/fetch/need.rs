@@ -194,6 +194,11 @@ impl Nodes {
         json_need(Query::Rpc { nodes: self, method: method.to_owned(), params: params.to_string() })
     }
 
+    /// Any call, as loose JSON, asked once in a run.
+    pub(crate) fn once(self, method: &str, params: Value) -> Need<Value> {
+        self.rpc(method, params).lasting(|_| Lifetime::Run)
+    }
+
     pub(crate) fn chain_id(self) -> Need<Number> {
         self.rpc("eth_chainId", json!([])).lasting(|_| Lifetime::Run)
     }
@@ -343,6 +348,14 @@ impl Orderbook {
 
     /// One page of a wallet's fills, newest first.
     pub(crate) fn trades_of(self, owner: Address, page: usize) -> Need<Vec<ApiTrade>> {
+        self.trades_of_as(owner, page)
+    }
+
+    pub(crate) fn trades_of_as<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        owner: Address,
+        page: usize,
+    ) -> Need<Vec<T>> {
         let offset = page * TRADES_PER_PAGE;
         self.api(
             format!("v2/trades?owner={owner:#x}&offset={offset}&limit={TRADES_PER_PAGE}"),

@@ -10,18 +10,25 @@ use crate::protocol::order::OrderUid;
 use crate::wire::orderbook::{ApiOrder, OrderEntry};
 
 /// The orderbook's limit on one request.
-const UIDS_PER_REQUEST: usize = 128;
+pub(crate) const UIDS_PER_REQUEST: usize = 128;
 
 /// What the orderbook says of each order.
 pub(crate) type Lookups<'a, T = ApiOrder> = BTreeMap<OrderUid, Outcome<'a, T>>;
 
-/// Asks for the orders in bulk, and one by one wherever that fails.
+/// Takes the orders that the run has already. It asks for the others in bulk, and one by one
+/// wherever that fails.
 pub(crate) fn look_up<'a>(
     evidence: &Evidence<'a>,
     book: Orderbook,
     uids: &BTreeSet<OrderUid>,
 ) -> Result<Lookups<'a>, Pending> {
-    look_up_as(evidence, book, uids)
+    let excerpts = together(uids.iter().map(|uid| evidence.excerpt(&book.order_excerpt(*uid))))?;
+    let given = uids.iter().zip(excerpts);
+    let mut lookups: Lookups<'a> =
+        given.filter_map(|(uid, entries)| Some((*uid, entry_of(*uid, entries?)))).collect();
+    let others = uids.iter().copied().filter(|uid| !lookups.contains_key(uid)).collect();
+    lookups.extend(look_up_as(evidence, book, &others)?);
+    Ok(lookups)
 }
 
 /// The same, with each order read as a `T`.
@@ -43,7 +50,10 @@ pub(crate) fn look_up_as<'a, T: AsRef<ApiOrder> + DeserializeOwned + Send + Sync
     Ok(uids.into_iter().zip(outcomes.into_iter().flatten()).collect())
 }
 
-fn entry_of<T: AsRef<ApiOrder>>(uid: OrderUid, entries: &[OrderEntry<T>]) -> Outcome<'_, T> {
+pub(crate) fn entry_of<T: AsRef<ApiOrder>>(
+    uid: OrderUid,
+    entries: &[OrderEntry<T>],
+) -> Outcome<'_, T> {
     let refused =
         || entries.iter().filter_map(|entry| entry.error.as_ref()).any(|error| error.uid == uid);
     match entries

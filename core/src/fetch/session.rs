@@ -47,6 +47,12 @@ pub(crate) struct Lookup {
 /// An answer that a run has already, and gives to a job before it starts.
 pub(crate) struct Given(Want, Reply);
 
+impl Clone for Given {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1.unparsed(self.1.body.clone()))
+    }
+}
+
 impl Given {
     /// `body` answers `need`, and came from where and when `origin` did.
     pub(crate) fn new<T>(need: &Need<T>, origin: &Reply, body: Bytes) -> Self {

@@ -119,6 +119,11 @@ pub(crate) fn is_look_up(query: &Query) -> bool {
     [symbolCall::SELECTOR, decimalsCall::SELECTOR].into_iter().any(|it| params.contains(&data(it)))
 }
 
+/// Whether a call's data, in hex, asks for a symbol or for decimals.
+pub(crate) fn is_about_a_token(data: &str) -> bool {
+    [symbolCall::SELECTOR, decimalsCall::SELECTOR].iter().any(|it| hex::encode_prefixed(it) == data)
+}
+
 fn read_decimals(returned: &[u8]) -> Option<u8> {
     let decimals = u8::try_from(U256::from_be_bytes(*returned.first_chunk::<32>()?)).ok()?;
     (decimals <= MAX_DECIMALS).then_some(decimals)

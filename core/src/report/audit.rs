@@ -10,10 +10,30 @@ use super::terminal::{DIM, PLAIN, Screen, Terminal};
 use crate::audit::row::TradeRow;
 use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
+use crate::protocol::network::Network;
+use crate::protocol::order::OrderUid;
 use crate::text::amount::UNKNOWN;
 use crate::text::{count, readable_time, short};
 
 const TRADES_SHOWN: usize = 2;
+
+/// Where a settlement's link leads.
+#[derive(Clone, Copy)]
+pub(super) enum Links {
+    ToExplorer,
+    /// To its certificate, on the page that shows the report.
+    WithinPage,
+}
+
+impl Links {
+    pub(super) fn to(self, network: Network, tx: B256, order: Option<OrderUid>) -> String {
+        match (self, order) {
+            (Self::ToExplorer, _) => explorer_link(network, tx),
+            (Self::WithinPage, None) => format!("?net={network}&tx={tx}"),
+            (Self::WithinPage, Some(order)) => format!("?net={network}&tx={tx}&order={order}"),
+        }
+    }
+}
 
 impl Row {
     fn trades_in_brief(&self) -> String {
@@ -44,14 +64,20 @@ impl Row {
         }
     }
 
-    /// The row in a list of settlements. `link` gives the address of a transaction's page.
-    fn item(&self, link: &dyn Fn(B256) -> String) -> Item {
+    /// The order to show first on the settlement's page, unless the row counts several wallets' orders.
+    fn own_order(&self) -> Option<OrderUid> {
+        let first = self.trades.first()?.uid;
+        self.trades.iter().all(|trade| trade.uid.owner() == first.owner()).then_some(first)
+    }
+
+    /// The row in a list of settlements.
+    pub(super) fn item(&self, links: Links) -> Item {
         let (tone, label) = self.badge();
         let trades = self.trades_in_brief();
         let trades = if trades.is_empty() { "No trades to show".to_owned() } else { trades };
         let heading = Line::default().badge(tone, label).plain(" ");
-        let heading = match self.tx_hash {
-            Some(hash) => heading.link(trades, link(hash)),
+        let heading = match self.network.zip(self.tx_hash) {
+            Some((network, tx)) => heading.link(trades, links.to(network, tx, self.own_order())),
             None => heading.plain(trades),
         };
         let place = [
@@ -109,7 +135,7 @@ impl Tally {
     }
 
     /// A line for each kind of warning.
-    fn warning_counts(&self) -> impl Iterator<Item = Block> {
+    pub(super) fn warning_counts(&self) -> impl Iterator<Item = Block> {
         self.warnings.iter().map(|(kind, rows)| {
             Block::warning(format!(
                 "Warning: {} in {}.",
@@ -119,7 +145,7 @@ impl Tally {
         })
     }
 
-    fn money(&self) -> impl Iterator<Item = Section> {
+    pub(super) fn money(&self) -> impl Iterator<Item = Section> {
         self.totals.iter().map(|(network, totals)| totals.section(*network))
     }
 
@@ -149,11 +175,14 @@ impl Win {
 }
 
 impl Audit {
-    fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
+        let others = self.parties.others().iter().map(|other| format!(", {other:#x}"));
+        let others: String = others.collect();
         let whose = match self.scope {
             Scope::Everything => "All settlements".to_owned(),
-            Scope::Owner(wallet) => format!("Trades of {wallet:#x}"),
-            Scope::Solver(solver) => format!("Settlements of solver {solver:#x}"),
+            Scope::Owner(wallet) => format!("Trades of {wallet:#x}{others}"),
+            Scope::Solver(solver) => format!("Settlements of solver {solver:#x}{others}"),
+            Scope::Partner(partner) => format!("Trades with a fee for {partner:#x}"),
         };
         let blocks =
             self.blocks.map_or(String::new(), |it| format!(", blocks {} to {}", it.0, it.1));
@@ -188,11 +217,13 @@ impl Audit {
 
     fn verdict(&self) -> Block {
         let tally = &self.tally;
-        let all = count(self.rows().count(), "settlement");
+        let all = count(self.settlements, "settlement");
         let violations = tally.count(Verdict::Violation);
         let (tone, sentence) = if violations > 0 {
             (Tone::Bad, format!("{violations} of {all} broke a rule."))
-        } else if tally.count(Verdict::Uncertain) + tally.errors() > 0 {
+        } else if tally.certified == 0 && !self.is_complete() {
+            (Tone::Doubt, "Nothing could be checked.".to_owned())
+        } else if tally.count(Verdict::Uncertain) > 0 || !self.is_complete() {
             let doubt = "but not everything could be confirmed";
             (Tone::Doubt, format!("No rule is shown to be broken in {all}, {doubt}."))
         } else if tally.certified > 0 {
@@ -203,22 +234,30 @@ impl Audit {
         Block::verdict(tone, "", sentence)
     }
 
-    /// With `link`, it lists every settlement and links it there, in place of counting the checks
-    /// that were flagged.
-    fn document(&self, link: Option<&dyn Fn(B256) -> String>) -> Document {
-        let rows = link.map(|link| Block::items(self.rows().rev().map(|row| row.item(link))));
-        let overview = match link {
+    /// With `links`, it lists every settlement, in place of counting the checks that were flagged.
+    pub(super) fn sections(&self, links: Option<Links>) -> Vec<Section> {
+        let rows = links.map(|links| Block::items(self.rows().rev().map(|row| row.item(links))));
+        let overview = match links {
             Some(_) => vec![Block::paragraph(self.tally.counts())],
             None => self.tally.overview(),
         };
-        Document::new("Audit", self.title())
-            .with(Section::untitled(
-                [self.verdict()].into_iter().chain(overview).chain(self.tally.warning_counts()),
+        let limit = self.limit.map(|limit| {
+            Block::warning(format!(
+                "Every figure here covers only the newest {}.",
+                count(limit, "settlement")
             ))
-            .with_all(self.tally.money())
-            .with_all(self.wins())
-            .with(Section::new("Settlements, newest first", rows))
-            .with(Section::new("Not covered", [Block::list(self.not_covered())]))
+        });
+        let top = [self.verdict()].into_iter().chain(limit).chain(overview);
+        let mut sections = vec![Section::untitled(top.chain(self.tally.warning_counts()))];
+        sections.extend(self.tally.money());
+        sections.extend(self.wins());
+        sections.push(Section::new("Settlements, newest first", rows));
+        sections.push(Section::new("Not covered", [Block::list(self.not_covered())]));
+        sections
+    }
+
+    fn document(&self, links: Option<Links>) -> Document {
+        Document::new("Audit", self.title()).with_all(self.sections(links))
     }
 
     /// The summary, without the rows.
@@ -228,11 +267,11 @@ impl Audit {
 
     /// The audit as one HTML file, with no scripts and nothing to load.
     pub fn to_html(&self) -> String {
-        self.document(Some(&|tx| explorer_link(self.network, tx))).to_html()
+        self.document(Some(Links::ToExplorer)).to_html()
     }
 
-    /// The same without a document around it, for a page. Each row links to `?net=&tx=`.
+    /// The same without a document around it, for a page. Each row links to `?net=&tx=&order=`.
     pub fn to_html_fragment(&self) -> String {
-        self.document(Some(&|tx| format!("?net={}&tx={tx}", self.network))).to_html_fragment()
+        self.document(Some(Links::WithinPage)).to_html_fragment()
     }
 }

@@ -13,9 +13,11 @@ mod document;
 mod order;
 mod page;
 mod penalty_cap;
+mod statement;
 mod terminal;
 mod tone;
 mod totals;
 mod trader;
+mod verification;
 
 pub use terminal::Terminal;

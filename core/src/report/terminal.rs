@@ -42,6 +42,7 @@ impl Screen {
             '≠' => '!',
             '≈' => '~',
             '→' => '>',
+            '█' => '#',
             _ => '?',
         };
         text.chars().map(shown).collect()

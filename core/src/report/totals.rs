@@ -12,7 +12,7 @@ use crate::text::{count, short};
 const TOKENS_SHOWN: usize = 8;
 const OUTLIERS_SHOWN: usize = 5;
 
-const BASIS: &str = "Each trade is valued at its own auction's prices. Network fees rest on the solvers' own prices. A token's own transfer fee is in none of these totals.";
+const BASIS: &str = "Surplus is what an order got beyond its limit price. Each trade is valued at its own auction's prices. A network fee is worked out from prices that the sender of the transaction states. A token's own transfer fee is in none of these totals.";
 
 impl Destination {
     fn label(self) -> &'static str {

@@ -76,6 +76,11 @@ impl<E: 'static> Fetcher<E> {
         }
     }
 
+    /// The same endpoints and evidence, for a job that is not worth more than `time_limit`.
+    pub(crate) fn hurried(&self, time_limit: Millis) -> Self {
+        Self { time_limit: time_limit.min(self.time_limit), ..self.patient() }
+    }
+
     /// Keeps final evidence on `network` in [`Place::Cache`], and looks there before it asks.
     pub(crate) fn cached(self, network: Network) -> Self {
         self.kept.use_cache();

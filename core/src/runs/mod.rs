@@ -10,6 +10,7 @@
 pub mod audit;
 pub mod backtest;
 pub mod batch;
+mod bulk_orders;
 mod context;
 pub(crate) mod fetching;
 mod follow;

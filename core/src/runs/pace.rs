@@ -84,6 +84,15 @@ impl Pace {
         Self::new(served.map_or(at_once, |served| at_once.min(served)), 0)
     }
 
+    /// Whether the user asked for a pause between settlements.
+    pub(super) fn has_gap(self) -> bool {
+        self.gap > 0
+    }
+
+    pub(super) fn without_gap(self) -> Self {
+        Self { gap: 0, ..self }
+    }
+
     pub(super) fn scans_at_once(self) -> usize {
         SCANS_AT_ONCE.min(self.at_once)
     }

@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, B256};
 use alloy_sol_types::SolEvent;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -62,6 +63,15 @@ impl Filter {
     }
 
     pub(crate) fn logs(self, nodes: Nodes, blocks: Blocks) -> Need<Logs> {
+        self.logs_as(nodes, blocks)
+    }
+
+    /// The same, with each log read as an `Entry`.
+    pub(crate) fn logs_as<Entry: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        nodes: Nodes,
+        blocks: Blocks,
+    ) -> Need<Logs<Entry>> {
         let topics: Vec<B256> =
             [self.event].into_iter().chain(self.indexed.map(|who| who.into_word())).collect();
         let (from, to) = (format!("{:#x}", blocks.0), format!("{:#x}", blocks.1));

@@ -65,6 +65,8 @@ pub fn outputs() -> Vec<Output> {
         output::<decode::Settlement>("decoded-settlement", "DecodedSettlement"),
         output::<doctor::Diagnosis>("doctor", "Diagnosis"),
         output::<crate::order::Report>("order", "OrderReport"),
+        output::<audit::folder::Manifest>("evidence-manifest", "EvidenceManifest"),
+        output::<runs::audit::Verification>("evidence-verification", "EvidenceVerification"),
         output::<penalty_cap::Report>("penalty-cap-report", "PenaltyCapReport"),
         output::<penalty_cap::VectorFile>("penalty-cap-vectors", "PenaltyCapVectors"),
         output::<backtest::ResponseCheck>("response-check", "ResponseCheck")
@@ -80,7 +82,7 @@ pub fn outputs() -> Vec<Output> {
 #[expect(dead_code, reason = "it only describes JSON")]
 enum AuditLine {
     Event(Box<audit::Event>),
-    Summary(Box<audit::Audit>),
+    Summary(Box<audit::Statement>),
 }
 
 /// One line of a backtest: an auction's row, or the `_meta` line that ends a run.

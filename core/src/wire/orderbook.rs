@@ -188,3 +188,24 @@ pub(crate) struct ApiTrade {
     /// The order's cap on a penalty in the auction that settled it, in wei (CIP-87).
     pub(crate) penalty_cap_native: Maybe<Number>,
 }
+
+impl ApiTrade {
+    /// Whether the API has published fees for it.
+    pub(crate) fn has_fees(&self) -> bool {
+        self.executed_protocol_fees.0.as_ref().is_some_and(|fees| !fees.is_empty())
+    }
+}
+
+/// A trade with the JSON that it was read from, for a bundle to keep.
+#[derive(Debug)]
+pub(crate) struct ServedTrade {
+    pub(crate) trade: ApiTrade,
+    pub(crate) json: Box<RawValue>,
+}
+
+impl<'de> Deserialize<'de> for ServedTrade {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        Ok(Self { trade: serde_json::from_str(json.get()).map_err(D::Error::custom)?, json })
+    }
+}

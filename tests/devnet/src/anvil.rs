@@ -7,7 +7,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail};
 
-use crate::addresses::CHAIN_ID;
+use crate::chain::Chain;
 
 const GENESIS_TIMESTAMP: u64 = 1_790_000_000;
 
@@ -22,8 +22,8 @@ pub(crate) struct Anvil {
 }
 
 impl Anvil {
-    pub(crate) fn spawn(binary: &Path) -> Result<Self> {
-        let (chain_id, timestamp) = (CHAIN_ID.to_string(), GENESIS_TIMESTAMP.to_string());
+    pub(crate) fn spawn(binary: &Path, chain: Chain) -> Result<Self> {
+        let (chain_id, timestamp) = (chain.id().to_string(), GENESIS_TIMESTAMP.to_string());
         Self::spawn_with(binary, &["--chain-id", &chain_id, "--timestamp", &timestamp])
     }
 

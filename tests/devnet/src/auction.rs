@@ -53,7 +53,7 @@ impl Devnet {
         let mut prices = BTreeMap::new();
         let traded = orders.iter().flat_map(|order| <[Address; 2]>::from(order.pair()));
         // Penalty caps need the price of USDC, whatever is traded.
-        for token in traded.chain([WETH, USDC]) {
+        for token in traded.chain([WETH, USDC, self.node.chain.dollar_token()]) {
             prices.insert(token, self.market.native_price(token)?);
         }
         let (start_block, timestamp) = self.node.head()?;

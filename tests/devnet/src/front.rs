@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::addresses::Environment::{self, Production, Staging};
+use crate::chain::Chain;
 use crate::http::{Request, Response};
 use crate::node::Node;
 use crate::orderbook::Books;
@@ -30,13 +31,15 @@ pub struct LoggedRequest {
 
 pub(crate) struct Front {
     node: Node,
-    books: Arc<Books>,
+    /// Those of its own chain, and of any that were added.
+    pub(crate) books: Mutex<Vec<(Chain, Arc<Books>)>>,
     pub(crate) latency: Mutex<Duration>,
     pub(crate) log: Mutex<Vec<LoggedRequest>>,
 }
 
 impl Front {
     pub(crate) fn new(node: Node, books: Arc<Books>) -> Self {
+        let books = Mutex::new(vec![(node.chain, books)]);
         Self { node, books, latency: Mutex::default(), log: Mutex::default() }
     }
 
@@ -63,17 +66,22 @@ impl Front {
         let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
         let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).collect();
         let method = request.method.as_str();
-        let api = |environment, route| {
-            api::answer(&lock(self.books.of(environment)), method, route, query, body)
+        let api = |environment, chain, route| match self.books_of(chain) {
+            Some(books) => api::answer(&lock(books.of(environment)), method, route, query, body),
+            None => Response::text(404, "Not Found"),
         };
         Ok(match (method, segments.as_slice()) {
             ("OPTIONS", _) => Response::text(200, ""),
             ("POST", ["rpc" | "second-rpc"]) => Response::raw_json(self.node.post(&request.body)?),
             ("POST", ["traceless-rpc"]) => Response::json(200, &self.without_traces(body)?),
-            (_, ["cow", "base", "api", route @ ..]) => api(Production, route),
-            (_, ["barn", "base", "api", route @ ..]) => api(Staging, route),
-            ("GET", ["bucket", "prod", "base", "auction", key]) => self.object(Production, key),
-            ("GET", ["bucket", "staging", "base", "auction", key]) => self.object(Staging, key),
+            (_, ["cow", chain, "api", route @ ..]) => api(Production, chain, route),
+            (_, ["barn", chain, "api", route @ ..]) => api(Staging, chain, route),
+            ("GET", ["bucket", "prod", chain, "auction", key]) => {
+                self.object(Production, chain, key)
+            }
+            ("GET", ["bucket", "staging", chain, "auction", key]) => {
+                self.object(Staging, chain, key)
+            }
             _ => Response::text(404, "Not Found"),
         })
     }
@@ -90,8 +98,16 @@ impl Front {
         Ok(serde_json::from_slice(&self.node.post(call.to_string().as_bytes())?)?)
     }
 
-    fn object(&self, environment: Environment, key: &str) -> Response {
-        let book = lock(self.books.of(environment));
+    fn books_of(&self, chain: &str) -> Option<Arc<Books>> {
+        lock(&self.books)
+            .iter()
+            .find(|(own, _)| own.name() == chain)
+            .map(|(_, books)| books.clone())
+    }
+
+    fn object(&self, environment: Environment, chain: &str, key: &str) -> Response {
+        let Some(books) = self.books_of(chain) else { return Response::text(404, "NoSuchKey") };
+        let book = lock(books.of(environment));
         match key.strip_suffix(".json").and_then(|id| book.instance(id.parse().ok()?)) {
             Some(instance) => Response::gzipped_json(instance.to_vec()),
             None => Response::text(404, "NoSuchKey"),

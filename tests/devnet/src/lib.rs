@@ -34,6 +34,7 @@ mod api;
 mod artifacts;
 mod auction;
 mod bid;
+mod chain;
 mod deploy;
 mod encoding;
 pub mod exchanges;
@@ -50,6 +51,7 @@ mod order;
 mod orderbook;
 mod placing;
 mod plain;
+mod quarter;
 mod ranking;
 mod scenarios;
 mod transaction;
@@ -71,6 +73,7 @@ use crate::anvil::Anvil;
 use crate::artifacts::Artifacts;
 pub use crate::auction::Auction;
 pub use crate::bid::{Bid, Fill};
+pub use crate::chain::Chain;
 pub use crate::fees::{Policy, Quote};
 use crate::front::Front;
 pub use crate::front::LoggedRequest;
@@ -80,6 +83,7 @@ pub use crate::math::units;
 pub use crate::node::{Log, Node, Receipt};
 pub use crate::order::{Kind, Order, OrderRequest, OrderUid, Signing};
 use crate::orderbook::Books;
+pub use crate::quarter::{Quarter, TrueFill};
 pub use crate::ranking::RankedBid;
 pub use crate::scenarios::{Scenario, Trade};
 pub use crate::transaction::{Authorization, Envelope, Transaction};
@@ -139,9 +143,24 @@ impl Devnet {
 
     /// Starts a devnet with the contracts and pools, but no orders.
     pub fn start_empty() -> Result<Self> {
+        Self::start_empty_as(Chain::Base)
+    }
+
+    /// Starts an empty devnet of another chain. As with CoW's own API, this devnet's `api_url` then
+    /// serves both.
+    pub fn add_chain(&self, chain: Chain) -> Result<Self> {
+        let other = Self::start_empty_as(chain)?;
+        let dollar = Token::new(chain.dollar_token(), "USDC", 6, 2_487.31);
+        other.market.list(&dollar)?;
+        other.market.fill_buffer(dollar.address)?;
+        lock(&self.front.books).push((chain, other.books.clone()));
+        Ok(other)
+    }
+
+    fn start_empty_as(chain: Chain) -> Result<Self> {
         let artifacts = Artifacts::prepare()?;
-        let anvil = Anvil::spawn(&artifacts.anvil()?)?;
-        let node = Node::new(&anvil.url);
+        let anvil = Anvil::spawn(&artifacts.anvil()?, chain)?;
+        let node = Node::new(&anvil.url, chain);
         node.rpc("anvil_setBlockTimestampInterval", json!([BLOCK_SECONDS]))?;
         let deployer = node.account("deployer")?;
         deploy::protocol(&node, &artifacts, &deployer).context("deploying the protocol")?;
@@ -177,7 +196,11 @@ impl Devnet {
     /// Forks the chain at its head.
     pub fn fork(&self) -> Result<Fork> {
         let anvil = Anvil::spawn_fork(&self.artifacts.anvil()?, &self.node_url)?;
-        Ok(Fork { url: anvil.url.clone(), node: Node::new(&anvil.url), _anvil: anvil })
+        Ok(Fork {
+            url: anvil.url.clone(),
+            node: Node::new(&anvil.url, self.node.chain),
+            _anvil: anvil,
+        })
     }
 
     /// The scenarios, in the order they were played.

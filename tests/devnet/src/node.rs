@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::abi;
 use crate::account::Account;
+use crate::chain::Chain;
 use crate::math::units;
 use crate::transaction::Transaction;
 
@@ -20,6 +21,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// Talks to anvil directly: nothing here is delayed or logged.
 #[derive(Clone)]
 pub struct Node {
+    /// The chain that it poses as.
+    pub chain: Chain,
     url: String,
     agent: ureq::Agent,
 }
@@ -66,14 +69,14 @@ impl Receipt {
 }
 
 impl Node {
-    pub(crate) fn new(url: &str) -> Self {
+    pub(crate) fn new(url: &str, chain: Chain) -> Self {
         let config = ureq::Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)
             .max_idle_connections(128)
             .max_idle_connections_per_host(128)
             .timeout_recv_response(Some(TIMEOUT));
-        Self { url: url.to_owned(), agent: config.build().into() }
+        Self { chain, url: url.to_owned(), agent: config.build().into() }
     }
 
     pub(crate) fn post(&self, body: &[u8]) -> Result<Vec<u8>> {
@@ -144,7 +147,7 @@ impl Node {
 
     /// Mines a transaction in a block of its own. A revert is not an error.
     pub fn send(&self, sender: &Account, transaction: &Transaction) -> Result<Receipt> {
-        let raw = transaction.sign(sender, self.nonce(sender.address)?);
+        let raw = transaction.sign_for(self.chain, sender, self.nonce(sender.address)?);
         self.receipt(self.read("eth_sendRawTransaction", json!([raw]))?)
     }
 

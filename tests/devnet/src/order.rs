@@ -5,7 +5,8 @@ use alloy_sol_types::{Eip712Domain, SolStruct, eip712_domain};
 
 use crate::abi::{self, Hook, Interaction};
 use crate::account::Account;
-use crate::addresses::{CHAIN_ID, Environment};
+use crate::addresses::Environment;
+use crate::chain::Chain;
 use crate::fees::{Policy, Quote};
 
 /// An order's digest, owner and expiry.
@@ -150,6 +151,8 @@ pub struct Order {
     pub post_interactions: Vec<Interaction>,
     /// The timestamp of the head block at signing.
     pub created: u64,
+    /// The chain that it is signed for.
+    pub chain: Chain,
     /// The order's id.
     pub uid: OrderUid,
 }
@@ -202,7 +205,7 @@ impl Order {
         eip712_domain! {
             name: "Gnosis Protocol",
             version: "v2",
-            chain_id: CHAIN_ID,
+            chain_id: self.chain.id(),
             verifying_contract: self.request.environment.settlement(),
         }
     }

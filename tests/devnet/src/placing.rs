@@ -14,7 +14,8 @@ use crate::order::{Kind, Order, OrderRequest, OrderUid, Signing};
 use crate::transaction::Transaction;
 use crate::{Devnet, lock};
 
-const PARTNER: Address = address!("0x00000000000000000000000000000000000Fee01");
+/// The recipient of every partner fee.
+pub(crate) const PARTNER: Address = address!("0x00000000000000000000000000000000000Fee01");
 const LIFETIME_SECONDS: u32 = 86_400;
 
 impl Devnet {
@@ -59,6 +60,7 @@ impl Devnet {
             pre_interactions: through_trampoline(&request.pre_hooks),
             post_interactions: through_trampoline(&request.post_hooks),
             created,
+            chain: self.node.chain,
             uid: OrderUid::ZERO,
             request,
         };

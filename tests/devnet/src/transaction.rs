@@ -6,6 +6,7 @@ use alloy_sol_types::SolCall;
 
 use crate::account::Account;
 use crate::addresses::CHAIN_ID;
+use crate::chain::Chain;
 
 // Fixed, because a call that is meant to revert cannot be estimated.
 const GAS_LIMIT: u64 = 8_000_000;
@@ -65,11 +66,15 @@ impl Transaction {
 
     /// The bytes for `eth_sendRawTransaction`.
     pub fn sign(&self, sender: &Account, nonce: u64) -> Bytes {
+        self.sign_for(Chain::Base, sender, nonce)
+    }
+
+    pub(crate) fn sign_for(&self, chain: Chain, sender: &Account, nonce: u64) -> Bytes {
         let empty = List::default;
-        let typed = empty().with(CHAIN_ID).with(nonce);
+        let typed = empty().with(chain.id()).with(nonce);
         let dynamic = || self.with_call(typed.clone().with(PRIORITY_FEE_PER_GAS)).nest(empty());
         let (type_id, fields) = match &self.envelope {
-            Envelope::Legacy => return self.sign_legacy(sender, nonce),
+            Envelope::Legacy => return self.sign_legacy(chain, sender, nonce),
             Envelope::AccessList(contract, slot) => {
                 let entry = empty().with(contract).nest(empty().with(slot));
                 (1, self.with_call(typed.clone()).nest(empty().nest(entry)))
@@ -81,10 +86,10 @@ impl Transaction {
         fields.with_signature(&signature, 0).encode_typed(type_id).into()
     }
 
-    fn sign_legacy(&self, sender: &Account, nonce: u64) -> Bytes {
+    fn sign_legacy(&self, chain: Chain, sender: &Account, nonce: u64) -> Bytes {
         let fields = self.with_call(List::default().with(nonce));
-        let digest = keccak256(fields.clone().with(CHAIN_ID).with(0u8).with(0u8).encode());
-        fields.with_signature(&sender.sign(digest), 35 + 2 * CHAIN_ID).encode().into()
+        let digest = keccak256(fields.clone().with(chain.id()).with(0u8).with(0u8).encode());
+        fields.with_signature(&sender.sign(digest), 35 + 2 * chain.id()).encode().into()
     }
 
     /// Appends the run of fields that every type has.

@@ -96,6 +96,17 @@ impl BundleFile {
         Self { bundle_version: FORMAT_VERSION, notice: NOTICE, request, certificate, exchanges }
     }
 
+    /// The method, the parameters and the body of each answer that a node gave.
+    pub(super) fn node_answers(&self) -> impl Iterator<Item = (&str, &str, &[u8])> {
+        let of_nodes = self.exchanges.iter().filter_map(|exchange| match &exchange.request {
+            Query::Rpc { method, params, .. } => Some((method, params, &exchange.responses)),
+            _ => None,
+        });
+        of_nodes.flat_map(|(method, params, responses)| {
+            responses.iter().map(|it| (method.as_str(), params.as_str(), &it.body.0[..]))
+        })
+    }
+
     /// The requests that no endpoint answered, each with the cause.
     pub(super) fn unanswered(&self) -> impl Iterator<Item = (&Query, &str)> {
         let empty = self.exchanges.iter().filter(|exchange| exchange.responses.is_empty());

@@ -9,7 +9,7 @@ use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::Nodes;
 
 /// The API is reported to serve records for about two months.
-const RECORDS_KEPT_SECONDS: u64 = 60 * 86_400;
+pub(crate) const RECORDS_KEPT_SECONDS: u64 = 60 * 86_400;
 
 /// Why a record is absent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -7,6 +7,7 @@ mod locate;
 
 use alloy_primitives::{Address, B256};
 
+pub(crate) use self::absence::RECORDS_KEPT_SECONDS;
 pub(super) use self::absence::RecordAbsence;
 pub(super) use self::authority::AllowListEntry;
 pub(super) use self::block::{Block, Finality};

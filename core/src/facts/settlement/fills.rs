@@ -93,6 +93,14 @@ impl Fill<'_> {
     }
 }
 
+/// Whether an order's trades in this transaction are not enough: a pre-hook is due on the first of
+/// an order's fills only.
+fn needs_earlier_fills(order: &ApiOrder) -> bool {
+    let app_data = || AppData::parse(order.full_app_data.0.as_deref()?);
+    order.partially_fillable.0 != Some(false)
+        && app_data().is_some_and(|it| !it.hooks.pre.is_empty())
+}
+
 /// Every trade of `settlements`, in order, after one round trip to the orderbook.
 pub(crate) fn look_up<'a>(
     evidence: &Evidence<'a>,
@@ -122,8 +130,19 @@ pub(crate) fn look_up<'a>(
         let of_env = fills.iter().filter(|fill| fill.env == env);
         let uids: BTreeSet<OrderUid> = of_env.map(|fill| fill.trade.uid).collect();
         let orders = orders::look_up(evidence, book, &uids);
-        let histories = evidence
-            .ask_each(uids.iter().take(MAX_HISTORIES).map(|uid| book.trades(*uid, 0).optional()));
+        let history = |(position, uid): (usize, &OrderUid)| {
+            if let Some(listed) = evidence.excerpt(&book.trades_excerpt(*uid))? {
+                let order = orders.as_ref().map_err(|pending| *pending)?.get(uid);
+                if !order.and_then(|order| order.found()).is_some_and(needs_earlier_fills) {
+                    return Ok(Some(listed));
+                }
+            }
+            if position >= MAX_HISTORIES {
+                return Ok(None);
+            }
+            Ok(evidence.ask(&book.trades(*uid, 0).optional())?.found())
+        };
+        let histories = together(uids.iter().enumerate().map(history));
         Ok((orders?, uids.into_iter().zip(histories?).collect::<BTreeMap<_, _>>()))
     };
     let answers = together(Env::ALL.map(ask))?;
@@ -131,7 +150,7 @@ pub(crate) fn look_up<'a>(
         for fill in fills.iter_mut().filter(|fill| fill.env == env) {
             let uid = fill.trade.uid;
             fill.listed = orders.get(&uid).copied().unwrap_or(Outcome::Absent);
-            fill.history = histories.get(&uid).and_then(|trades| trades.found()).map(Vec::as_slice);
+            fill.history = histories.get(&uid).copied().flatten().map(Vec::as_slice);
             let from_api = || fill.listed.found()?.verified(uid, fill.domain);
             fill.order = fill.encoded.map(|encoded| encoded.order.clone()).or_else(from_api);
         }

@@ -1,19 +1,22 @@
 //! What every kind of audit shares: its plan, its news, its errors and its steps.
 
-use std::collections::BTreeSet;
-
 use alloy_primitives::Address;
 
+use crate::audit::listing::Clock;
 use crate::audit::{
     Event, Examined, Named, Parties, Scope, WalletTrades, Whereabouts, examine_among, wallet_trades,
 };
 use crate::certify;
-use crate::fetch::Session;
+use crate::fetch::need::Orderbook;
+use crate::fetch::{Millis, Session};
 use crate::protocol::network::{Env, Network};
 use crate::runs::context::Context;
 use crate::runs::fetching::Fetcher;
 use crate::runs::pace::{Access, Pace, Progress};
-use crate::scan::{self, Blocks, Dates, Moment, NodeError, Period, Sighting};
+use crate::scan::{self, Blocks, Dates, DatesError, Moment, NodeError, Period, Sighting};
+
+/// Nodes that give nothing in this time are taken to be down.
+const FIRST_ANSWER_WITHIN: Millis = 10_000;
 
 /// What to audit.
 #[derive(Clone, Debug)]
@@ -31,6 +34,11 @@ pub struct Plan {
     pub start: Option<Start>,
     /// The last block, if not the newest. A watch has none.
     pub last_block: Option<u64>,
+    /// The first moment that is left out, in place of a last block.
+    pub until: Option<Moment>,
+    /// Whether a wallet's dates are also searched in the chain's logs, and not only in the API's
+    /// list. A range of blocks always is, and so is a period such as `6h` that has no `until`.
+    pub scans: bool,
     /// Only the newest so many settlements. A watch has no limit.
     pub limit: Option<usize>,
 }
@@ -38,7 +46,17 @@ pub struct Plan {
 impl Plan {
     /// A plan with no start, end or limit.
     pub fn new(network: Network, env: Env, scope: Scope) -> Self {
-        Self { network, env, scope, others: Vec::new(), start: None, last_block: None, limit: None }
+        Self {
+            network,
+            env,
+            scope,
+            others: Vec::new(),
+            start: None,
+            last_block: None,
+            until: None,
+            scans: false,
+            limit: None,
+        }
     }
 
     pub(super) fn parties(&self) -> Parties {
@@ -77,6 +95,8 @@ pub enum News {
     Progress(Progress),
     /// One line of its result.
     Event(Box<Event>),
+    /// The next line of the ledger's CSV, without its line break. The first is the header.
+    Ledger(String),
     /// A remark for whoever runs it, which is no part of the result.
     Note(String),
 }
@@ -87,7 +107,7 @@ pub enum News {
 pub enum Error {
     /// The plan has no start and needs one.
     #[error(
-        "say where to start, with --since 6h or --from-block N, or follow the chain with --watch"
+        "say where to start, with --since 2026-07-01, --since 6h or --from-block N, or follow the chain with --watch"
     )]
     NoStart,
     /// The last block does not exist yet.
@@ -101,11 +121,23 @@ pub enum Error {
     /// The first block is after the last.
     #[error("--from-block {} is after the last block, {}; lower it", .0.0, .0.1)]
     Backwards(Blocks),
+    /// The dates are backwards.
+    #[error(transparent)]
+    Dates(#[from] DatesError),
+    /// The chain has no block within the dates. The text says where its blocks lie.
+    #[error("{0}; correct the dates, or check that the node is up to date")]
+    NoBlocks(String),
+    /// The plan cannot be carried out on any chain, for this reason.
+    #[error("{0}")]
+    Impossible(String),
+    /// A file of the evidence cannot be written. The text names the file and the cause.
+    #[error("{0}")]
+    Evidence(String),
     /// The nodes cannot be used.
     #[error(transparent)]
     Node(#[from] NodeError),
     /// The API did not list a wallet's trades, and there are no blocks to scan instead.
-    #[error("{0}; or scan the chain instead, with --since")]
+    #[error("{0}; or scan the chain instead, with --since and --scan")]
     Unlisted(certify::Error),
     /// The API knows no trade of the wallet in the place that is named.
     #[error("CoW's API lists no trade of this address on {0}")]
@@ -116,6 +148,23 @@ pub enum Error {
     /// The host stopped the run before it had anything to show.
     #[error("the run was stopped before any settlement was looked at")]
     Stopped,
+}
+
+impl Error {
+    /// A name for the kind of error that never changes.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Node(NodeError::WrongChain { .. }) => "wrong_chain",
+            Self::Node(_) => "node_unreachable",
+            Self::Unlisted(error) => error.code(),
+            Self::NoTrades(_) => "no_trades",
+            Self::NoStart | Self::PastHead { .. } | Self::Backwards(_) => "bad_period",
+            Self::Dates(_) | Self::NoBlocks(_) => "bad_period",
+            Self::Impossible(_) => "nothing_covered",
+            Self::Position(_) | Self::Evidence(_) => "unwritable",
+            Self::Stopped => "stopped",
+        }
+    }
 }
 
 /// A plan, and the means to carry it out.
@@ -130,6 +179,23 @@ impl Auditor {
     pub(super) fn new(context: Context<News>, access: &Access, plan: Plan) -> Self {
         let fetcher = access.fetcher(&context, plan.network);
         Self { context, fetcher, pace: access.pace, plan }
+    }
+
+    /// An auditor of blocks that are already there.
+    pub(super) fn of_the_past(context: Context<News>, access: &Access, plan: Plan) -> Self {
+        let auditor = Self::new(context, access, plan);
+        Self { fetcher: auditor.fetcher.of_the_past(), ..auditor }
+    }
+
+    pub(super) fn book(&self) -> Orderbook {
+        Orderbook { network: self.plan.network, env: self.plan.env }
+    }
+
+    /// Finds out soon whether the chain's nodes answer at all, so that an outage is one error and
+    /// not one for each settlement.
+    pub(super) async fn clock(&self) -> Result<Option<Clock>, NodeError> {
+        let clock = Clock::read(&self.fetcher.sources, self.plan.network);
+        self.fetcher.hurried(FIRST_ANSWER_WITHIN).run(clock).await
     }
 
     /// The result of `work`, unless the host stops the run first.
@@ -181,35 +247,6 @@ impl Auditor {
 
     pub(super) fn examination(&self, seen: Sighting) -> Session<Examined> {
         let Plan { network, env, .. } = self.plan;
-        examine_among(&self.fetcher.sources, network, env, self.plan.parties(), seen)
-    }
-}
-
-/// The settlements that an audit will examine.
-pub(super) struct Selection {
-    /// Oldest first.
-    pub(super) sightings: Vec<Sighting>,
-    /// The limit, if it left older ones out.
-    pub(super) limited_to: Option<usize>,
-    /// A sentence for each reason why the API's list is incomplete.
-    pub(super) gaps: Vec<String>,
-}
-
-impl Selection {
-    /// The newest `limit` of what the node's logs and the API's list show together. Where they put
-    /// a transaction into different blocks, the node is believed.
-    pub(super) fn merge(
-        mut logged: BTreeSet<Sighting>,
-        listed: WalletTrades,
-        limit: usize,
-    ) -> Self {
-        let mut known: BTreeSet<_> = logged.iter().map(|seen| seen.tx).collect();
-        logged.extend(listed.found.into_iter().filter(|seen| known.insert(seen.tx)));
-        let older = logged.len().saturating_sub(limit);
-        Self {
-            sightings: logged.into_iter().skip(older).collect(),
-            limited_to: (listed.has_more || older > 0).then_some(limit),
-            gaps: listed.gaps,
-        }
+        examine_among(&self.fetcher.sources, network, env, self.plan.parties(), seen, false)
     }
 }

@@ -1,19 +1,21 @@
 //! A wallet's newest trades, on the chain that is named or else where it has the most.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::pin::pin;
 use std::rc::Rc;
 
 use alloy_primitives::Address;
+use futures_util::StreamExt;
 use futures_util::future::join_all;
 
-use super::auditor::{Auditor, Error, News, Plan, Selection};
-use crate::audit::{Audit, Examined, Row, Scope, WalletTrades, wallet_trades};
+use super::auditor::{Auditor, Error, News, Plan};
+use crate::audit::{Audit, Event, Examined, Row, Scope, WalletTrades, wallet_trades};
 use crate::certify::Verdict;
 use crate::protocol::network::{Env, Network};
 use crate::runs::fetching::Fetcher;
 use crate::runs::machine::Run;
-use crate::runs::pace::Access;
+use crate::runs::pace::{Access, Progress};
 use crate::scan::Sighting;
 
 /// What [`wallet`] found.
@@ -53,23 +55,52 @@ pub fn wallet(
         let listing = context.unless_stopped(Listing::fetch(&fetcher, owner, network, limit));
         let mut listing = listing.await.ok_or(Error::Stopped)??;
         let (network, trades) = listing.take_busiest().ok_or_else(|| listing.nothing(network))?;
-        let mut selection = Selection::merge(BTreeSet::new(), trades, limit);
-        selection.gaps.extend(
-            listing
-                .silent_names()
-                .map(|names| format!("Any trades on {names}, for which the API gave no answer.")),
-        );
-        let has_more = selection.limited_to.is_some();
-
         let auditor = Auditor::new(context, &access, Plan::new(network, Env::Prod, owner));
+        auditor.unless_stopped(auditor.clock()).await??;
+
+        let WalletTrades { mut found, has_more, gaps } = trades;
         let mut audit = Audit::new(network, owner, None);
-        auditor.examine_all(selection, |seen| passed.or_examine(&auditor, seen), &mut audit).await;
+        let silent = listing.silent_names();
+        let silent =
+            silent.map(|names| format!("Any trades on {names}, for which the API gave no answer."));
+        gaps.into_iter().chain(silent).for_each(|gap| audit.add_gap(gap));
+        if has_more {
+            audit.set_limit(limit);
+        }
+        found.reverse();
+        passed.examine_all(&auditor, found, &mut audit).await;
         let elsewhere = listing.traded.iter().map(|(other, _)| *other).collect();
         Ok(WalletAudit { audit, network, elsewhere, has_more })
     })
 }
 
 impl Passed {
+    /// Adds each settlement to `audit`, until the host stops the run.
+    async fn examine_all(&self, auditor: &Auditor, sightings: Vec<Sighting>, audit: &mut Audit) {
+        let context = &auditor.context;
+        let total = sightings.len();
+        let tell = |done| context.notify(News::Progress(Progress::settlements(done, total)));
+        context.emit(News::Started).await;
+        tell(0);
+        let work = sightings.into_iter().map(|seen| self.or_examine(auditor, seen));
+        let mut results = pin!(auditor.pace.in_order(context, work));
+        let mut done = 0;
+        while let Some(Some(examined)) = context.unless_stopped(results.next()).await {
+            if let Some(row) = examined.row() {
+                context.notify(News::Event(Event::settlement(row.clone()).into()));
+            }
+            audit.add(examined);
+            done += 1;
+            tell(done);
+        }
+        if done < total {
+            let left = total - done;
+            audit.add_gap(format!(
+                "The newest {left} of the settlements found, since the run was interrupted."
+            ));
+        }
+    }
+
     async fn or_examine(&self, auditor: &Auditor, seen: Sighting) -> Examined {
         let key = auditor.plan.scope.wallet().map(|wallet| (auditor.plan.network, wallet, seen));
         if let Some(known) = key.and_then(|key| self.0.borrow().get(&key).cloned()) {
