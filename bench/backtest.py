@@ -1,13 +1,14 @@
 """The backtester beside cow-backtester, on the loopback world of the reference folder.
 
-    python3 bench/backtest.py [--quick] [parity] [cpu] [memory] [latency]
+    python3 bench/backtest.py [--quick] [parity] [cpu] [memory] [latency] [losses]
 
 parity   every key of cow-backtester's rows, in every solver mode
 cpu      300 auctions of 1,400 orders, with a cold cache and with none
 memory   3,000 such auctions, and 300 of 5,600 orders
 latency  wall time when every request takes 50 ms
+losses   `cowitness losses` on 50,000 rows, in each of which an order is lost
 
-All four take about a quarter of an hour, nearly all of it cow-backtester's. --quick uses a tenth of
+All five take about a quarter of an hour, nearly all of it cow-backtester's. --quick uses a tenth of
 the auctions, where start-up weighs more.
 """
 
@@ -182,8 +183,29 @@ def latency(scale: int) -> bool:
     return meets("times less wall time", runs[THEIRS].wall / runs[OURS].wall, at_least=5)
 
 
+def losses(scale: int) -> bool:
+    """The rows are those of a short run, repeated under new auction ids."""
+    count = 50_000 // scale
+    with world("--auctions", 50, "--orders", 60) as info:
+        engine = f"{info['base']}/solver/worse"
+        *rows, closing = run(OURS, info, "--solver-url", engine, "--compete", "--no-cache")[1]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "rows.jsonl")
+        with path.open("w") as file:
+            for index in range(count):
+                row = {**rows[index % len(rows)], "auction_id": index}
+                print(json.dumps(row, separators=(",", ":")), file=file)
+            print(json.dumps(closing), file=file)
+        ours = median([measure([binary(), "losses", path]) for _ in range(REPEATS)])
+        size = path.stat().st_size / 2**20
+    if f"in {count} auctions" not in " ".join(ours.stdout.decode().split()):
+        raise SystemExit(f"not every row was counted:\n{ours.stdout.decode()}")
+    print_table(f"losses of {count} rows, {size:.0f} MiB", {OURS: ours})
+    return meets("seconds", ours.wall, at_most=5 / scale)
+
+
 def main() -> int:
-    parts = {part.__name__: part for part in (parity, cpu, memory, latency)}
+    parts = {part.__name__: part for part in (parity, cpu, memory, latency, losses)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

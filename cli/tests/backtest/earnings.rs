@@ -54,12 +54,12 @@ fn the_engine_that_charges_too_much_is_told_that_cause_and_the_amount() {
     let cause = &losses["causes"][0];
     assert_eq!(json!([cause["cause"], cause["orders"]]), json!(["own_fee", AUCTIONS + 1]));
     // The winners took the same pool, and kept 2 to 12 basis points.
-    let gaps = losses["orders"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|it| it["gap_bps"].as_f64().unwrap().round());
-    assert!(gaps.take(5).eq([13.0, 18.0, 8.0, 15.0, 12.0]), "{losses}");
+    // Swapping less moves the pool less, which wins back up to one of them.
+    for (order, gap) in
+        losses["orders"].as_array().unwrap().iter().zip([13.0, 18.0, 8.0, 15.0, 12.0])
+    {
+        assert!((gap - 1.0..=gap).contains(&order["gap_bps"].as_f64().unwrap()), "{order}");
+    }
     let first = &losses["orders"][0];
     assert_eq!(wei(&first["own_fee_wei"]), 400_000_000_000_000, "20 basis points of 0.2 WETH");
     assert_eq!(losses["pools"], json!([]));

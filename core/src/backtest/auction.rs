@@ -60,6 +60,8 @@ pub(crate) struct Gathered {
     pub(crate) record: Option<Fetched<Competition>>,
     /// Whether another winner could still settle.
     pub(crate) is_open: bool,
+    /// How many of the settlements a scan should have found, and did not.
+    pub(crate) txs_missed_by_scan: u64,
 }
 
 /// Why an auction is not replayed.
@@ -121,7 +123,7 @@ impl Auction {
         stamp: &Stamp,
         gathered: Gathered,
     ) -> Result<Self, Left> {
-        let Gathered { id, mut settlements, body: AuctionBody(body), body_sha256, record, is_open } =
+        let Gathered { id, mut settlements, body: AuctionBody(body), record, is_open, .. } =
             gathered;
         let (state, found) = match record {
             Some(Fetched::Found(found)) => (Some(RecordState::Found), Some(found)),
@@ -147,7 +149,8 @@ impl Auction {
             chain: settings.chain().to_owned(),
             env: settings.env,
             auction_id: id,
-            body_sha256,
+            body_sha256: gathered.body_sha256,
+            txs_missed_by_scan: gathered.txs_missed_by_scan,
             api_check: settings.verify_api.then(|| api_check(fetched, &kept).to_owned()),
             format: FORMAT,
             run: Some(stamp.clone()),

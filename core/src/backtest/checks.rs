@@ -341,8 +341,17 @@ impl<'a> Checker<'a> {
 
     fn sample(&mut self) {
         let (meta, summary) = (self.meta, self.summary);
-        let detail = format!("{} blocks not scanned", meta.unscanned_blocks);
-        self.add("scan coverage", level(meta.failed_ranges.is_empty(), true), detail);
+        let missed = summary.txs_missed_by_scan;
+        let mut detail = format!("{} blocks not scanned", meta.unscanned_blocks);
+        if missed > 0 {
+            detail +=
+                &format!(", and the logs lack {} on record", count(missed as usize, "settlement"));
+        }
+        self.add(
+            "scan coverage",
+            level(meta.failed_ranges.is_empty() && missed == 0, true),
+            detail,
+        );
         let (exclusions, found) = (meta.exclusions(), meta.settlement_txs_found);
         if found > 0 {
             let excluded = sum(exclusions.values().copied());

@@ -93,7 +93,10 @@ pub(crate) struct Side {
     /// `None` for a row of cow-backtester.
     pub(crate) outcome: Option<Fate>,
     pub(crate) score_wei: Decimal,
+    /// Without a reward that is unknown.
     pub(crate) net_wei: Option<Signed>,
+    /// The most that such a reward can be.
+    pub(crate) unknown_reward_at_most_wei: Option<Signed>,
 }
 
 /// An auction with both solvers' results.
@@ -144,6 +147,10 @@ pub struct Comparison {
     pub(crate) score: Measure,
     /// `None` if it is known for no auction.
     pub(crate) net: Option<Measure>,
+    /// The auctions of `net` in which a reward is unknown, and so is left out of it.
+    pub(crate) auctions_without_reward: usize,
+    /// The difference in `net`, were those rewards paid without a cap.
+    pub(crate) uncapped_net_difference_wei: Option<Signed>,
     /// The two metrics have different verdicts, or point in opposite directions.
     pub(crate) metrics_differ: bool,
     /// Outcome, score and net earnings are the same in every auction that both had.
@@ -239,6 +246,9 @@ fn both_sides(
             Some(auction) => Some(Side {
                 outcome: Some(auction.outcome),
                 score_wei: Decimal(auction.score()),
+                unknown_reward_at_most_wei: auction
+                    .win(Orders::All)
+                    .and_then(|it| it.unknown_reward()),
                 net_wei: rate
                     .net_in(auction, Orders::All)
                     .filter(|_| auction.judged.has_rivals)
@@ -246,7 +256,12 @@ fn both_sides(
             }),
             None => {
                 let surplus = tally.attempts.get(id)?.surplus;
-                Some(Side { outcome: None, score_wei: Decimal(surplus), net_wei: None })
+                Some(Side {
+                    outcome: None,
+                    score_wei: Decimal(surplus),
+                    net_wei: None,
+                    unknown_reward_at_most_wei: None,
+                })
             }
         };
         shared.iter().map(side).collect::<Vec<_>>()
@@ -256,6 +271,26 @@ fn both_sides(
         Some(BothSides { auction_id: *id, baseline: baseline?, candidate: candidate? })
     });
     (both.collect(), paired.sound().count())
+}
+
+/// Net earnings, the number of auctions in which they lack a reward, and the difference if those
+/// rewards have no cap. There is no verdict if that would turn the difference round.
+fn measure_net(both: &[BothSides]) -> (Measure, usize, Option<Signed>) {
+    let mut net = Measure::of(both.iter().filter_map(|it| it.under(Metric::Net)));
+    let priced = both.iter().filter(|it| it.under(Metric::Net).is_some());
+    let unknown =
+        priced.map(|it| [it.baseline, it.candidate].map(|it| it.unknown_reward_at_most_wei));
+    let unknown: Vec<_> = unknown.filter(|rewards| *rewards != [None, None]).collect();
+    let mut uncapped = net.difference_wei;
+    for [baseline, candidate] in &unknown {
+        baseline.inspect(|it| uncapped += Decimal(it.0.saturating_neg()));
+        candidate.inspect(|it| uncapped += *it);
+    }
+    // An uncapped reward gives back about what a lower fee gave up, so near zero is only level.
+    if uncapped.to_f64() / net.difference_wei.to_f64() < -0.1 {
+        net.test.verdict = Judgement::CannotTellYet;
+    }
+    (net, unknown.len(), (!unknown.is_empty()).then_some(uncapped))
 }
 
 impl Comparison {
@@ -296,8 +331,8 @@ impl Comparison {
         saved.failure_rate_pct = failure_rate_pct.or(saved.failure_rate_pct);
         let failure_rate = FailureRate::new(first.0, &saved);
         let (mut both, baseline_auctions) = both_sides(first, second, failure_rate);
-        let [score, net] = [Metric::Score, Metric::Net]
-            .map(|metric| Measure::of(both.iter().filter_map(|it| it.under(metric))));
+        let score = Measure::of(both.iter().filter_map(|it| it.under(Metric::Score)));
+        let (net, auctions_without_reward, uncapped) = measure_net(&both);
         let is_official = first.1.is_official() && second.1.is_official();
         let (basis, deciding) = match metric {
             Metric::Score if is_official => ("official_score", score),
@@ -326,6 +361,8 @@ impl Comparison {
             min_coverage_pct,
             score,
             net,
+            auctions_without_reward,
+            uncapped_net_difference_wei: uncapped,
             metrics_differ: net.is_some_and(|net| score.disagrees_with(&net)),
             identical: both.is_empty() && score.auctions > 0,
             auctions_differing: both.len(),

@@ -3,6 +3,9 @@
 //! ```text
 //! net = rewards + its own fees − gas − slippage − failure rate · penalties at stake
 //! ```
+//!
+//! A reward is unknown where the protocol fees that cap it are. It lies between zero and the
+//! uncapped reward, so a total is then given as its lower bound, with how much it may be short.
 
 use std::collections::BTreeMap;
 
@@ -31,6 +34,17 @@ impl Win {
             Some(Decimal(self.reward_wei?.0.saturating_add(margin.0)))
         };
         Self { net_wei: net(), ..self }
+    }
+
+    /// Its net earnings without a reward that is unknown.
+    fn least_net(&self) -> Option<Signed> {
+        let without_reward = || Self { reward_wei: Some(Signed::default()), ..self.clone() };
+        self.net_wei.or_else(|| without_reward().with_net().net_wei)
+    }
+
+    /// The most that its reward can be, if that is unknown.
+    pub(crate) fn unknown_reward(&self) -> Option<Signed> {
+        self.reward_wei.is_none().then_some(self.uncapped_reward_wei)
     }
 }
 
@@ -81,9 +95,9 @@ impl FailureRate {
         wide_mul_div_down(at_stake, millionths, U256::from(1_000_000)).unwrap_or(at_stake)
     }
 
-    /// A win's net earnings, less the penalty to expect.
+    /// A win's least net earnings, less the penalty to expect.
     fn net(self, win: &Win) -> Option<I256> {
-        Some(win.net_wei?.0.saturating_add(Signed::difference(U256::ZERO, self.penalty(win)).0))
+        Some(win.least_net()?.0.saturating_add(Signed::difference(U256::ZERO, self.penalty(win)).0))
     }
 
     /// The same for an auction, which earns nothing if it is not won. `None` if that is unknown.
@@ -104,23 +118,27 @@ pub(crate) struct Account {
     pub(crate) wins: u64,
     /// Of all `wins`.
     pub(crate) score_wei: Decimal,
-    /// The wins whose reward, fee and gas are all known.
+    /// The wins whose fee and gas are known.
     pub(crate) priced: u64,
     /// Those of them whose gas was simulated, and not declared.
     pub(crate) simulated: u64,
     pub(crate) without_gas: u64,
+    /// The priced wins whose reward is unknown, and the most that those rewards can be.
     pub(crate) without_reward: u64,
+    pub(crate) unknown_rewards_at_most_wei: Signed,
     pub(crate) reward_wei: Signed,
     pub(crate) network_fee_wei: Decimal,
     pub(crate) gas_cost_wei: Decimal,
     pub(crate) slippage_wei: Decimal,
     pub(crate) expected_penalty_wei: Decimal,
-    /// `None` if there are wins, and none is priced.
+    /// Without the rewards that are unknown. `None` if there are wins, and none is priced.
     pub(crate) net_wei: Option<Signed>,
     pub(crate) net_usd: Option<Usd>,
     /// The wins that cost more than they bring even if they settle, and what they lose together.
     pub(crate) losing_wins: u64,
     pub(crate) losing_wei: Decimal,
+    /// The wins that lose money unless a reward that is unknown makes up for it.
+    pub(crate) doubtful_wins: u64,
     pub(crate) largest: Option<LargestWin>,
 }
 
@@ -142,7 +160,6 @@ impl Account {
             account.wins += 1;
             account.score_wei += win.score_wei.0;
             account.without_gas += u64::from(win.gas_cost_wei.is_none());
-            account.without_reward += u64::from(win.reward_wei.is_none());
             if let Some(net) = rate.net(&win) {
                 account.add_priced(&win, rate);
                 nets.push((net, id));
@@ -168,7 +185,15 @@ impl Account {
         win.gas_cost_wei.inspect(|it| self.gas_cost_wei += it.0);
         win.slippage_wei.inspect(|it| self.slippage_wei += it.0);
         self.expected_penalty_wei += rate.penalty(win);
-        if let Some(loss) = win.net_wei.filter(|net| net.0.is_negative()) {
+        let mut most = win.least_net();
+        if let Some((net, reward)) = most.as_mut().zip(win.unknown_reward()) {
+            self.without_reward += 1;
+            self.unknown_rewards_at_most_wei += reward;
+            let may_lose = net.0.is_negative();
+            *net += reward;
+            self.doubtful_wins += u64::from(may_lose && !net.0.is_negative());
+        }
+        if let Some(loss) = most.filter(|net| net.0.is_negative()) {
             self.losing_wins += 1;
             self.losing_wei += loss.0.unsigned_abs();
         }

@@ -60,6 +60,9 @@ pub struct Meta {
     /// Where a watch has got to, with the hashes by which it notices a reorganisation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) position: Option<Position>,
+    /// What a restarted watch needs to tell a late log from one that it has had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) taken_up: Option<TakenUp>,
     /// Troubles that a reader should know of, such as an archive that could not be written.
     pub notices: Vec<String>,
     /// How often the cache had an entry, lacked one and was written to.
@@ -69,6 +72,16 @@ pub struct Meta {
     pub(crate) settings: Option<serde_json::Value>,
     /// What shapes the report but not the rows.
     pub options: Options,
+}
+
+/// The recent transactions that a watch has dealt with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+pub(crate) struct TakenUp {
+    /// The list is complete from this block on.
+    pub(crate) from_block: u64,
+    /// In a `_meta` line, only those that no row names.
+    pub(crate) places: Vec<Sighting>,
 }
 
 /// A transaction whose auction could not be replayed yet.

@@ -79,6 +79,9 @@ pub struct Row {
     /// Transactions that named this auction but did not prove it.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) foreign_txs: u64,
+    /// Settlements within the window that the record names, and that the node's logs left out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) txs_missed_by_scan: u64,
     /// The chain had not yet passed the time in which another winner may settle.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) winners_may_be_incomplete: bool,

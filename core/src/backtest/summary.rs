@@ -17,7 +17,7 @@ use crate::facts::dollars::Usd;
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::scan::Blocks;
-use crate::text::{Decimal, excerpt};
+use crate::text::{Decimal, count, excerpt};
 
 /// The most auctions that a report shows one by one.
 pub(crate) const AUCTIONS_SHOWN: usize = 500;
@@ -101,6 +101,7 @@ pub struct Summary {
     pub(crate) shown: BTreeMap<(bool, U256, u64), Shown>,
     /// Auctions that nobody settled, and that were replayed because they were asked for by id.
     pub(crate) unsettled: u64,
+    pub(crate) txs_missed_by_scan: u64,
     pub(crate) fee_wei: Decimal,
     pub(crate) trade_exclusions: Counts,
     pub(crate) api_checks: Counts,
@@ -215,6 +216,7 @@ impl Summary {
         self.points.insert(row.auction_id, Point::of(row));
         self.executed.extend(row.winner_trades.iter().map(|trade| trade.order.uid));
         self.real_losses.add(row);
+        self.txs_missed_by_scan = self.txs_missed_by_scan.saturating_add(row.txs_missed_by_scan);
         self.show(row);
         self.unsettled += u64::from(row.winner_txs.is_empty() && row.official.is_some());
         self.fee_wei += row.winner_fee_wei.0;
@@ -266,7 +268,7 @@ impl Summary {
         let cycle = meta.run.as_ref().and_then(|stamp| stamp.cycle);
         self.windows.insert(
             (meta.to_block, cycle, meta.from_block, meta.run.clone()),
-            Meta { position: None, ..meta },
+            Meta { position: None, taken_up: None, ..meta },
         );
     }
 
@@ -343,6 +345,12 @@ impl Summary {
             self.stamps.keys().map(|it| Some(&it.as_ref()?.settings)).collect();
         if settings.len() > 1 {
             all.notices.push("These rows come from runs with different settings.".to_owned());
+        }
+        if self.txs_missed_by_scan > 0 {
+            all.notices.push(format!(
+                "The node's logs left out {} that the records name, so whole auctions may be missing too. Try another --rpc-url.",
+                count(self.txs_missed_by_scan as usize, "settlement")
+            ));
         }
         if self.unreadable_lines > 0 {
             all.notices.push(format!("Lines that could not be read: {}.", self.unreadable_lines));

@@ -27,6 +27,8 @@ pub(crate) struct Chain {
     forks: Vec<u64>,
     /// A method that the node refuses.
     pub(crate) refused: Option<&'static str>,
+    /// A block whose logs the node leaves out, without an error.
+    pub(crate) hidden_logs: Option<u64>,
 }
 
 fn quantity(number: u64) -> String {
@@ -75,6 +77,7 @@ impl Chain {
         let mined = self.transactions.keys().filter_map(|hash| self.mined(*hash));
         mined
             .filter(|mined| blocks.contains(&number(&mined["blockNumber"])))
+            .filter(|mined| self.hidden_logs != Some(number(&mined["blockNumber"])))
             .flat_map(|mined| mined["logs"].as_array().unwrap().clone())
             .filter(|log| log["topics"][0] == filter["topics"][0])
             .collect()
@@ -154,6 +157,7 @@ impl TestHost {
                 transactions: BTreeMap::new(),
                 forks: Vec::new(),
                 refused: None,
+                hidden_logs: None,
             },
             documents: BTreeMap::new(),
             solvers: Vec::new(),

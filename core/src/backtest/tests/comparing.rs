@@ -58,6 +58,21 @@ fn unknown_earnings_decide_nothing() {
 }
 
 #[test]
+fn a_verdict_without_some_rewards_stands_only_if_they_cannot_turn_it_round() {
+    // No real bid shows the fees of the orders that are won here.
+    let run = |solution: fn(u8) -> Option<Value>| {
+        saved(&numbered((0..8).map(|order| row(&auction(20, 500), solution(order)))))
+    };
+    let honest = run(|order| Some(charging(order, 100, Some(100))));
+    let free = run(|order| Some(charging(order, 0, Some(100))));
+    let against = |baseline: &Summary| compare(baseline, &free, Metric::Net).unwrap();
+    assert_eq!(against(&honest).judgement(), Judgement::Worse);
+    assert!(text(&against(&honest)).contains("without the rewards of 8 auctions"));
+    let silent = run(|_| None);
+    assert_eq!(against(&silent).judgement(), Judgement::CannotTellYet);
+}
+
+#[test]
 fn the_gate_fails_a_candidate_that_covers_too_few_auctions() {
     let baseline = run(20, 100, Some(100));
     let gate =

@@ -15,7 +15,26 @@ fn text(rows: &[Row]) -> String {
 
 /// The engine wins order P, while the real winner trades another.
 fn resting(other: u8) -> Row {
-    row(&auction(other, 100), [charging(P, 100, Some(30))])
+    row(&free_of_fees(auction(other, 100)), [charging(P, 100, Some(30))])
+}
+
+/// No real bid shows what order P pays, so the body must say.
+fn free_of_fees(mut scene: Scene) -> Scene {
+    scene.body["orders"][0]["feePolicies"] = json!([]);
+    scene
+}
+
+#[test]
+fn a_win_whose_reward_is_unknown_is_given_between_its_bounds() {
+    let rows = numbered([row(&auction(Q, 100), [charging(P, 100, Some(30))])]);
+    let apart = figures(&rows)["earnings"]["unexecuted"].take();
+    let keys = ["/net_wei", "/without_reward", "/unknown_rewards_at_most_wei"];
+    assert_eq!(at(&apart, keys), json!(["70", 1, "900"]));
+    assert!(
+        text(&rows).contains("nets between 7.000e-17 ETH and 9.700e-16 ETH"),
+        "{}",
+        text(&rows)
+    );
 }
 
 #[test]
@@ -85,8 +104,10 @@ fn a_partial_order_counts_for_what_would_be_left_of_it() {
 fn a_batch_counts_only_for_its_new_orders() {
     let mut batch = solution(&[(P, 300), (Q, 200)]);
     batch["gas"] = json!(100);
-    let rows =
-        numbered([row(&auction(P, 100), [solution(&[(P, 300)])]), row(&auction(Q, 100), [batch])]);
+    let rows = numbered([
+        row(&auction(P, 100), [solution(&[(P, 300)])]),
+        row(&free_of_fees(auction(Q, 100)), [batch]),
+    ]);
     let expected = ["/won_score_wei", "/earnings/gas_cost_wei", "/outcomes/won"];
     assert_eq!(at(&figures(&rows), expected), json!(["500", "50", 2]));
 }

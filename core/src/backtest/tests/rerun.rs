@@ -46,7 +46,8 @@ fn beating_the_smaller_winner_on_its_pair_is_a_win() {
     let official = Scene::recorded(&[(P, 900), (Q, 100)]).official(&offer(&[&[(Q, 110)]]));
     let expected = json!({
         "score_wei": "110", "reference_score_wei": "1000", "uncapped_reward_wei": "10",
-        "reward_wei": "0", "penalty_at_stake_wei": "100",
+        "reward_wei": "0", "penalty_at_stake_wei": "100", "network_fee_wei": "0",
+        "gas": null, "gas_source": null, "gas_cost_wei": null, "net_wei": null,
     });
     assert_eq!([&official["outcome"], &official["win"]], [&json!("won"), &expected]);
 }

@@ -229,6 +229,7 @@ impl Scene {
             body_sha256: String::new(),
             record: record.filter(|_| self.settings.records),
             is_open: false,
+            txs_missed_by_scan: 0,
         };
         Auction::open(&Arc::new(self.settings.clone()), &stamp(), gathered)
     }

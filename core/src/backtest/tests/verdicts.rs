@@ -132,8 +132,9 @@ fn failures_stay_in_every_denominator_but_not_in_the_latency() {
     assert_eq!(keys.map(|key| &report[key]), [50.0, 50.0, 100.0]);
     assert_eq!([&report["lost_to_errors_wei"], &report["p50_ms"]], [&json!("100"), &json!(5)]);
     assert_eq!(report["errors"], json!({ "SolverHttpError": { "http_500": 1 } }));
-    // It has half of one order; the winner has the other half and all of the second.
-    assert_eq!(report["official"]["consistency"]["challenger_share_pct"], 25.0);
+    // It has three quarters of one order; the winner has the rest and all of the second.
+    let report = Run::of(1, in_time(&offer(&[&[(P, 300)]]))).then(1, failing()).readiness();
+    assert_eq!(report["official"]["consistency"]["challenger_share_pct"], 37.5);
 }
 
 #[test]

@@ -307,6 +307,33 @@ fn published_fee_policies_are_fetched_once_where_the_record_leaves_a_fee_unexpla
     assert_eq!(lab.host.requests.iter().filter(|it| it.contains(TRADES)).count(), 1);
 }
 
+#[test]
+fn a_settlement_that_a_record_names_and_the_logs_lack_rules_out_full_coverage() {
+    let mut lab = Lab::new();
+    let scene = Scene::recorded(&[(P, 50), (Q, 5)]);
+    let mut bids = scene.bids.clone();
+    bids[0]["txHash"] = json!(hash(2));
+    bids[1]["txHash"] = json!(hash(6));
+    let record = json!({
+        "auctionId": 3, "auctionStartBlock": 98, "auctionDeadlineBlock": 102,
+        "auction": { "orders": scene.listed }, "solutions": bids,
+    });
+    lab.host.documents.insert("competition/3".to_owned(), record);
+    let mut coverage = |hidden| {
+        lab.host.chain.hidden_logs = hidden;
+        let mut backtest = Backtest::new(scene.settings.clone());
+        backtest.window = window().window;
+        backtest.storage.has_output = true;
+        backtest.options.readiness = true;
+        lab.run(backtest);
+        let checks = lab.last_meta()["readiness"][0]["checks"].take();
+        let check = checks.as_array().unwrap().iter().find(|it| it["label"] == "scan coverage");
+        json!([check.unwrap()["level"], lab.merged()["notices"].as_array().unwrap().len()])
+    };
+    assert_eq!(coverage(None), json!(["ok", 0]));
+    assert_eq!(coverage(Some(101)), json!(["warn", 1]));
+}
+
 /// Auctions 7 and 8 are settled and replayed, and auction 9 is still open.
 fn watching_at_block_340(lab: &mut Lab) -> Running {
     let mut run = lab.start(watch());
@@ -351,15 +378,21 @@ fn a_watch_survives_a_reorganisation_whether_or_not_it_was_running() {
 
 #[test]
 fn a_watch_takes_up_a_log_that_a_node_gave_late_and_counts_it_once() {
-    let mut lab = Lab::new();
-    let mut run = watching_at_block_340(&mut lab);
-    lab.settle(10, 325, (P, 50));
-    for head in [360, 380, 400] {
-        lab.host.chain.head = head;
-        lab.pass(&mut run, MINUTE);
+    for is_restarted in [false, true] {
+        let mut lab = Lab::new();
+        let mut run = watching_at_block_340(&mut lab);
+        if is_restarted {
+            lab.stop(run);
+            run = lab.resume(watch());
+        }
+        lab.settle(10, 325, (P, 50));
+        for head in [360, 380, 400] {
+            lab.host.chain.head = head;
+            lab.pass(&mut run, MINUTE);
+        }
+        assert_eq!(lab.ids()[6..], [7, 8, 9, 10]);
+        assert_eq!(counts(&lab.merged()), json!([11, 10, 10, {}]));
     }
-    assert_eq!(lab.ids()[6..], [7, 8, 9, 10]);
-    assert_eq!(counts(&lab.merged()), json!([11, 10, 10, {}]));
 }
 
 #[test]

@@ -124,11 +124,16 @@ impl Comparison {
             return facts;
         };
         self.measure(Metric::Net, net, &mut facts);
-        facts.add_below(format!("if {}", failures(self.failure_rate)));
+        facts.add_below(format!("with penalties {}", failures(self.failure_rate)));
+        facts.add_below(self.uncapped_net_difference_wei.map(|uncapped| {
+            format!(
+                "without the rewards of {}, whose caps are unknown; with no cap on those, the difference is {}",
+                count(self.auctions_without_reward, "auction"),
+                Coin::of(self.network).fixed(uncapped)
+            )
+        }));
         let unknown = count(self.score.auctions - net.auctions, "auction");
-        let unknown = format!(
-            "unknown in {unknown}, which this leaves out: {needs}, and known protocol fees"
-        );
+        let unknown = format!("unknown in {unknown}, which this leaves out: {needs}");
         facts.add_if(net.auctions < self.score.auctions, "", unknown);
         facts
     }

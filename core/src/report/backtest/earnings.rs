@@ -21,17 +21,34 @@ pub(super) fn money(coin: Coin, wei: Option<Signed>, usd_per_native: Option<Usd>
     }
 }
 
-/// Its text completes "if …".
+/// The rate of failure behind the penalties, and where it comes from.
 pub(super) fn failures(rate: FailureRate) -> String {
     let basis = match rate.basis {
         FailureBasis::Given => "",
-        FailureBasis::Own => ", as your real wins did here (--failure-rate sets it)",
+        FailureBasis::Own => ", that of your real wins here (see --failure-rate)",
         FailureBasis::Field => {
-            ", as the real wins did in these settled auctions (the true rate is higher; --failure-rate sets it)"
+            ", that of the real wins here (too low, since only settled auctions are seen; see --failure-rate)"
         }
-        FailureBasis::None => " (--failure-rate sets it)",
+        FailureBasis::None => " (see --failure-rate)",
     };
-    format!("{} of wins fail to settle{basis}", percentage(rate.percent))
+    format!("at a failure rate of {}{basis}", percentage(rate.percent))
+}
+
+/// An account's net earnings, or their bounds if some rewards are unknown.
+fn net(coin: Coin, it: &Account, usd_per_native: Option<Usd>) -> String {
+    let least = money(coin, it.net_wei, usd_per_native);
+    match it.net_wei.filter(|_| it.without_reward > 0) {
+        Some(mut most) => {
+            most += it.unknown_rewards_at_most_wei;
+            format!("between {least} and {}", money(coin, Some(most), usd_per_native))
+        }
+        None => least,
+    }
+}
+
+/// What stands before a figure that leaves out some rewards.
+fn at_least(it: &Account) -> &'static str {
+    if it.without_reward > 0 { "at least " } else { "" }
 }
 
 fn wins(number: u64) -> String {
@@ -41,12 +58,14 @@ fn wins(number: u64) -> String {
 fn sentence(coin: Coin, earnings: &Earnings) -> (Tone, String) {
     let it = &earnings.executed;
     let auctions = count(earnings.auctions as usize, "auction");
-    let net = money(coin, it.net_wei, earnings.usd_per_native);
+    let net = net(coin, it, earnings.usd_per_native);
     let apart =
         if earnings.unexecuted.wins > 0 { " on orders that were really executed" } else { "" };
     let won = format!("Wins {} of {auctions}{apart}", it.wins);
     let tone = match it.net_wei {
-        Some(net) if net.0.is_negative() => Tone::Bad,
+        Some(net) if net.0.saturating_add(it.unknown_rewards_at_most_wei.0).is_negative() => {
+            Tone::Bad
+        }
         Some(net) if net.0.is_positive() && it.priced == it.wins => Tone::Good,
         _ => Tone::Doubt,
     };
@@ -88,42 +107,52 @@ fn account(coin: Coin, earnings: &Earnings, facts: &mut Facts) {
         all if all == it.priced => "as simulated".to_owned(),
         some => format!("simulated for {}, and as declared for the rest", wins(some)),
     };
-    facts.add("rewards", coin.fixed(it.reward_wei));
+    facts.add("rewards", format!("{}{}", at_least(it), coin.fixed(it.reward_wei)));
     facts.add("plus own fees", coin.fixed(it.network_fee_wei));
     facts.add("less gas", format!("{}, {gas}", coin.fixed(it.gas_cost_wei)));
     facts.add_if(!it.slippage_wei.0.is_zero(), "less slippage", coin.fixed(it.slippage_wei));
     let penalties = coin.fixed(it.expected_penalty_wei);
-    facts.add("less penalties", format!("{penalties}, if {}", failures(earnings.failure_rate)));
-    facts.add("net earnings", it.net_wei.map(|net| Line::default().strong(money(net))));
-    facts.add("a week", earnings.weekly.as_ref().map(|it| weekly(coin, it)));
-    let lost = format!(", {} in all", coin.fixed(it.losing_wei));
-    let lost = if it.losing_wins > 0 { lost.as_str() } else { "" };
-    facts.add("wins that lose money", format!("{} of {}{lost}", it.losing_wins, it.priced));
+    facts.add("less penalties", format!("{penalties}, {}", failures(earnings.failure_rate)));
+    facts.add("net earnings", Line::default().strong(net(coin, it, earnings.usd_per_native)));
+    facts.add(
+        "a week",
+        earnings.weekly.as_ref().map(|week| format!("{}{}", at_least(it), weekly(coin, week))),
+    );
+    let mut losing = format!("{} of {}", it.losing_wins, it.priced);
+    if it.losing_wins > 0 {
+        losing += &format!(", {}{} in all", at_least(it), coin.fixed(it.losing_wei));
+    }
+    if it.doubtful_wins > 0 {
+        losing += &format!("; {} more may, depending on their rewards", it.doubtful_wins);
+    }
+    facts.add("wins that lose money", losing);
     let largest = it.largest.filter(|_| it.priced > 1).map(|largest| {
         let net = it.net_wei.filter(|net| net.0.is_positive());
         let share = net.map(|net| percentage(100.0 * largest.net_wei.to_f64() / net.to_f64()));
         format!(
-            "auction {} nets {}{}; without it, {}",
+            "auction {} nets {}{}{}; without it, {}{}",
             largest.auction_id,
+            at_least(it),
             coin.fixed(largest.net_wei),
             share.map_or(String::new(), |share| format!(", {share} of the total")),
+            at_least(it),
             money(largest.rest_wei)
         )
     });
     facts.add("largest win", largest);
 }
 
-/// Why some wins are in no amount.
+/// Why some wins are in no amount, or only between bounds.
 fn gaps(it: &Account) -> Vec<Block> {
     let gas = format!(
         "The gas of {} is unknown: have the engine declare `gas`, or add --simulate.",
         wins(it.without_gas)
     );
     let reward = format!(
-        "The reward for {} is unknown, since the protocol fees that cap it are.",
+        "The reward for {} is unknown, since the protocol fees that cap it are. It lies between none and an uncapped one.",
         wins(it.without_reward)
     );
-    let unexplained = it.wins - it.priced > it.without_gas + it.without_reward;
+    let unexplained = it.wins - it.priced > it.without_gas;
     let fee = "The fee of some wins is in a token that has no price.".to_owned();
     let all = [(it.without_gas > 0, gas), (it.without_reward > 0, reward), (unexplained, fee)];
     all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| Block::warning(text)).collect()
@@ -132,13 +161,16 @@ fn gaps(it: &Account) -> Vec<Block> {
 fn set_apart(coin: Coin, official: &OfficialFigures, facts: &mut Facts) {
     if let Some(earnings) = official.earnings.as_ref().filter(|it| it.unexecuted.wins > 0) {
         let it = &earnings.unexecuted;
+        let net = net(coin, it, earnings.usd_per_native);
+        let net = match it.priced {
+            0 => "its net earnings are unknown".to_owned(),
+            some if some < it.wins => format!("it nets {net} on the {some} that can be priced"),
+            _ => format!("it nets {net}"),
+        };
         let text = format!(
-            "{} on orders that nobody really executed, with a score of {} and net earnings {}. Such an order may not be fillable, so these are in no figure above",
+            "{} on orders that nobody really executed, with a score of {}; {net}. Such an order may not be fillable, so it is in no figure above",
             wins(it.wins),
             coin.fixed(it.score_wei),
-            it.net_wei.map_or("that are unknown".to_owned(), |_| {
-                format!("of {}", money(coin, it.net_wei, earnings.usd_per_native))
-            }),
         );
         facts.add("shown apart", text);
     }
@@ -148,6 +180,8 @@ fn set_apart(coin: Coin, official: &OfficialFigures, facts: &mut Facts) {
         count(repeats, "auction")
     );
     facts.add_if(repeats > 0, "not counted", text);
+    let advice = "such a bid takes the place of its other solutions; --max-solutions-to-propose 3 lets those compete";
+    facts.add_if(repeats > 0 && official.rulings.orders_not_proposed > 0, "", advice);
 }
 
 /// Why an engine that seldom bids may be silent.
@@ -204,8 +238,8 @@ pub(super) fn tiles(report: &Report<'_>, figures: &Figures) -> Vec<(String, Stri
     let name = excerpt(&figures.solver, 32);
     let amount = |wei: Option<Signed>, usd: Option<Usd>| match (wei, usd) {
         (None, _) => UNKNOWN.to_owned(),
-        (_, Some(usd)) => Usd::readable(usd),
-        _ => report.coin().fixed(wei),
+        (_, Some(usd)) => format!("{}{}", at_least(it), Usd::readable(usd)),
+        _ => format!("{}{}", at_least(it), report.coin().fixed(wei)),
     };
     let covered = if (1..it.wins).contains(&it.priced) {
         format!(", on {} of its wins", it.priced)
@@ -219,7 +253,11 @@ pub(super) fn tiles(report: &Report<'_>, figures: &Figures) -> Vec<(String, Stri
         (format!("auctions won by {name}"), format!("{} of {}", it.wins, earnings.auctions)),
         (format!("net earnings{covered}"), amount(it.net_wei, it.net_usd)),
     ];
-    let losing =
-        (it.priced > 0).then(|| ("wins that lose money".to_owned(), it.losing_wins.to_string()));
+    let losing = (it.priced > 0).then(|| {
+        (
+            "wins that lose money".to_owned(),
+            format!("{}{}", if it.doubtful_wins > 0 { "at least " } else { "" }, it.losing_wins),
+        )
+    });
     tiles.into_iter().chain(week).chain(losing).collect()
 }

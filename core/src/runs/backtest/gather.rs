@@ -25,6 +25,7 @@ use crate::backtest::timing::Timing;
 use crate::runs::Place;
 use crate::runs::context::Context;
 use crate::runs::fetching::Fetcher;
+use crate::scan::Sighting;
 
 /// Blocks this close to the head may be reorganised, so nothing of them is cached.
 const REORG_MARGIN: u64 = 32;
@@ -301,7 +302,13 @@ impl Gatherer {
             return Err(NoRow::Skipped(Skip::FastPath));
         }
         let HashedBody { body, digest, uncached } = body?;
+        // A watch looks at its newest blocks again, and takes a late log up then.
+        let is_missed =
+            |place: &Sighting| stamp.cycle.is_none() && stamp.blocks().contains(place.block);
+        let missed: BTreeSet<_> =
+            history.unseen.iter().map(|it| it.place).filter(is_missed).collect();
         let gathered = Gathered {
+            txs_missed_by_scan: missed.len() as u64,
             id,
             settlements: [task.settlements.clone(), history.unseen].concat(),
             body,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::BacktestError;
+use crate::backtest::meta::TakenUp;
 use crate::backtest::row::Row;
 use crate::backtest::saved::Line;
 use crate::backtest::{Settings, Summary};
@@ -28,6 +29,7 @@ pub(super) struct Earlier {
     pub(super) kept_bytes: u64,
     /// Where a watch had got to. A watch of version 0.1.0 did not say.
     pub(super) position: Option<Position>,
+    pub(super) taken_up: Option<TakenUp>,
     pub(super) recent_rows: RecentRows,
 }
 
@@ -40,6 +42,7 @@ impl Earlier {
             summary,
             kept_bytes: 0,
             position: None,
+            taken_up: None,
             recent_rows: RecentRows::default(),
         }
     }
@@ -75,7 +78,10 @@ impl Earlier {
         }
         match &line {
             Line::Row(row) => self.recent_rows.add(row),
-            Line::Meta(meta) if !meta.partial => self.position.clone_from(&meta.position),
+            Line::Meta(meta) if !meta.partial => {
+                self.position.clone_from(&meta.position);
+                self.taken_up.clone_from(&meta.taken_up);
+            }
             _ => {}
         }
         Ok(self.summary.add_line(line)?)

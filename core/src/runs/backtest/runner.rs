@@ -8,7 +8,7 @@ use super::resume::RecentRows;
 use super::store::Store;
 use super::{Backtest, BacktestError, News, Outcome, Reproducer, Results, Window};
 use crate::backtest::facts::Services;
-use crate::backtest::meta::{Deferred, Meta};
+use crate::backtest::meta::{Deferred, Meta, TakenUp};
 use crate::backtest::row::Stamp;
 use crate::backtest::{Options, Summary};
 use crate::fetch::Sources;
@@ -29,6 +29,8 @@ pub(super) struct Runner {
     pub(super) fork_failure: RefCell<Option<String>>,
     pub(super) summary: Rc<RefCell<Summary>>,
     pub(super) recent_rows: RefCell<RecentRows>,
+    /// What a watch has dealt with, before a restart too.
+    pub(super) taken_up: RefCell<Option<TakenUp>>,
     reproducer: Option<Reproducer>,
 }
 
@@ -91,6 +93,7 @@ impl Runner {
             fork_failure: RefCell::default(),
             summary: Rc::new(RefCell::new(earlier.summary)),
             recent_rows: RefCell::new(earlier.recent_rows),
+            taken_up: RefCell::new(earlier.taken_up),
             reproducer: backtest.reproducer,
         };
         Ok((runner, Bookmark { kept_bytes: earlier.kept_bytes, position: earlier.position }))
@@ -185,6 +188,10 @@ impl Runner {
     ) -> Result<(), BacktestError> {
         let store = &self.gatherer.store;
         meta.cache = store.cache_counts();
+        meta.taken_up = self.taken_up.borrow().clone().filter(|_| !meta.partial);
+        if let Some(taken_up) = &mut meta.taken_up {
+            taken_up.places.retain(|place| !self.recent_rows.borrow().0.contains_key(place));
+        }
         meta.notices.extend(store.notices().into_iter().chain(self.fork_failure.take()));
         meta.notices.extend(self.gatherer.pools_failure.take());
         let first_of_watch = self.summary.borrow().first_block().filter(|_| stamp.cycle.is_some());

@@ -12,7 +12,7 @@ use alloy_primitives::B256;
 
 use super::BacktestError;
 use super::runner::{Ending, Runner};
-use crate::backtest::meta::{Deferred, Meta};
+use crate::backtest::meta::{Deferred, Meta, TakenUp};
 use crate::backtest::row::Stamp;
 use crate::fetch::Millis;
 use crate::runs::follow::{Follower, Look, Outage};
@@ -25,9 +25,9 @@ const SCAN_PATIENCE: Millis = 600_000;
 struct Watch<'a> {
     runner: &'a Runner,
     follower: Follower,
-    /// The block of each recent transaction that a cycle of this process has taken up.
+    /// The block of each recent transaction that a cycle has taken up.
     seen: BTreeMap<B256, u64>,
-    /// `seen` is complete from this block on. Earlier blocks were covered before a restart.
+    /// `seen` is complete from this block on. A watch of version 0.1.0 did not save it.
     seen_from: u64,
     /// Since when the blocks that come next cannot be scanned.
     failing_since: Option<Millis>,
@@ -60,6 +60,7 @@ impl Runner {
             failing_since: None,
             outage: Outage::default(),
         };
+        watch.recall(first.window.1);
         let position = async {
             match position {
                 Some(position) => position,
@@ -77,6 +78,22 @@ impl Runner {
 }
 
 impl Watch<'_> {
+    /// Takes over what an earlier process had seen up to block `last`.
+    fn recall(&mut self, last: u64) {
+        let Some(earlier) = self.runner.taken_up.take() else { return };
+        let rows = self.runner.recent_rows.borrow();
+        let places = rows.0.keys().chain(&earlier.places).filter(|place| place.block <= last);
+        self.seen.extend(places.map(|place| (place.tx, place.block)));
+        self.seen_from = self.seen_from.min(earlier.from_block);
+    }
+
+    /// Has the next `_meta` line say what has been seen.
+    fn remember(&self) {
+        let places = self.seen.iter().map(|(tx, block)| Sighting { block: *block, tx: *tx });
+        let taken_up = TakenUp { from_block: self.seen_from, places: places.collect() };
+        self.runner.taken_up.replace(Some(taken_up));
+    }
+
     /// The position just after `window`. If no node gives the hash of its last block, a
     /// reorganisation within the window goes unnoticed.
     async fn position_after(&self, window: Blocks) -> Position {
@@ -134,6 +151,7 @@ impl Watch<'_> {
             let scan = async {
                 let scanned = Some(runner.scan(stamp).await).filter(|it| self.accepts(it))?;
                 self.seen.extend(scanned.found.iter().map(|place| (place.tx, place.block)));
+                self.remember();
                 Some(scanned)
             };
             let ending = runner.cover(stamp, meta, &carried, scan).await?;
@@ -215,6 +233,7 @@ impl Watch<'_> {
             scanned = Scanned { found: new, ..look.scanned };
         }
         meta.position = Some(position.clone());
+        self.remember();
         runner.cover(&stamp, meta, &carried, ready(Some(scanned))).await
     }
 
