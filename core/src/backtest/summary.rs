@@ -312,9 +312,9 @@ impl Summary {
     /// How many blocks were covered in full; `None` if a window is unfinished, or rows are missing.
     pub(crate) fn blocks_covered(&self) -> Option<u64> {
         let windows = || self.windows.values();
-        let is_closed = |stamp: &Option<Stamp>| windows().any(|meta| meta.run == *stamp);
+        let closed: BTreeSet<_> = windows().map(|meta| &meta.run).collect();
         let is_whole = windows().all(|meta| !meta.partial)
-            && self.stamps.keys().next_back().is_none_or(is_closed)
+            && self.stamps.keys().all(|stamp| closed.contains(stamp))
             && self.rows_read >= sum(windows().map(|meta| meta.rows));
         let blocks = Blocks::joined(windows().map(|meta| Blocks(meta.from_block, meta.to_block)));
         let gaps = Blocks::joined(windows().flat_map(|meta| meta.failed_ranges.iter().copied()));
