@@ -1,8 +1,9 @@
-import type { Env, Network } from "./parts.js";
+import type { AuditSummary, Env, Network, OrderOutcome, Receipt } from "./parts.js";
 import type {
   AuctionAudit,
   Certificate,
   DecodedSettlement,
+  OrderReport,
   PenaltyCapReport,
   ResponseCheck,
 } from "./types/index.js";
@@ -31,6 +32,8 @@ export type ErrorCode =
   | "not_found"
   | "order_not_in_transaction"
   | "other_network"
+  | "several_orders"
+  | "too_many_parts"
   | "too_many_trades"
   | "unavailable"
   | "unfilled_order"
@@ -45,6 +48,9 @@ export class CowitnessError extends Error {
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown });
   readonly code: ErrorCode;
 }
+
+/** A chain by its name, or by its id, such as `8453`. */
+export type Chain = Network | number | bigint;
 
 /** The part of `fetch` that is used. */
 export type Fetch = (
@@ -66,7 +72,7 @@ export type Fetch = (
 /** What every function that fetches takes. An unknown option is an error. */
 export interface FetchOptions {
   /** Nodes that replace a chain's built-in ones. It takes two to confirm a revert. */
-  rpcUrls?: Partial<Record<Network, readonly string[]>>;
+  rpcUrls?: Partial<Record<Network | number, readonly string[]>>;
   /** Stands in for `https://api.cow.fi`. */
   apiUrl?: string;
   /** Stands in for `https://barn.api.cow.fi`. */
@@ -79,21 +85,45 @@ export interface FetchOptions {
   fetch?: Fetch;
   /** Rejects with the code `aborted`, and ends every request in flight. */
   signal?: AbortSignal;
-  /** After this long the call ends with the evidence that it has. The default is 60,000. */
+  /**
+   * After this long the call ends with the evidence that it has. The default is 60,000. In `order`,
+   * `receipt` and `audit` it bounds each step, not the whole call.
+   */
   deadlineMs?: number;
+  /** Counts requests, or in `order` and `audit` settlements. */
   onProgress?: (requests: { answered: number; sent: number }) => void;
 }
 
 export interface CertifyOptions extends FetchOptions {
   /** Without it, the link names the chain, or else every chain is asked. */
-  network?: Network;
-  /** With a transaction as the subject: certify that fill of this order. */
+  network?: Chain;
+  /** With a transaction as the subject: the one of its orders that is meant. */
   order?: string;
+  /** Names by solver address, to show beside the addresses. */
+  solverNames?: Record<string, string>;
+}
+
+export interface ReceiptOptions extends Omit<CertifyOptions, "order"> {
+  /** How long to wait for a fill, and for the record of its auction. The default is not to wait. */
+  waitMs?: number;
+}
+
+export interface AuditOptions extends FetchOptions {
+  /** The chains of every wallet that names none of its own. */
+  network?: Chain | readonly Chain[];
+  /** The default is `"prod"`. */
+  env?: Env;
+  /** A date, a time or a period such as `"30d"`, in UTC. Without it, the whole history. */
+  since?: string | Date;
+  /** The first moment that is left out. */
+  until?: string | Date;
+  /** Only the newest so many settlements of each chain. */
+  limit?: number;
 }
 
 /** Where an auction ran. */
 export interface Deployment {
-  network: Network;
+  network: Chain;
   /** The default is `"prod"`. */
   env?: Env;
 }
@@ -132,6 +162,23 @@ export interface Reported<Report> {
   html: string;
 }
 
+/** What one settlement did for one order. `outcome` is not the verdict on the whole settlement. */
+export interface OrderReceipt extends OrderOutcome {
+  /** That order's trades in the settlement, and nobody else's. There is nearly always one. */
+  trades: Receipt[];
+  /** The receipt as a fragment to embed, with no scripts, styles or links. */
+  html: string;
+  certificate: Certificate;
+  /** The file that {@link verifyBundle} reads. */
+  bundle: string;
+}
+
+export interface Audited extends Reported<AuditSummary> {
+  markdown: string;
+  /** CSV with a header, and one row for each fill. */
+  ledger: string;
+}
+
 export type AuctionId = number | bigint | string;
 
 /** The text or bytes of a file. */
@@ -147,6 +194,33 @@ export type FileContent = string | Uint8Array | ArrayBuffer;
  * console.log(certificate.overall, certificate.summary);
  */
 export function certify(subject: string, options?: CertifyOptions): Promise<Certified>;
+
+/**
+ * A whole order or TWAP: its terms, every fill with its verdict, its totals, and why it did not
+ * fill. The subject is a uid, the transaction that placed or filled it, or a link to either.
+ *
+ * An order that did not fill is a result, not an error: see `report.unfilled_reason`.
+ */
+export function order(subject: string, options?: CertifyOptions): Promise<Reported<OrderReport>>;
+
+/**
+ * The outcome of an order's newest fill. With `waitMs` it waits for the first. It rejects with
+ * `unfilled_order` if the order ends, or the wait does, with no fill.
+ *
+ * @example
+ * const { outcome, sentence, html } = await receipt(uid, { network: 8453, waitMs: 300_000 });
+ */
+export function receipt(uid: string, options?: ReceiptOptions): Promise<OrderReceipt>;
+
+/**
+ * Certifies all trades of some wallets, and adds them up. A wallet is an address, `LABEL=0x…`,
+ * `base:0x…` or an explorer link. A chain that cannot be searched costs only its own part: see
+ * `report.complete` and `report.not_covered`.
+ */
+export function audit(
+  wallets: string | readonly string[],
+  options?: AuditOptions,
+): Promise<Audited>;
 
 /**
  * Derives a bundle's certificate again, with no network. That proves that the verdict follows from

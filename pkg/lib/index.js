@@ -32,6 +32,44 @@ export async function certify(subject, options = {}) {
   return certified(await online(options, (own, call) => wasm.certify(text, own, call)));
 }
 
+/** @type {typeof Api.order} */
+export async function order(subject, options = {}) {
+  const text = string(subject, "bad_subject", "the subject");
+  return reported(await online(options, (own, call) => wasm.order(text, own, call)));
+}
+
+/** @type {typeof Api.receipt} */
+export async function receipt(uid, options = {}) {
+  const text = string(uid, "bad_subject", "the order's uid");
+  const { waitMs = 0, ...rest } = options ?? {};
+  if (typeof waitMs !== "number" || !(waitMs >= 0)) {
+    throw new CowitnessError("bad_options", "waitMs must be a number, zero or above");
+  }
+  const texts = await online(rest, (own, call) => wasm.receipt(text, waitMs, own, call));
+  const [json, html, bundle] = texts;
+  /** @type {Api.Certificate} */
+  const certificate = JSON.parse(json);
+  // The order asked about always has the first outcome.
+  const asked = /** @type {Api.OrderOutcome} */ (certificate.outcomes[0]);
+  const all = certificate.checks.flatMap((finding) =>
+    finding.check === "C10.order-ledger" ? (finding.orders ?? []) : [],
+  );
+  const trades = all.filter((trade) => trade.uid === asked.uid);
+  return { ...asked, trades, html, certificate, bundle };
+}
+
+/** @type {typeof Api.audit} */
+export async function audit(wallets, options = {}) {
+  const pasted = [wallets].flat().map((wallet) => string(wallet, "bad_subject", "a wallet"));
+  const whole = {
+    ...options,
+    wallets: pasted,
+    network: [options?.network ?? []].flat().map(String),
+  };
+  const [json, html, markdown, ledger = ""] = await online(whole, wasm.audit);
+  return { report: JSON.parse(json), html, markdown, ledger };
+}
+
 /** @type {typeof Api.verifyBundle} */
 export async function verifyBundle(bundle) {
   const text = new TextDecoder().decode(bytes(bundle, "bad_bundle"));
@@ -154,7 +192,10 @@ const requests = new WeakMap();
 /** @param {unknown} options */
 function optionsJson(options) {
   try {
-    return JSON.stringify(options ?? {});
+    // A chain's id may be a number, as wallets give it.
+    return JSON.stringify(options ?? {}, (key, value) =>
+      key === "network" && ["number", "bigint"].includes(typeof value) ? String(value) : value,
+    );
   } catch (cause) {
     throw new CowitnessError("bad_options", "the options must be plain data", { cause });
   }

@@ -1,8 +1,10 @@
 // Names for the parts of results. Their shapes are generated, in types/.
 import type {
   AuctionAudit,
+  AuditLine,
   Certificate,
   DecodedSettlement,
+  OrderReport,
   PenaltyCapReport,
   ResponseCheck,
 } from "./types/index.js";
@@ -49,6 +51,14 @@ export type Figure = Money["surplus"];
 export type Comparison = NonNullable<Money["quote"]>;
 /** Whether the API published the fee policies, or they follow from the fee schedule. */
 export type PolicySource = Money["policy_source"];
+
+/** What a settlement did for one order. */
+export type OrderOutcome = Certificate["outcomes"][number];
+export type OrderFill = OrderReport["fills"][number];
+export type TwapPart = NonNullable<OrderReport["parts"]>[number];
+export type UnfilledCause = OrderReport["unfilled_causes"][number]["cause"];
+/** The figures of an audit, as in the last line of `cowitness audit --json`. */
+export type AuditSummary = Extract<AuditLine, { statement: unknown }>;
 
 export type DecodedTrade = DecodedSettlement["trades"][number];
 export type OrderKind = DecodedTrade["kind"];

@@ -5,8 +5,9 @@
 #![cfg(target_arch = "wasm32")]
 
 mod call;
+pub mod orders;
 
-use cowitness_core::certify::{Bundle, Subject};
+use cowitness_core::certify::Bundle;
 use cowitness_core::{Env, Network, auction, backtest, certify, decode, penalty_cap};
 use cowitness_host::{Failure, json, now};
 use js_sys::Array;
@@ -14,6 +15,7 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use crate::call::{Call, parse};
+use crate::orders::SubjectOptions;
 
 /// The texts of a result: its JSON, its HTML file, and a certificate's bundle.
 type Texts = Result<Array, Failure>;
@@ -30,18 +32,9 @@ fn certified(bundle: &Bundle) -> Texts {
 /// Certifies a transaction, an order or a fill.
 #[wasm_bindgen]
 pub async fn certify(subject: &str, options: &str, call: Call) -> Texts {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Options {
-        network: Option<Network>,
-        order: Option<String>,
-    }
-    let Options { network, order } = parse(options)?;
-    let mut subject = subject.parse::<Subject>()?.on(network)?;
-    if let Some(order) = order {
-        subject = subject.with_order(order.parse()?)?;
-    }
-    certified(&call.run(|sources| certify::certify(sources, subject)).await??)
+    let options: SubjectOptions = parse(options)?;
+    let (subject, names) = (options.subject(subject)?, options.names()?);
+    certified(&call.run(|sources| certify::certify(sources, subject)).await??.with_names(&names))
 }
 
 /// Derives a bundle's certificate again.

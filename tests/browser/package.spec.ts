@@ -51,6 +51,62 @@ test("a strict TypeScript program certifies a settlement", ({ devnet }) => {
   );
 });
 
+test("the README's sample prints the asked order's receipt, not its neighbour's", ({ devnet }) => {
+  const page = readFileSync(resolve(root, "docs/npm.md"), "utf8");
+  const sample = /```ts\n([^`]*)```/.exec(page)?.[1] ?? "";
+  const [neighbour, asked] = devnet.scenario("extra-order").trades;
+  const given = `const uid = "${asked?.uid}", endpoints = ${JSON.stringify(devnet.endpoints)};`;
+  const program = sample.replace("network: 8453,", "network: 8453, ...endpoints,");
+  expect(program).not.toBe(sample);
+  writeFileSync(join(folder, "sample.ts"), `${given}\n${program}`);
+  compile("sample.ts");
+  const printed = run("node", "sample.js");
+  expect(printed).toContain("The order sold 900 DAI");
+  expect(printed).toContain(asked?.received);
+  expect(printed).not.toContain(neighbour?.received);
+});
+
+test("an order is the same as on the command line, by its chain's id", async ({ devnet }) => {
+  const [uid = ""] = devnet.scenario("partial-fill-1").order_uids;
+  const { base } = devnet.endpoints.rpcUrls;
+  const options = { ...devnet.endpoints, rpcUrls: { 8453: base }, network: 8453 };
+  const { report, html } = await cowitness.order(uid, options);
+  expect(report).toEqual(JSON.parse(await cli(["order", uid, "--json"], devnet.endpoints)));
+  expect([report.status, report.fills.length]).toEqual(["fulfilled", 2]);
+  expect(html).toContain("The order was filled in full.");
+});
+
+test("a receipt waits for the fill, and gives a fragment", async ({ devnet }) => {
+  const [uid = ""] = devnet.scenario("short-of-bid").order_uids;
+  let looks = 0;
+  const openAtFirst: Package.Fetch = async (url, init) => {
+    const response = await fetch(url, init);
+    if (!url.endsWith(`/orders/${uid}`) || looks++ > 0) return response;
+    return Response.json({ ...(await response.json()), status: "open", executedSellAmount: "0" });
+  };
+  const options = { ...devnet.endpoints, network: 8453n, fetch: openAtFirst, waitMs: 60_000 };
+  const receipt = await cowitness.receipt(uid, options);
+  expect(looks).toBeGreaterThan(2);
+  expect([receipt.uid, receipt.outcome, receipt.trades.length]).toEqual([uid, "short", 1]);
+  expect(receipt.shortfall).toBe(receipt.trades[0]?.money?.shortfall.atoms);
+  expect(receipt.html).toContain("worse than it was promised");
+  expect(receipt.html).not.toMatch(/<html|<script|<a /);
+});
+
+test("an audit gives a ledger with a row for each fill", async ({ devnet }) => {
+  const { trades } = devnet.scenario("eip1271");
+  const wallet = `Vault=base:${trades[0]?.owner}`;
+  const { report, ledger, markdown } = await cowitness.audit(wallet, {
+    ...devnet.endpoints,
+    since: new Date("2026-01-01"),
+  });
+  const [header, ...rows] = ledger.trim().split("\n");
+  expect(header).toContain("order_uid");
+  expect(rows).toEqual([expect.stringContaining(trades[0]?.uid ?? "")]);
+  expect(report.complete).toBe(true);
+  expect(markdown).toContain("Vault");
+});
+
 test("the package certifies in a browser", async ({ page, devnet }) => {
   using server = await serve((request, response) => {
     const path = request.url ?? "";
@@ -89,6 +145,12 @@ test("every real result fits the declared types, key for key", async ({ devnet }
       await cowitness.decodeSettlement(calldata, { network: "base" }),
     ]);
   }
+  for (const name of ["partial-fill-1", "short-of-bid", "reverted", "eth-flow"]) {
+    const [uid = ""] = devnet.scenario(name).order_uids;
+    values.push(["OrderReport", (await cowitness.order(uid, options)).report]);
+  }
+  const wallet = devnet.scenario("eip1271").trades[0]?.owner ?? "";
+  values.push(["AuditSummary", (await cowitness.audit(wallet, options)).report]);
   const body = await devnet.body("direct");
   const outcomes = { pool: "proposed", better: "unproven", invalid: "dropped", empty: "no_bid" };
   for (const [mode, outcome] of Object.entries(outcomes)) {
@@ -201,6 +263,8 @@ test("every failure has its code, and no key", async ({ devnet }) => {
   const endless = async () =>
     new Response(new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(1 << 20)) }));
   const { certify, verifyBundle, decodeSettlement, replayPenaltyCaps, auditAuction } = cowitness;
+  const [unfilled = ""] = devnet.scenario("reverted").order_uids;
+  const impatient = () => ({ waitMs: 600_000, signal: AbortSignal.timeout(200) });
   const cases: [Package.ErrorCode, () => Promise<unknown>, string?][] = [
     ["bad_subject", () => certify(7 as never, options)],
     ["bad_options", () => certify(tx, { ...options, apiURL: "" } as never), "apiURL"],
@@ -220,6 +284,13 @@ test("every failure has its code, and no key", async ({ devnet }) => {
     ],
     ["unavailable", () => replayPenaltyCaps(1, { ...options, fetch: endless }), "over the limit"],
     ["aborted", () => certify(tx, { ...stuck, signal: AbortSignal.timeout(50) })],
+    ["bad_options", () => certify(tx, { ...options, network: 10 }), "unknown network"],
+    ["several_orders", () => cowitness.order(devnet.scenario("ten-orders").tx, options)],
+    ["bad_subject", () => cowitness.receipt(tx, options), "order uid"],
+    ["unfilled_order", () => cowitness.receipt(unfilled, options)],
+    ["aborted", () => cowitness.receipt(unfilled, { ...options, ...impatient() })],
+    ["bad_subject", () => cowitness.audit([], options)],
+    ["bad_options", () => cowitness.audit(tx.slice(0, 42), { ...options, since: "soon" }), "since"],
     ["bad_bundle", () => verifyBundle("{")],
     ["no_settlement", () => decodeSettlement("0x1234", { network: "base" })],
     ["bad_body", () => replayPenaltyCaps({ body: "[]" }, options)],

@@ -7,6 +7,7 @@ use cowitness_devnet::{
 };
 use serde_json::{Value, json};
 
+use crate::relay::{Act, Relay};
 use crate::support::Ran;
 use crate::{DEVNET, Desk, endpoints, tx};
 
@@ -16,6 +17,31 @@ fn order(devnet: &Devnet, words: impl std::fmt::Display) -> Ran {
 
 fn report(devnet: &Devnet, subject: impl std::fmt::Display) -> Value {
     order(devnet, format!("{subject} --json")).json()
+}
+
+/// The report when `decide` stands before every endpoint.
+fn report_behind(
+    devnet: &Devnet,
+    subject: impl std::fmt::Display,
+    decide: impl Fn(&str, &str) -> Act + Send + Sync + 'static,
+) -> Value {
+    let flags = Relay::start(devnet, decide).divert(&endpoints(devnet));
+    Desk::new().run(&format!("cowitness order {subject} --json {flags}")).json()
+}
+
+fn reply(json: &Value) -> Act {
+    Act::Reply(200, json.to_string().into())
+}
+
+fn node_refusal(message: &str) -> Act {
+    reply(&json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": -32000, "message": message } }))
+}
+
+/// What the production API serves at `path`.
+fn served(path: &str) -> Value {
+    let request = ureq::get(format!("{}/base/api/{path}", DEVNET.api_url)).config().proxy(None);
+    let text = request.build().call().unwrap().body_mut().read_to_string().unwrap();
+    serde_json::from_str(&text).unwrap()
 }
 
 /// The text as one line, so that wrapping hides no sentence.
@@ -104,24 +130,79 @@ fn without_a_node_the_amounts_rest_on_the_api_and_nothing_passes() {
 }
 
 #[test]
+fn an_api_that_lags_or_errs_never_makes_a_filled_order_look_unfilled_or_sound() {
+    let trade = &DEVNET.scenario("direct").trades[0];
+    let uid = trade.uid;
+    let with = |order: Value, trades: Value| {
+        report_behind(&DEVNET, uid, move |path, _| match path {
+            _ if path.ends_with(&format!("/orders/{uid}")) => reply(&order),
+            _ if path.contains("/trades?") => reply(&trades),
+            _ => Act::Forward,
+        })
+    };
+    let listed = served(&format!("v1/orders/{uid}"));
+    let unlisted = with(listed.clone(), json!([]));
+    assert_eq!([&unlisted["status"], &unlisted["verdict"]], ["fulfilled", "UNCERTAIN"]);
+    assert_eq!(unlisted["received"], trade.received.to_string());
+
+    let mut stale = listed.clone();
+    stale["status"] = json!("open");
+    (stale["executedSellAmount"], stale["executedBuyAmount"]) = (json!("0"), json!("0"));
+    let lagging = with(stale, json!([]));
+    assert_eq!([&lagging["status"], &lagging["verdict"]], ["fulfilled", "UNCERTAIN"]);
+    assert!(lagging["received"].is_null() && lagging["unfilled_reason"].is_null(), "{lagging:#}");
+
+    let mut trades = served(&format!("v2/trades?orderUid={uid}"));
+    let mut foreign = trades[0].clone();
+    foreign["txHash"] = json!(tx("buy-order"));
+    let repeated = trades[0].clone();
+    trades.as_array_mut().unwrap().extend([foreign, repeated]);
+    let padded = with(listed, trades);
+    assert_eq!(column(&padded["fills"], "tx_hash"), json!([tx("direct")]));
+    assert_eq!(
+        [&padded["received"], &padded["verdict"]],
+        [&trade.received.to_string(), "UNCERTAIN"]
+    );
+}
+
+#[test]
+fn solvers_get_their_public_names_unless_the_map_has_others() {
+    let scenario = DEVNET.scenario("direct");
+    let solver =
+        json!({ "data": { "attributes": { "solverId": "otter", "displayName": "Otter" } } });
+    let page =
+        json!({ "data": [{ "attributes": { "address": scenario.sender, "solver": solver } }] });
+    let list = Relay::start(&DEVNET, move |_, _| reply(&page));
+    let desk = Desk::new();
+    desk.write("map.json", json!({ scenario.sender.to_string(): "Ours" }).to_string());
+    for (flag, name) in [("", "Otter"), ("--solver-map map.json", "Ours")] {
+        let line = format!(
+            "cowitness order {} --json --solver-list-url {} {flag}",
+            scenario.tx, list.origin
+        );
+        assert_eq!(desk.on_devnet(&line).json()["fills"][0]["solver_name"], name);
+    }
+}
+
+#[test]
+fn a_transaction_that_placed_an_order_leads_to_it() {
+    for name in ["presign", "eth-flow"] {
+        let scenario = DEVNET.scenario(name);
+        let before = json!([format!("{:#x}", scenario.block - 1), false]);
+        let placing = &DEVNET.node.rpc("eth_getBlockByNumber", before).unwrap()["transactions"][0];
+        assert_eq!(
+            report(&DEVNET, placing.as_str().unwrap())["uid"],
+            json!(scenario.order_uids[0]),
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn a_win_that_reverted_or_left_the_order_out_is_named_as_the_cause() {
     for (name, words) in [("reverted", "reverted"), ("empty-settlement", "left this order out")] {
         let scenario = DEVNET.scenario(name);
-        let record = format!(
-            "{}/base/api/v2/solver_competition/{}",
-            DEVNET.api_url,
-            scenario.auction_id.unwrap()
-        );
-        let record = ureq::get(record)
-            .config()
-            .proxy(None)
-            .build()
-            .call()
-            .unwrap()
-            .body_mut()
-            .read_to_string()
-            .unwrap();
-        let record: Value = serde_json::from_str(&record).unwrap();
+        let record = served(&format!("v2/solver_competition/{}", scenario.auction_id.unwrap()));
         let report = report(&DEVNET, record["auction"]["orders"][0].as_str().unwrap());
         assert_eq!(causes(&report), json!(["settlement_failed"]), "{report:#}");
         let reason = report["unfilled_reason"].as_str().unwrap();
@@ -169,8 +250,19 @@ fn each_unfilled_order_gets_its_own_reason() {
     let far = order(devnet, greedy.uid);
     assert!(far.code == 0 && unwrapped(&far).contains("Its limit asked for 14."), "{}", far.stdout);
 
-    devnet.let_expire(&forgotten).unwrap();
+    let jilted = place(sale(&ada));
+    let bid = devnet.bid(solver.address, &[(&jilted, jilted.amount())], 0).unwrap();
+    devnet.publish_auction(vec![jilted.clone()], vec![bid]).unwrap();
+    assert_eq!(state(&jilted), json!(["open", ["unknown"]]), "its win may still land");
+
+    devnet.let_expire(&jilted).unwrap();
+    assert_eq!(state(&jilted), json!(["expired", ["settlement_failed"]]));
     let refund = devnet.refund(&refunded).unwrap();
+    let pruned = report_behind(devnet, unfunded.uid, |_, body| {
+        let is_of_the_past = body.contains("eth_call") && !body.contains("latest");
+        if is_of_the_past { node_refusal("missing trie node") } else { Act::Forward }
+    });
+    assert!(pruned["unfilled_reason"].as_str().unwrap().starts_with("Today the"), "{pruned:#}");
     // What a wallet holds afterwards says nothing about the order.
     devnet.market.mint(USDC, poor.address, units(5_000.0, 6)).unwrap();
     assert_eq!(state(&unfunded), json!(["expired", ["no_balance"]]));
@@ -237,4 +329,18 @@ fn a_twap_is_one_thing_from_any_part_or_its_creation() {
         json!(["cancelled", states])
     );
     assert_eq!(column(&removed["parts"], "number"), json!([1, 2, 3, 4, 5, 6]));
+
+    // Neither a search of all blocks nor the bulk route is to be had everywhere.
+    let sparing = |path: &str, body: &str| match path {
+        _ if body.contains("eth_getLogs") => node_refusal("block range is too wide"),
+        _ if path.ends_with("by_uids") => Act::Reply(404, Vec::new()),
+        _ => Act::Forward,
+    };
+    let startless = report_behind(devnet, twap.parts[2].uid, sparing);
+    assert_eq!(column(&startless["parts"], "status"), json!(states[..5]));
+    assert_eq!(
+        json!([startless["parts"][0]["number"], startless["twap"]["unknown"]]),
+        json!([null, 1])
+    );
+    assert_eq!(report_behind(devnet, twap.creation, sparing)["parts"], removed["parts"]);
 }

@@ -116,6 +116,8 @@ pub(crate) struct ListedFill {
 /// All that is known of an order before its fills are certified.
 #[derive(Clone, Debug)]
 pub(crate) struct Found {
+    /// What was given.
+    pub(crate) target: Target,
     pub(crate) place: Place,
     pub(crate) env: Env,
     pub(crate) contract: Contract,
@@ -211,6 +213,7 @@ fn find(
         trades: Vec::new(),
     });
     Ok(Found {
+        target: subject.target,
         place,
         env: identity.env,
         contract: identity.contract,

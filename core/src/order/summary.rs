@@ -5,7 +5,7 @@ use alloy_primitives::U256;
 use super::model::{Costs, PartStatus, Report, SCHEMA_VERSION, Status, Terms, Totals, TwapTerms};
 use super::totals::Progress;
 use super::unfilled::Diagnosis;
-use crate::certify::Verdict;
+use crate::certify::{Target, Verdict};
 use crate::facts::dollars::Usd;
 use crate::protocol::order::{Amounts, Kind};
 use crate::text::{Decimal, count, significant, utc};
@@ -44,11 +44,20 @@ impl Progress {
             warnings: [diagnosis.warnings, self.all_warnings()].concat(),
             looked_at: diagnosis.looked_at,
             not_looked_at: diagnosis.not_looked_at,
-            reproduce: format!("cowitness order --network {network} {uid}"),
+            reproduce: format!("cowitness order --network {network} {}", self.subject()),
             tool_version: crate::VERSION.to_owned(),
             disclaimer: crate::DISCLAIMER.to_owned(),
             fills: self.fills,
             parts: self.parts,
+        }
+    }
+
+    /// The words that lead to this report again. A transaction may tell more of a TWAP than a uid.
+    fn subject(&self) -> String {
+        match (self.found.target, &self.found.schedule) {
+            (Target::Transaction { tx }, Some(_)) => tx.to_string(),
+            (Target::Fill { tx, order }, Some(_)) => format!("{tx} --order {order}"),
+            _ => self.found.asked.uid.to_string(),
         }
     }
 

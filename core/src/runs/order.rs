@@ -1,5 +1,6 @@
 //! Following one order: its whole report, or the receipt of its fill as soon as there is one.
 
+use std::cell::OnceCell;
 use std::pin::pin;
 
 use futures_util::StreamExt;
@@ -25,7 +26,10 @@ pub fn report(access: &Access, subject: Subject) -> Run<Progress, Result<Report,
         let fetcher = Fetcher::new(&context, &access.sources, access.time_limit);
         let finding = fetcher.run(Found::look_up(&access.sources, subject, context.now()));
         let found = context.unless_stopped(finding).await.ok_or(Error::Stopped)??;
-        let fetcher = access.fetcher(&context, found.place.network).of_the_past();
+        // Nodes that have not given even their newest block are not waited for with patience.
+        let patient =
+            found.head.map(|_| access.fetcher(&context, found.place.network).of_the_past());
+        let fetcher = patient.unwrap_or(fetcher);
         let certified = certify_fills(&context, &access, &fetcher, &found).await;
         let progress = order::Progress::new(found, certified);
         let diagnosis =
@@ -46,8 +50,15 @@ async fn certify_fills(
         format!("only the newest {MAX_CERTIFIED} settlements of an order are certified");
     let mut all: Vec<_> =
         older.iter().map(|fill| Certified::unchecked(fill, &past_limit)).collect();
+    let outage = OnceCell::new();
     let certify = async |fill: &ListedFill| {
+        if let Some(error) = outage.get() {
+            return certified_fills(fill, Err(error));
+        }
         let result = fetcher.run(certify::certify(&access.sources, found.subject_of(fill))).await;
+        if let (None, Err(error @ certify::Error::NodeUnreachable(_))) = (found.head, &result) {
+            outage.get_or_init(|| error.clone());
+        }
         certified_fills(fill, result.as_ref().map(Bundle::certificate))
     };
     let mut results = pin!(access.pace.in_order(context, newest.iter().map(|fill| certify(fill))));

@@ -28,11 +28,14 @@ impl Lifecycles {
         let is_cancelled = self.cancelled.contains(&order.uid);
         json["invalidated"] = json!(is_cancelled);
         if json["status"] == "open" {
-            json["status"] = json!(match () {
-                () if is_cancelled => "cancelled",
-                () if u64::from(order.expires) < self.now => "expired",
-                () if self.unsigned.contains(&order.uid) => "presignaturePending",
-                () => "open",
+            json["status"] = json!(if is_cancelled {
+                "cancelled"
+            } else if u64::from(order.expires) < self.now {
+                "expired"
+            } else if self.unsigned.contains(&order.uid) {
+                "presignaturePending"
+            } else {
+                "open"
             });
         }
         if let Some(tx) = self.refunds.get(&order.uid) {

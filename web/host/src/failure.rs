@@ -97,4 +97,10 @@ macro_rules! from_coded {
     )*};
 }
 
-from_coded!(auction::Error, certify::Error, decode::Error, penalty_cap::Error);
+from_coded!(
+    auction::Error,
+    certify::Error,
+    cowitness_core::order::Error,
+    decode::Error,
+    penalty_cap::Error
+);

@@ -3,7 +3,7 @@
 use super::search::Sample;
 use super::{Cause, Diagnosis, Unfilled, market};
 use crate::facts::fate::{FateKind, Lookout, WinFate};
-use crate::facts::win::{Landing, overdue_after};
+use crate::facts::win::{Landing, is_overdue, overdue_after};
 use crate::fetch::evidence::{Evidence, Pending, together};
 use crate::fetch::need::Orderbook;
 use crate::text::{count, excerpt, short};
@@ -66,6 +66,9 @@ fn coverage(sample: &Sample<'_>, diagnosis: &mut Diagnosis) {
     let (found, asked) = (count(sample.records.len(), "auction"), sample.asked);
     match sample.failure {
         Some(cause) => diagnosis.missed(format!("The auctions of its life beyond the {found} found: CoW's API gave no answer ({}).", excerpt(cause, 120))),
+        None if sample.is_complete && sample.records.is_empty() => {
+            diagnosis.saw("CoW has no auction on record from its life.");
+        }
         None if sample.is_complete => diagnosis.saw(format!("Every auction on record of its life was looked at: {found}.")),
         None => diagnosis.missed(format!(
             "The other auctions of its life. The search is bounded: it asked for {asked} ids near the order's start and end, and found {found}. CoW keeps records for about two months."
@@ -99,7 +102,7 @@ fn failed_wins(
         let won = format!(
             "A solver{solver}, one of the firms that compete to fill orders, won it in {auction}"
         );
-        match failure(unfilled, &fate) {
+        match failure(unfilled, record, &fate) {
             _ if is_own_fill => {}
             Some(how) => diagnosis.because(
                 Cause::SettlementFailed,
@@ -120,7 +123,10 @@ fn failed_wins(
 }
 
 /// How a win failed the order, if it is known that it did.
-fn failure(unfilled: &Unfilled, fate: &WinFate) -> Option<String> {
+fn failure(unfilled: &Unfilled, record: &Record, fate: &WinFate) -> Option<String> {
+    let found = &unfilled.found;
+    let is_past = |(deadline, head)| is_overdue(found.place.network, deadline, head);
+    let is_over = !unfilled.is_live() || record.deadline_block.zip(found.head).is_some_and(is_past);
     let lacks_order =
         || Some(fate.trades.as_ref()?.iter().all(|trade| trade.uid != unfilled.piece.uid));
     Some(match (fate.kind(), fate.failed.last()) {
@@ -134,6 +140,10 @@ fn failure(unfilled: &Unfilled, fate: &WinFate) -> Option<String> {
         _ if fate.landing == Landing::Never => "no transaction settled it in time".to_owned(),
         (FateKind::SettledOtherwise, _) if lacks_order()? => {
             format!("transaction {} left this order out", fate.tx?)
+        }
+        // Whatever the chain would show of the attempt, the order is known to have no fill.
+        (FateKind::Unknown, _) if is_over && fate.tx.is_none() && unfilled.sold.is_zero() => {
+            "no fill followed, and the node did not show whether a transaction was sent".to_owned()
         }
         _ => return None,
     })

@@ -216,7 +216,7 @@ impl Progress {
             diagnosis.merge(own);
             if missed > 1 {
                 let others = count(missed - 1, "earlier missed part");
-                diagnosis.missed(format!("The {others}: only the newest was looked into."));
+                diagnosis.missed(format!("{others}: only the newest was looked into."));
             }
             Ok(diagnosis)
         })

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Life, Unfilled};
 use crate::fetch::evidence::{Evidence, Outcome, Pending, together};
 use crate::fetch::need::Orderbook;
+use crate::protocol::order::OrderUid;
 use crate::scan::{Blocks, Filter};
 use crate::wire::competition::Record;
 use crate::wire::logs::Logs;
@@ -96,51 +97,75 @@ pub(super) fn sample<'a>(
 ) -> Result<Sample<'a>, Pending> {
     let book = Orderbook { network: unfilled.found.place.network, env: unfilled.found.env };
     let newest = evidence.ask(&book.latest_record())?;
-    let mut failure = None;
-    let mut records = BTreeMap::new();
-    let mut survey = Survey::default();
-    let mut arrived = vec![newest];
     let newest_start = newest.found().and_then(|record| record.start_block);
     let ends = life.into_iter().flat_map(|life| [life.first, life.last]);
-    let distant = ends
-        .filter(|block| newest_start.is_some_and(|it| it > block.saturating_add(NEARBY_BLOCKS)));
-    arrived.extend(together(distant.map(|block| record_near(evidence, unfilled, book, block)))?);
+    let is_distant =
+        |block: &u64| newest_start.is_none_or(|it| it > block.saturating_add(NEARBY_BLOCKS));
+    let near = together(
+        ends.filter(is_distant).map(|block| record_near(evidence, unfilled, book, block)),
+    )?;
 
     let recent = newest_start.map_or(0, |start| start.saturating_sub(NEARBY_BLOCKS));
-    let searched = life.unwrap_or(Life { first: recent, last: u64::MAX });
-    let rounds = if life.is_some() { ROUNDS } else { 2 };
-    for round in 0..=rounds {
-        for outcome in arrived.drain(..) {
-            if let Outcome::Unavailable(cause) = outcome {
-                failure = Some(cause);
-            }
-            if let Some((id, record)) = outcome.found().and_then(|it| Some((it.auction_id?, it))) {
-                survey.asked.insert(id);
-                survey.starts.extend(record.start_block.map(|start| (id, start)));
-                records.insert(id, record);
-            }
-        }
-        if round < rounds && failure.is_none() {
-            let ids = survey.next_ids(searched);
-            arrived = evidence.ask_each(ids.iter().map(|id| book.record(*id)))?;
-            survey.asked.extend(ids);
+    let mut search =
+        Search::new(unfilled.piece.uid, life.unwrap_or(Life { first: recent, last: u64::MAX }));
+    search.take_in([newest].into_iter().chain(near));
+    for _ in 0..if life.is_some() { ROUNDS } else { 2 } {
+        if search.failure.is_none() {
+            let ids = search.survey.next_ids(search.life);
+            search.take_in(evidence.ask_each(ids.iter().map(|id| book.record(*id)))?);
+            search.survey.asked.extend(ids);
         }
     }
     let is_of_life = |record: &&Record| match (life, record.start_block) {
-        _ if record.lists(unfilled.piece.uid) == Some(true) => true,
-        // An auction that was cut in the block before the order came cannot have held it.
+        _ if record.lists(search.uid) == Some(true) => true,
+        // An auction that was cut in the block before the order came may not have held it.
         (Some(life), Some(start)) => life.first < start && start <= life.last,
         _ => false,
     };
+    let is_exhausted = search.failure.is_none() && search.survey.next_ids(search.life).is_empty();
     Ok(Sample {
-        records: records.into_values().filter(is_of_life).collect(),
-        is_complete: life.is_some()
-            && failure.is_none()
-            && !survey.starts.is_empty()
-            && survey.next_ids(searched).is_empty(),
-        asked: survey.asked.len(),
-        failure,
+        records: search.records.values().copied().filter(is_of_life).collect(),
+        is_complete: is_exhausted && life.is_some() && newest_start.is_some(),
+        asked: search.survey.asked.len(),
+        failure: search.failure,
     })
+}
+
+/// The answers so far.
+struct Search<'a> {
+    uid: OrderUid,
+    /// The blocks to search. They grow to hold any auction that lists the order, since the API's
+    /// clock and the chain's may differ.
+    life: Life,
+    survey: Survey,
+    records: BTreeMap<u64, &'a Record>,
+    failure: Option<&'a str>,
+}
+
+impl<'a> Search<'a> {
+    fn new(uid: OrderUid, life: Life) -> Self {
+        Self { uid, life, survey: Survey::default(), records: BTreeMap::new(), failure: None }
+    }
+
+    fn take_in(&mut self, outcomes: impl IntoIterator<Item = Outcome<'a, Record>>) {
+        for outcome in outcomes {
+            if let Outcome::Unavailable(cause) = outcome {
+                self.failure = Some(cause);
+            }
+            let Some((id, record)) = outcome.found().and_then(|it| Some((it.auction_id?, it)))
+            else {
+                continue;
+            };
+            self.survey.asked.insert(id);
+            self.records.insert(id, record);
+            let Some(start) = record.start_block else { continue };
+            self.survey.starts.insert(id, start);
+            if record.lists(self.uid) == Some(true) {
+                self.life =
+                    Life { first: self.life.first.min(start), last: self.life.last.max(start) };
+            }
+        }
+    }
 }
 
 /// The record of the settlement that is nearest to `block`, if there is one nearby.
