@@ -285,6 +285,18 @@ fn a_node_with_only_eth_call_still_simulates_and_its_gas_is_called_an_estimate()
 }
 
 #[test]
+fn a_settlement_may_take_half_a_block_and_no_more() {
+    for (used, reason) in [(500_000, Value::Null), (500_001, json!("too_much_gas"))] {
+        let lab = Lab::on(&VENUES.devnet, move |request| {
+            let block =
+                json!({ "gasLimit": 1_000_000, "calls": [{ "status": 1, "gasUsed": used }] });
+            request.calls("eth_simulateV1").then(|| Reply::json(&json!({ "result": [block] })))
+        });
+        assert_eq!(simulated(&lab, "v2", "", |_| ())["reason"], reason);
+    }
+}
+
+#[test]
 fn a_declared_route_that_could_not_be_simulated_is_not_ready() {
     let sale = &VENUES.sales["v2"];
     let pruned = Lab::on(&VENUES.devnet, |request| {

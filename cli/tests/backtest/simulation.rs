@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::SolCall;
 use cowitness_devnet::addresses::{SETTLEMENT, USDC, WETH};
-use cowitness_devnet::{Devnet, Node, Transaction, abi};
+use cowitness_devnet::{Devnet, Node, OrderRequest, Transaction, abi, units};
 use serde_json::{Value, json};
 
 use crate::lab::*;
@@ -193,6 +193,30 @@ fn every_route_to_the_contract_and_every_kind_of_order_is_scored_and_simulated()
             "{name}: {solution}"
         );
     }
+}
+
+#[test]
+fn fees_that_no_score_confirms_are_read_from_the_real_trade() -> anyhow::Result<()> {
+    let devnet = Devnet::start_empty()?;
+    let (trader, winner) = (devnet.trader("ada")?, devnet.solver("otter")?);
+    let place =
+        |ether| devnet.place_order(OrderRequest::sell(&trader, units(ether, 18), WETH, USDC));
+    let (first, second) = (place(1.0)?, place(0.5)?);
+    // The only bid holds both orders, so its score tells nothing of either.
+    let bid =
+        devnet.bid(winner.address, &[(&first, first.amount()), (&second, second.amount())], 5)?;
+    let auction = devnet.publish_auction(vec![first, second], vec![bid.clone()])?;
+    let call = Transaction::new(SETTLEMENT, devnet.settle_call(&bid, auction.id));
+    let receipt = devnet.node.execute(&winner, &call)?;
+    devnet.index_trades(&receipt, &bid.fills)?;
+    devnet.link_settlement(&auction, &bid, receipt.transaction_hash)?;
+
+    let lab = Lab::on(&devnet, |_| None);
+    let flags =
+        format!("--auction-id {} --compete --solver-url {}", auction.id, pool_solver(0).url);
+    finish(lab.command(&flags).spawn()?).expect(0);
+    assert_eq!(lab.saved().each(&format!("{SOLUTION}/trades/0/fee_policies")), ["published"]);
+    Ok(())
 }
 
 #[test]

@@ -81,7 +81,8 @@ pub(crate) struct Pool {
     sqrt_price: Maybe<Number>,
     liquidity: Maybe<Number>,
     tick: Maybe<i32>,
-    liquidity_net: Maybe<BTreeMap<i32, String>>,
+    /// It can hold thousands of ticks, so it is read only for a swap.
+    liquidity_net: Option<Box<RawValue>>,
     maker_token: Maybe<Address>,
     taker_token: Maybe<Address>,
     maker_amount: Maybe<Number>,
@@ -133,8 +134,9 @@ impl Pool {
     }
 
     fn concentrated(&self) -> Option<Concentrated> {
-        let ticks = self.liquidity_net.0.as_ref()?.iter();
-        let ticks = ticks.map(|(tick, net)| Some((*tick, net.parse().ok()?)));
+        let ticks: BTreeMap<i32, &str> =
+            serde_json::from_str(self.liquidity_net.as_ref()?.get()).ok()?;
+        let ticks = ticks.into_iter().map(|(tick, net)| Some((tick, net.parse().ok()?)));
         Some(Concentrated {
             fee: self.fee.0?.0,
             sqrt_price: self.sqrt_price.amount()?,

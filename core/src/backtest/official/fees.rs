@@ -55,9 +55,10 @@ impl<'a> FeeBook<'a> {
         self.known.borrow_mut().entry(shown.uid).or_insert_with(find).clone()
     }
 
-    /// Whether an order's published policies are worth a request, since nothing else gives them.
+    /// Whether an order's published policies are worth a request, since no score confirms any.
+    /// The body's limit shows only the volume fees.
     pub(super) fn needs_published(&self, shown: &BodyOrder) -> bool {
-        self.market.record.is_some() && self.policies(shown).source == FeeSource::Unknown
+        self.market.record.is_some() && self.policies(shown).source >= FeeSource::Derived
     }
 
     fn find(&self, shown: &BodyOrder) -> Option<OrderPolicies> {
