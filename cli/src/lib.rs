@@ -28,6 +28,7 @@ mod list_file;
 mod order;
 mod output;
 mod pacing;
+mod payout;
 mod penalty_cap;
 mod report_output;
 mod rpc_map;
@@ -81,6 +82,8 @@ enum Command {
     Demo(demo::Args),
     /// Audit an auction: every bid's score, why it won or lost, and the rewards
     Auction(auction::Args),
+    /// Work out what a solver is owed for a week: rewards, penalties, fees, slippage and gas
+    Payout(Box<payout::Args>),
     /// Recompute the penalty caps (CIP-87) that an auction published
     PenaltyCap(Box<penalty_cap::Args>),
     /// Try a chain's nodes, API and bucket, and say what each supports
@@ -110,6 +113,7 @@ pub fn cowitness() -> ExitCode {
         Command::MockSolver(args) => backtest::mock::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Auction(args) => auction::run(&args),
+        Command::Payout(args) => payout::run(&args),
         Command::PenaltyCap(args) => penalty_cap::run(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Completions { shell } => {

@@ -17,6 +17,10 @@ pub(crate) fn has_lost_reader() -> bool {
     HAS_LOST_READER.load(Ordering::Relaxed)
 }
 
+pub(crate) fn is_stderr_a_terminal() -> bool {
+    io::stderr().is_terminal()
+}
+
 /// What stdout can show.
 pub(crate) fn terminal(no_color: bool) -> Terminal {
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"]

@@ -20,6 +20,7 @@ pub mod certify;
 
 pub mod doctor;
 pub mod order;
+pub mod payout;
 pub mod penalty_cap;
 
 pub mod decode;

@@ -5,6 +5,7 @@ use alloy_primitives::{Address, I256, U256};
 use super::fees::Fees;
 use super::not_computable::NotComputable;
 use super::penalty_cap::PenaltyCap;
+use super::policies::PolicySource;
 use super::score::BidScore;
 use super::win::Landing;
 use crate::protocol::eras::Era;
@@ -72,7 +73,12 @@ pub(crate) fn protocol_fee(
     Ok(native_value(atoms, price(token).ok_or(NotComputable::NoPrice(token))?)?)
 }
 
-/// The [`protocol_fee`] of a win whose score is reproduced: on the `trades` that settled it if they
+/// Whether the policies behind a score are published, or confirmed by it.
+pub(crate) fn are_fees_known(score: &BidScore) -> bool {
+    score.is_reproduced() || score.source == PolicySource::Published
+}
+
+/// The [`protocol_fee`] of a win whose [fees are known](are_fees_known): on the `trades` that settled it if they
 /// are known, and else on the amounts that it bid.
 pub(crate) fn fees_of_win<'a>(
     era: Era<'_>,
@@ -81,7 +87,7 @@ pub(crate) fn fees_of_win<'a>(
     trades: Option<&[Trade]>,
     signed: impl Fn(OrderUid) -> Option<&'a Order>,
 ) -> Input {
-    if !score.is_reproduced() {
+    if !are_fees_known(score) {
         return Err(RewardDoubt::UnconfirmedFees);
     }
     let price = |token| record.price(era.network, token);

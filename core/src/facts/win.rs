@@ -102,6 +102,10 @@ impl Landing {
         !matches!(self, Self::OnTime | Self::Unknown(_))
     }
 
+    pub(crate) fn is_otherwise(self) -> bool {
+        matches!(self, Self::Otherwise(_))
+    }
+
     pub(crate) fn is_late(self) -> bool {
         matches!(self, Self::Late { .. })
     }

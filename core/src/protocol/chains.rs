@@ -57,6 +57,8 @@ pub(crate) struct Incentives {
     pub(crate) fee_percent: u8,
     /// The flat cap on a penalty, in millionths of the native coin.
     pub(crate) flat_cap_micros: u64,
+    /// The most that one quote earned until October 2026, in millionths of the native coin.
+    pub(crate) quote_cap_micros: u64,
     /// The cap on one order's penalty, in millionths of its volume (CIP-87).
     pub(crate) order_cap_ppm: u32,
     /// Whether a published cap has borne `order_cap_ppm` out.
@@ -118,6 +120,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 50,
             flat_cap_micros: 10_000,
+            quote_cap_micros: 700,
             order_cap_ppm: 400,
             is_order_cap_verified: false,
         }),
@@ -145,6 +148,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 50,
             flat_cap_micros: 10_000,
+            quote_cap_micros: 240,
             order_cap_ppm: 100,
             is_order_cap_verified: true,
         }),
@@ -172,6 +176,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 50,
             flat_cap_micros: 10_000,
+            quote_cap_micros: 240,
             order_cap_ppm: 200,
             is_order_cap_verified: true,
         }),
@@ -198,6 +203,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 10_000_000,
+            quote_cap_micros: 150_000,
             order_cap_ppm: 300,
             is_order_cap_verified: true,
         }),
@@ -224,6 +230,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 30_000_000,
+            quote_cap_micros: 600_000,
             order_cap_ppm: 300,
             is_order_cap_verified: false,
         }),
@@ -254,6 +261,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 300_000,
+            quote_cap_micros: 6_000,
             order_cap_ppm: 200,
             is_order_cap_verified: true,
         }),
@@ -284,6 +292,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 40_000,
+            quote_cap_micros: 1_000,
             order_cap_ppm: 100,
             is_order_cap_verified: true,
         }),
@@ -307,6 +316,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 1_500,
+            quote_cap_micros: 30,
             order_cap_ppm: 100,
             is_order_cap_verified: false,
         }),
@@ -330,6 +340,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 1_500,
+            quote_cap_micros: 30,
             order_cap_ppm: 200,
             is_order_cap_verified: false,
         }),
@@ -353,6 +364,7 @@ networks! {
         incentives: Some(Incentives {
             fee_percent: 100,
             flat_cap_micros: 30_000_000,
+            quote_cap_micros: 600_000,
             order_cap_ppm: 100,
             is_order_cap_verified: false,
         }),

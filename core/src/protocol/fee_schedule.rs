@@ -203,7 +203,7 @@ impl Payer<'_> {
 
 /// Whether the quote, after its network fee, met the order's limit:
 /// `limit sell · quoted buy ≥ quoted sell · limit buy`.
-fn is_in_market(kind: Kind, limits: Amounts, quote: &Quote) -> bool {
+pub(crate) fn is_in_market(kind: Kind, limits: Amounts, quote: &Quote) -> bool {
     quote
         .net(kind)
         .is_ok_and(|net| wide_mul(limits.sell, net.buy) >= wide_mul(net.sell, limits.buy))

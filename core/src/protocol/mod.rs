@@ -15,6 +15,7 @@ pub(crate) mod inner_call;
 pub(crate) mod math;
 pub(crate) mod network;
 pub(crate) mod order;
+pub(crate) mod payout;
 pub(crate) mod penalty;
 pub(crate) mod placement;
 pub(crate) mod revert;

@@ -12,6 +12,7 @@ mod doctor;
 mod document;
 mod order;
 mod page;
+mod payout;
 mod penalty_cap;
 mod statement;
 mod terminal;

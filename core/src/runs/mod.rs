@@ -18,6 +18,7 @@ mod json;
 mod machine;
 pub mod order;
 mod pace;
+pub mod payout;
 pub mod solver_names;
 mod solving;
 #[cfg(test)]

@@ -34,6 +34,10 @@ impl Access {
         Self { has_cache, ..self }
     }
 
+    pub(super) fn has_cache(&self) -> bool {
+        self.has_cache
+    }
+
     /// The fetcher for the many jobs of a run on one chain.
     pub(super) fn fetcher<E: 'static>(&self, context: &Context<E>, network: Network) -> Fetcher<E> {
         let fetcher = Fetcher::new(context, &self.sources, self.time_limit).patient();
@@ -63,6 +67,10 @@ pub struct Progress {
 impl Progress {
     pub(super) fn blocks(done: u64, total: u64) -> Self {
         Self { unit: "blocks", done, total }
+    }
+
+    pub(super) fn auctions(done: u64, total: u64) -> Self {
+        Self { unit: "auctions", done, total }
     }
 
     pub(super) fn settlements(done: usize, total: usize) -> Self {

@@ -67,6 +67,7 @@ pub fn outputs() -> Vec<Output> {
         output::<crate::order::Report>("order", "OrderReport"),
         output::<audit::folder::Manifest>("evidence-manifest", "EvidenceManifest"),
         output::<runs::audit::Verification>("evidence-verification", "EvidenceVerification"),
+        output::<crate::payout::Statement>("payout", "Payout"),
         output::<penalty_cap::Report>("penalty-cap-report", "PenaltyCapReport"),
         output::<penalty_cap::VectorFile>("penalty-cap-vectors", "PenaltyCapVectors"),
         output::<backtest::ResponseCheck>("response-check", "ResponseCheck")

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::lenient::{Maybe, Number};
-use crate::protocol::contracts::Contract;
-use crate::protocol::events::Log;
+use crate::protocol::contracts::{Contract, NATIVE_MARKER};
+use crate::protocol::events::{Log, Transfer};
 use crate::protocol::settle::{SELECTOR, SWAP_SELECTOR, SettleCall};
 
 /// A node's answer to `eth_getTransactionReceipt`.
@@ -148,6 +148,8 @@ pub(crate) struct Frame {
     /// The gas that the call was given.
     #[serde(default)]
     pub(crate) gas: Maybe<Number>,
+    #[serde(default)]
+    value: Maybe<Number>,
     pub(crate) output: Option<Bytes>,
     pub(crate) error: Option<String>,
     calls: Option<Vec<Frame>>,
@@ -178,6 +180,28 @@ impl Frame {
         // Nodes write "out of gas" or "OutOfGas".
         let plain = |error: &String| error.to_ascii_lowercase().replace(' ', "");
         self.error.as_ref().is_some_and(|error| plain(error).contains("outofgas"))
+    }
+
+    /// Every lasting payment of the native coin in this call and below it.
+    pub(crate) fn payments(&self) -> Vec<Transfer> {
+        if self.failed() {
+            return Vec::new();
+        }
+        // A delegated call shows its caller's value again, without moving it.
+        let repeats = |kind: &String| {
+            ["delegatecall", "callcode"].iter().any(|it| kind.eq_ignore_ascii_case(it))
+        };
+        let amount = self
+            .value
+            .amount()
+            .filter(|it| !it.is_zero() && !self.opcode.as_ref().is_some_and(repeats));
+        let own = amount.zip(self.to).map(|(amount, to)| Transfer {
+            token: NATIVE_MARKER,
+            from: self.from,
+            to,
+            amount,
+        });
+        own.into_iter().chain(self.calls().iter().flat_map(Self::payments)).collect()
     }
 
     /// Whether this call, or any below it, passes `test`.

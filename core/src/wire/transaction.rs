@@ -117,6 +117,15 @@ impl Encodable for List {
 }
 
 impl SignedFields {
+    pub(crate) fn nonce(&self) -> Option<u64> {
+        self.nonce?.small()
+    }
+
+    /// The wei that the transaction sends.
+    pub(crate) fn value(&self) -> Option<U256> {
+        self.value.map(|value| value.0)
+    }
+
     fn tx_type(&self) -> Option<u8> {
         u8::try_from(self.r#type.unwrap_or_default().0).ok().filter(|tx_type| *tx_type <= 4)
     }

@@ -7,9 +7,11 @@ use alloy_sol_types::{SolCall, SolEvent};
 
 use super::execution::Execution;
 use super::route::{Route, Settlement};
-use crate::protocol::contracts::Contract;
+use crate::protocol::contracts::{Contract, NATIVE_MARKER};
 use crate::protocol::events::{self, Log, Transfer};
+use crate::protocol::math::difference;
 use crate::protocol::network::Network;
+use crate::protocol::score::total;
 use crate::protocol::settle::Interaction;
 
 /// Tokens on Ethereum that log a mint or a burn as an event of their own.
@@ -139,6 +141,41 @@ pub(crate) fn wraps_or_unwraps(execution: &Execution<'_>) -> bool {
             && parties.contains(&Address::ZERO)
             && parties.into_iter().any(|party| Contract::at(party).is_some())
     })
+}
+
+/// Whether a settlement's logs or calls show that it dealt in the chain's own coin.
+pub(crate) fn moves_native_coin(execution: &Execution<'_>, route: &Route<'_>) -> bool {
+    wraps_or_unwraps(execution) || !native_payouts(route).is_zero() || sends_value(route)
+}
+
+fn native_payouts(route: &Route<'_>) -> U256 {
+    let trades = route.settlements.iter().flat_map(|settlement| &settlement.trades);
+    total(trades.filter(|it| it.buy_token == NATIVE_MARKER).map(|trade| trade.executed.buy))
+}
+
+fn sends_value(route: &Route<'_>) -> bool {
+    let calls = route.settlements.iter().filter_map(Settlement::call);
+    calls.flat_map(|call| call.interactions.iter().flatten()).any(|it| !it.value.is_zero())
+}
+
+/// How the settlement contracts' balance of the chain's own coin changed. It leaves no log, so
+/// without a trace this is known only where all of it was unwrapped, and went to traders or stayed.
+pub(crate) fn native_change(execution: &Execution<'_>, route: &Route<'_>) -> Option<I256> {
+    let is_contract = |address| Contract::at(address).is_some();
+    let sum = |all: &[Transfer], test: &dyn Fn(&Transfer) -> bool| {
+        total(all.iter().filter(|it| test(it)).map(|it| it.amount))
+    };
+    if let Some(root) = route.trace {
+        let payments = root.payments();
+        let received = sum(&payments, &|it| is_contract(it.to));
+        return difference(received, sum(&payments, &|it| is_contract(it.from))).ok();
+    }
+    let mut wrapped = movements(execution.network, execution.logs());
+    wrapped.retain(|it| it.token == execution.network.chain().wrapped_native);
+    let unwrapped = sum(&wrapped, &|it| is_contract(it.from) && it.to.is_zero());
+    let has_wrapped = wrapped.iter().any(|it| it.from.is_zero() && is_contract(it.to));
+    let change = difference(unwrapped, native_payouts(route)).ok()?;
+    (!has_wrapped && !sends_value(route) && !change.is_negative()).then_some(change)
 }
 
 /// The spender and the amount, if the call lets someone take the settlement contract's tokens.

@@ -114,7 +114,9 @@ pub(super) const FEE_SCHEDULES: [(Change, Schedule<'static>); 5] = [
 /// Each order got a cap of its own on a penalty. The time is Ethereum's.
 pub(super) const CIP_87: u64 = day(2026, 9, 8) + 8 * 3600 + 46 * 60;
 /// A reward is at most a share of the protocol fees. The day is Ethereum's.
-const CIP_85: u64 = day(2026, 4, 14);
+pub(super) const CIP_85: u64 = day(2026, 4, 14);
+/// The consistency budget is shared by surplus and success.
+pub(super) const CONSISTENCY_METRIC: u64 = day(2026, 6, 30);
 /// A reward is at most the protocol fees.
 const CIP_74: u64 = day(2025, 11, 26);
 /// Chains other than Ethereum got their caps.

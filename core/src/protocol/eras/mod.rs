@@ -20,6 +20,17 @@ use super::reward::{NoTerms, RewardTerms};
 use super::score::{Conversion, ScoreRule};
 use super::winners::SelectionRule;
 
+/// What a solver's part of the consistency budget is in proportion to (CIP-85).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ConsistencyRule {
+    /// There was no budget.
+    None,
+    /// The number of executed orders that it bid on.
+    OrdersBid,
+    /// Its shares of the surplus offered, times its rate of success.
+    SurplusAndSuccess,
+}
+
 /// The chain and the time of an auction or a trade.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Era<'a> {
@@ -173,6 +184,15 @@ impl<'a> Era<'a> {
     /// Whether orders are likely to have had their own caps on a penalty (CIP-87).
     pub(crate) fn has_order_caps(self) -> bool {
         self.time >= changes::CIP_87
+    }
+
+    /// How the week's consistency budget was shared.
+    pub(crate) fn consistency_rule(self) -> ConsistencyRule {
+        match self.time {
+            changes::CONSISTENCY_METRIC.. => ConsistencyRule::SurplusAndSuccess,
+            changes::CIP_85.. => ConsistencyRule::OrdersBid,
+            _ => ConsistencyRule::None,
+        }
     }
 
     /// The likeliest caps on a reward. No public record says which applied.
