@@ -13,6 +13,7 @@ use crate::certify::OutputArgs;
 use crate::endpoints::EndpointArgs;
 use crate::fee_schedule::FeeScheduleArgs;
 use crate::input;
+use crate::solver_map::SolverNameArgs;
 use crate::transport::{self, Transport};
 
 #[derive(clap::Args)]
@@ -38,6 +39,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
+    names: SolverNameArgs,
+    #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     endpoints: EndpointArgs,
@@ -56,14 +59,19 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         (None, Some(id)) => auction::audit(sources, id, options, now),
         (None, None) => bail!("give an auction id, or a file with --record"),
     };
+    let names = args.names.start(&transport, &args.endpoints, true)?;
+    let audit = async {
+        let (report, names) = futures_util::future::join(transport.run(session), names).await;
+        report.map(|report| report.with_names(&names, args.engine.self_address))
+    };
     if args.engine.is_given() {
         let subject = Subject { network: args.network, env: args.env, id: args.auction_id, record };
-        let replay = args.engine.replay(&transport, transport.run(session), subject);
+        let replay = args.engine.replay(&transport, audit, subject);
         let replay = transport::block_on(replay)??;
         args.output.emit(&replay, AuctionReplay::to_text, AuctionReplay::to_html)?;
         return Ok(if replay.overall() == Some(Verdict::Agrees) { 0 } else { 2 });
     }
-    let report = transport::block_on(transport.run(session))??;
+    let report = transport::block_on(audit)??;
     args.output.emit(&report, Report::to_text, Report::to_html)?;
     Ok(if report.overall() == Verdict::Agrees { 0 } else { 2 })
 }

@@ -136,7 +136,11 @@ pub(super) struct WatchArgs {
     /// Where the position is kept [default: cowitness-watch-<network>-<whose>.json]
     #[arg(long, value_name = "FILE", requires = "watch")]
     pub(super) state: Option<PathBuf>,
-    /// POST each violation, lasting uncertainty and warning here, as JSON [env: COWITNESS_WEBHOOK]
+    /// What raises an alert: unsettled, late, violation, uncertain, warning, slippage:AMOUNT (a loss
+    /// in the chain's coin), silent:PERIOD [default: violation,uncertain,warning,unsettled]
+    #[arg(long, value_name = "LIST", requires = "watch")]
+    alert_on: Vec<String>,
+    /// POST each alert here, as JSON [env: COWITNESS_WEBHOOK]
     #[arg(long, value_name = "URL", requires = "watch")]
     webhook: Option<String>,
     /// Time between two looks at the chain
@@ -187,7 +191,7 @@ impl Args {
 }
 
 impl WatchArgs {
-    pub(super) fn plan(&self) -> anyhow::Result<WatchPlan> {
+    pub(super) fn plan(&self, has_solver: bool) -> anyhow::Result<WatchPlan> {
         let from_environment =
             || std::env::var("COWITNESS_WEBHOOK").ok().filter(|url| !url.is_empty());
         let webhook = self.webhook.clone().or_else(from_environment);
@@ -195,6 +199,13 @@ impl WatchArgs {
         plan.interval = self.interval;
         plan.confirmations = self.confirmations;
         plan.patience = self.patience;
+        if !self.alert_on.is_empty() {
+            plan.alert_on = self.alert_on.join(",").parse().context("cannot read --alert-on")?;
+            anyhow::ensure!(
+                has_solver || !plan.alert_on.needs_solver(),
+                "unsettled, slippage and silent are alerts on a solver's wins; name it with --solver"
+            );
+        }
         plan.webhook = webhook.as_deref().map(checked_url).transpose()?;
         Ok(plan)
     }

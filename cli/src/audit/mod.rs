@@ -114,7 +114,7 @@ async fn watch(
     access: &Access,
     plan: Plan,
 ) -> anyhow::Result<u8> {
-    let mut options = args.watch.plan()?;
+    let mut options = args.watch.plan(matches!(plan.scope, Scope::Solver(_)))?;
     let position = args.watch.state.clone().unwrap_or_else(|| default_position(&plan));
     options.position_name = position.display().to_string();
     if let Some(events) = &args.output.json_out {

@@ -36,9 +36,9 @@ pub(crate) struct EngineArgs {
     /// Run each solution at the auction's start block; needs an archive node
     #[arg(long, requires = "engine")]
     simulate: bool,
-    /// The address under which your solver really bid; your engine takes the place of those bids
-    #[arg(long, value_name = "ADDRESS", requires = "engine")]
-    self_address: Option<Address>,
+    /// The address under which your solver really bid; those bids are marked, and an engine takes their place
+    #[arg(long, value_name = "ADDRESS")]
+    pub(crate) self_address: Option<Address>,
     /// A header for the engine, as 'Name: value'; may be repeated
     #[arg(long, value_name = "HEADER", env = "COWITNESS_SOLVER_HEADER", hide_env_values = true)]
     solver_header: Vec<String>,

@@ -78,7 +78,9 @@ fn each_bid_has_its_fate_and_each_winner_its_reward() {
         (score(1) - rival(1)).min(number(&rewards[0]["protocol_fees"]) / 2)
     );
     for (rank, reward) in [(2, &rewards[1]), (3, &rewards[2])] {
-        assert_eq!(number(&reward["reward"]), (-rival(rank)).max(-10_i128.pow(16)));
+        // Without the bucket, each order's cap is worked out.
+        assert_eq!(reward["penalty_cap_source"], "recomputed");
+        assert_eq!(number(&reward["reward"]), -rival(rank).min(number(&reward["penalty_cap"])));
     }
 }
 
@@ -193,24 +195,15 @@ fn whatever_gives_no_report_exits_with_3() {
 }
 
 #[test]
-fn auction_and_audit_call_a_win_unsettled_from_the_same_block() {
+fn a_win_of_which_nothing_is_seen_is_unsettled_from_30_blocks_past_its_deadline() {
     let devnet = &*DEVNET;
     let scenario = devnet.scenario("rich-auction");
     let id = scenario.auction_id.unwrap();
-    let solver = devnet.node.account("lynx").unwrap().address;
     let folder = tempdir().unwrap();
     let endpoints = format!("--json --rpc-url {} --api-url {}", devnet.rpc_url, devnet.api_url);
     let url = format!("{}/base/api/v2/solver_competition/{id}", devnet.api_url);
     let mut record: Value = serde_json::from_slice(&get(&url)).unwrap();
-    let deadline = record["auctionDeadlineBlock"].as_u64().unwrap();
     for (past, unsettled) in [(29, 0), (30, 1)] {
-        let blocks = format!("--from-block {} --to-block {}", scenario.block, deadline + past);
-        let lines =
-            run(folder.path(), &format!("cowitness audit --solver {solver} {blocks} {endpoints}"));
-        let summary: Value = serde_json::from_str(lines.stdout.lines().last().unwrap()).unwrap();
-        assert_eq!(summary["unsettled_wins"].as_array().unwrap().len(), unsettled);
-
-        // `auction` counts to the chain's head, so the deadline is moved instead.
         record["auctionDeadlineBlock"] = json!(devnet.node.head().unwrap().0 - past);
         fs::write(folder.path().join("record.json"), record.to_string()).unwrap();
         let report =

@@ -4,6 +4,7 @@ mod audit;
 mod bucket;
 mod corpus;
 mod fee_schedule;
+mod payout;
 mod penalty_cap;
 #[path = "../support/mod.rs"]
 mod support;

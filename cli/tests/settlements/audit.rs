@@ -120,11 +120,8 @@ fn a_solvers_late_and_unsettled_wins_are_reported() {
             .unwrap()
     };
     assert_eq!(wins("heron", auction.block + 6)["late_wins"].as_array().unwrap().len(), 1);
-    let early = wins("lynx", auction.block + 6);
-    assert!(
-        early["unsettled_wins"] == json!([])
-            && early["not_covered"].to_string().contains("too close")
-    );
+    // The chain has gone on since, so the audit's last block need not be far past the deadline.
+    assert_eq!(wins("lynx", auction.block + 6)["unsettled_wins"][0]["why"], "never_sent");
     assert_eq!(
         wins("lynx", auction.block + 40)["unsettled_wins"][0]["auction_id"],
         json!(auction.auction_id)

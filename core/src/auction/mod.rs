@@ -204,6 +204,8 @@ fn report(
         reproduce: format!(
             "cowitness auction {subject} --network {network} --env {env}{schedule_flag}"
         ),
+        self_address: None,
+        solver_names: std::collections::BTreeMap::new(),
         generated_at: utc(now / 1000),
     }
 }

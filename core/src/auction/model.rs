@@ -1,5 +1,7 @@
 //! The audit as data. Text and HTML derive from it.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::{Address, B256, I256};
 use serde::Serialize;
 
@@ -35,9 +37,20 @@ pub struct Report {
     pub(super) disclaimer: &'static str,
     pub(crate) reproduce: String,
     pub(crate) generated_at: String,
+    /// The address that the user named as their own.
+    pub(crate) self_address: Option<Address>,
+    /// The names of the bidders that have one. They serve display only.
+    pub(crate) solver_names: BTreeMap<Address, String>,
 }
 
 impl Report {
+    /// The same report, which calls solvers by these names and marks the bids of `own`.
+    pub fn with_names(self, names: &crate::SolverNames, own: Option<Address>) -> Self {
+        let bidders = self.bids.iter().filter_map(|bid| bid.solver);
+        let solver_names = bidders.filter_map(|it| Some((it, names.get(it)?.to_owned()))).collect();
+        Self { solver_names, self_address: own, ..self }
+    }
+
     /// Whether the record follows from the rules. A win that landed late does not change it.
     pub fn overall(&self) -> Verdict {
         self.overall

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::named::Named;
 use super::{Parties, Row, Scope, lasting};
 use crate::certify::{self, Bundle, Subject, Target};
+use crate::facts::fate::FateKind;
 use crate::facts::settlement::{link, route};
 use crate::fetch::evidence::{Evidence, Pending};
 use crate::fetch::need::{Nodes, Orderbook};
@@ -15,6 +16,7 @@ use crate::fetch::{Session, Sources};
 use crate::protocol::network::{Env, Network};
 use crate::protocol::order::OrderUid;
 use crate::scan::Sighting;
+use crate::text::Decimal;
 use crate::wire::competition::{Record, Solution};
 
 /// What one transaction adds to an audit.
@@ -31,13 +33,20 @@ pub struct Examined {
     pub(crate) bundle: Option<Box<Bundle>>,
 }
 
-/// A winning bid for which the record names no transaction.
+/// A winning bid that was not settled as bid.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Win {
     pub(crate) auction_id: u64,
     pub(crate) deadline_block: u64,
     pub(crate) orders: BTreeSet<OrderUid>,
+    /// Null where only the record was read, and not the chain, as in an audit with a limit.
+    pub(crate) why: Option<FateKind>,
+    /// The transaction that reverted, or that settled it otherwise.
+    pub(crate) tx_hash: Option<B256>,
+    /// What its solver pays for the auction.
+    pub(crate) penalty_wei: Option<Decimal>,
+    pub(crate) detail: Option<String>,
 }
 
 impl Examined {
@@ -160,6 +169,10 @@ fn unlinked(record: &Record, bid: &Solution) -> Option<Win> {
         auction_id: record.auction_id?,
         deadline_block: record.deadline_block?,
         orders: bid.uids()?,
+        why: None,
+        tx_hash: None,
+        penalty_wei: None,
+        detail: None,
     };
     bid.tx_hash.is_none().then_some(win)
 }

@@ -4,6 +4,7 @@
 //! [`crate::scan`] and [`wallet_trades`], run [`examine`] on each, and add the results to an
 //! [`Audit`]. A [`Watch`] remembers what has been seen while following the chain.
 
+mod alerts;
 mod cut;
 mod event;
 mod examine;
@@ -23,6 +24,7 @@ mod tally;
 pub(crate) mod totals;
 mod wallet;
 mod watch;
+pub(crate) mod wins;
 mod worth;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,6 +32,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
+pub use self::alerts::{AlertOn, BadAlert};
 pub use self::cut::{PartnerCut, PartnerCutError};
 pub use self::event::Event;
 pub(crate) use self::event::EventKind;
@@ -133,6 +136,8 @@ pub struct Audit {
     pub(crate) tally: Tally,
     auctions: BTreeSet<u64>,
     wins: BTreeSet<Win>,
+    /// What a walk of the auctions' ids found. It replaces `auctions` and `wins`.
+    walked: Option<Walked>,
     unread_records: usize,
     gaps: Vec<String>,
     /// The wallets whose trades the API did not list at all.
@@ -140,6 +145,15 @@ pub struct Audit {
     /// Blocks that only one of several nodes called empty.
     unconfirmed: Vec<Blocks>,
     pub(crate) limit: Option<usize>,
+}
+
+/// A solver's wins, from every auction of an audit's blocks.
+#[derive(Clone, Debug)]
+struct Walked {
+    auctions: usize,
+    unsettled: Vec<Win>,
+    /// Wins that may yet land.
+    undecided: usize,
 }
 
 impl Audit {
@@ -162,6 +176,7 @@ impl Audit {
             tally,
             auctions,
             wins,
+            walked: None,
             unread_records: 0,
             gaps: Vec::new(),
             unlisted_wallets: Vec::new(),
@@ -232,10 +247,24 @@ impl Audit {
 
     /// The solver's wins that no transaction is known to have settled.
     pub(crate) fn unsettled_wins(&self) -> Vec<&Win> {
+        if let Some(walked) = &self.walked {
+            return walked.unsettled.iter().collect();
+        }
         let is_due = |win: &&Win| {
             self.blocks.is_some_and(|blocks| is_overdue(self.network, win.deadline_block, blocks.1))
         };
         self.open_wins().filter(is_due).collect()
+    }
+
+    pub(crate) fn set_walked(&mut self, auctions: usize, unsettled: Vec<Win>, undecided: usize) {
+        self.walked = Some(Walked { auctions, unsettled, undecided });
+    }
+
+    fn undecided_wins(&self) -> usize {
+        match &self.walked {
+            Some(walked) => walked.undecided,
+            None => self.open_wins().count() - self.unsettled_wins().len(),
+        }
     }
 
     /// The API may lag behind a settlement that the audit has seen for itself.
@@ -250,7 +279,7 @@ impl Audit {
     }
 
     pub(crate) fn auctions_seen(&self) -> usize {
-        self.auctions.len()
+        self.walked.as_ref().map_or(self.auctions.len(), |walked| walked.auctions)
     }
 
     pub(crate) fn late_rows(&self) -> impl Iterator<Item = &Row> {
@@ -285,16 +314,13 @@ impl Audit {
             "settlement",
             "without a readable auction record, in which no win could be seen.",
         );
-        note(
-            self.open_wins().count() - self.unsettled_wins().len(),
-            "win",
-            "too close to the last block to call unsettled.",
-        );
-        notes.push(
-            "Settlements that reverted, since they leave no logs to find them by.".to_owned(),
-        );
+        note(self.undecided_wins(), "win", "too close to the last block to call unsettled.");
+        notes.push(match self.walked {
+            Some(_) => "Attempts that reverted before a win's settlement landed; `payout` counts their gas.",
+            None => "Settlements that reverted, since they leave no logs to find them by.",
+        }.to_owned());
         match self.scope {
-            Scope::Solver(_) => {
+            Scope::Solver(_) if self.walked.is_none() => {
                 notes.push("Auctions of which no winner settled anything.".to_owned())
             }
             Scope::Owner(_) if self.blocks.is_none() => {

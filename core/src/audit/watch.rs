@@ -3,10 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_primitives::B256;
+use std::mem::discriminant;
+
+use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
 use super::event::{Event, EventKind};
+use super::wins::{Finding, WinWatch};
 use super::{Examined, Row, Scope};
 use crate::certify::Verdict;
 use crate::certify::finding::Check;
@@ -31,6 +34,12 @@ pub struct Watch {
     seen: BTreeMap<B256, Seen>,
     /// The number of events so far.
     events: u64,
+    /// The team's further addresses, which count as one with that of `scope`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) others: BTreeSet<Address>,
+    /// For a solver: how far its auctions have been read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) wins: Option<WinWatch>,
     /// The last sweep, and the transactions that have changed, since [`Self::take_change`].
     #[serde(skip)]
     unsaved_advance: Option<Advance>,
@@ -46,6 +55,8 @@ pub(crate) struct WatchChange {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     seen: BTreeMap<B256, Seen>,
     events: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    wins: Option<WinWatch>,
 }
 
 fn known_version<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
@@ -86,6 +97,8 @@ impl Watch {
             position: Position::new(first_block),
             seen: BTreeMap::new(),
             events: 0,
+            others: BTreeSet::new(),
+            wins: None,
             unsaved_advance: None,
             unsaved: BTreeSet::new(),
         }
@@ -95,13 +108,19 @@ impl Watch {
     pub(crate) fn take_change(&mut self) -> WatchChange {
         let changed = std::mem::take(&mut self.unsaved).into_iter();
         let seen = changed.filter_map(|tx| Some((tx, self.seen.get(&tx)?.clone()))).collect();
-        WatchChange { advance: self.unsaved_advance.take(), seen, events: self.events }
+        WatchChange {
+            advance: self.unsaved_advance.take(),
+            seen,
+            events: self.events,
+            wins: self.wins.clone(),
+        }
     }
 
     /// Makes a saved change again.
     pub(crate) fn apply(&mut self, change: WatchChange) {
         self.seen.extend(change.seen);
         self.events = change.events;
+        self.wins = change.wins;
         if let Some(advance) = change.advance {
             self.move_on(advance);
         }
@@ -113,6 +132,29 @@ impl Watch {
             *since = now.min(*since);
             *next = now.min(*next);
         }
+    }
+
+    /// Gives a finding about a solver's wins its place among the events.
+    pub(crate) fn number(&mut self, Finding { kind, is_alert, mut row, news }: Finding) -> Event {
+        self.events = self.events.saturating_add(1);
+        row.solver = row.solver.or(self.scope.address());
+        let mut event = Event::numbered(self.events, kind, is_alert, row);
+        event.win = Some(news);
+        event
+    }
+
+    /// Whether it is a watch of the same addresses, in whichever order they were given.
+    pub(crate) fn is_of_all(
+        &self,
+        network: Network,
+        env: Env,
+        scope: Scope,
+        others: &[Address],
+    ) -> bool {
+        let own: BTreeSet<_> = self.others.iter().copied().chain(self.scope.address()).collect();
+        (self.network, self.env) == (network, env)
+            && discriminant(&self.scope) == discriminant(&scope)
+            && own == others.iter().copied().chain(scope.address()).collect()
     }
 
     pub(crate) fn has_seen(&self, tx: B256) -> bool {

@@ -198,7 +198,13 @@ impl Auction {
             ..RewardRow::default()
         };
         if wins.is_empty() {
-            return Ok((Winner { reward, transactions: is_own.then(Vec::new) }, true));
+            // Nothing was wanted of this solver. Its own team would want more only of an unlinked win.
+            let is_unlinked = |bid: &Solution| bid.solver == Some(solver) && bid.tx_hash.is_none();
+            let has_unlinked = view.depth == Depth::Team || self.record.winners().any(is_unlinked);
+            return Ok((
+                Winner { reward, transactions: (is_own || !has_unlinked).then(Vec::new) },
+                true,
+            ));
         }
         let transactions = is_own.then(|| self.transactions(evidence, view, solver, wins));
         let known = |uid| self.orders.get(&uid).map(|known| (&known.order, &known.listed));
@@ -235,6 +241,13 @@ impl Auction {
             in_market_orders: count(&|uid| {
                 self.orders.get(uid).is_some_and(|it| it.is_in_market())
             }),
+            missed_orders: win
+                .bid
+                .uids()
+                .filter(|_| fate.is_missed())
+                .into_iter()
+                .flatten()
+                .collect(),
             detail: (fate != FateKind::OnTime).then(|| win.fate.sentence()),
         }
     }

@@ -1,12 +1,13 @@
 //! What is kept of an auction and of a transaction. Amounts are in wei unless they say otherwise.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::{Address, B256, I256, U256};
 use serde::{Deserialize, Serialize};
 
 use crate::facts::fate::FateKind;
 use crate::facts::penalty_cap::CapSource;
+use crate::protocol::order::OrderUid;
 use crate::text::Decimal;
 
 pub(crate) type SignedWei = Decimal<I256>;
@@ -68,6 +69,9 @@ pub(crate) struct WinRow {
     /// How many traders' orders it holds, and how many of them were in market.
     pub(crate) orders: u32,
     pub(crate) in_market_orders: u32,
+    /// The uids of its orders, if it was missed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) missed_orders: BTreeSet<OrderUid>,
     /// The fate in words, unless it is `on_time`.
     pub(crate) detail: Option<String>,
 }

@@ -19,6 +19,11 @@ impl Coin {
 }
 
 impl Network {
+    /// The page of a `tx` or an `address` on the chain's block explorer.
+    pub(crate) fn explorer_page(self, kind: &str, id: impl std::fmt::LowerHex) -> String {
+        format!("https://{}/{kind}/{id:#x}", self.chain().explorers.first().unwrap_or(&""))
+    }
+
     /// The name that flags and JSON use.
     pub fn name(self) -> &'static str {
         self.chain().name

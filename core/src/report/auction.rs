@@ -97,6 +97,20 @@ impl Report {
         Coin::of(self.subject.network)
     }
 
+    /// Adds a solver to a line: its name, its address, and a mark if it is the user's own.
+    fn bidder(&self, line: Line, address: Option<Address>) -> Line {
+        let line = match address.and_then(|address| self.solver_names.get(&address)) {
+            Some(name) => line.strong(name).plain(" "),
+            None => line,
+        };
+        let line = line.code(solver(address));
+        if address.is_some() && address == self.self_address {
+            line.plain(" ").badge(Tone::Info, "YOU")
+        } else {
+            line
+        }
+    }
+
     fn overview(&self) -> String {
         let summary = &self.summary;
         let subject = &self.subject;
@@ -133,7 +147,10 @@ impl Report {
                 "no node answered ({fault}), so nothing was read from the chain; check --rpc-url"
             )
         });
+        let has_bid = |own: &Address| self.bids.iter().any(|bid| bid.solver == Some(*own));
+        let no_bid = self.self_address.filter(|own| !has_bid(own));
         node_fault
+            .chain(no_bid.map(|own| format!("your address, {own:#x}, has no bid in this auction")))
             .chain(self.selection.discrepancies.iter().cloned())
             .chain(
                 differing
@@ -145,7 +162,7 @@ impl Report {
 
     fn reward(&self, reward: &Reward) -> Item {
         let amount = self.coin().amount(reward.reward);
-        let heading = Line::default().code(solver(Some(reward.solver))).plain("  ").strong(amount);
+        let heading = self.bidder(Line::default(), Some(reward.solver)).plain("  ").strong(amount);
         let uncapped = reward.uncapped_reward.filter(|uncapped| Some(*uncapped) != reward.reward);
         let detail = match uncapped {
             Some(wei) => format!("{}; before caps, {}", reward.detail, self.coin().amount(wei)),
@@ -163,7 +180,7 @@ impl Report {
             Block::Chart(Chart::Meter(color, f64::from(score.0) / f64::from(best.0).max(1.0)))
         });
         let blocks = meter.into_iter().chain([Block::Facts(self.bid_facts(bid))]);
-        Item::new(heading.plain("  ").code(solver(bid.solver)), blocks)
+        Item::new(self.bidder(heading.plain("  "), bid.solver), blocks)
     }
 
     fn bid_facts(&self, bid: &Bid) -> Facts {

@@ -12,6 +12,7 @@ use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
 use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
+use crate::text::amount::Coin;
 use crate::text::amount::UNKNOWN;
 use crate::text::{count, readable_time, short};
 
@@ -97,14 +98,23 @@ impl Event {
         let row = &self.row;
         let (tone, label) = match self.kind {
             EventKind::Dropped => (Tone::Doubt, "! DROPPED".to_owned()),
+            EventKind::Missed => (Tone::Bad, "! MISSED".to_owned()),
+            EventKind::Slippage => (Tone::Doubt, "! SLIPPAGE".to_owned()),
+            EventKind::Silent => (Tone::Doubt, "! SILENT".to_owned()),
             _ => row.badge(),
         };
         let block = row.block_number.map_or(UNKNOWN.to_owned(), |block| block.to_string());
+        if matches!(self.kind, EventKind::Missed | EventKind::Slippage | EventKind::Silent) {
+            let words: Vec<_> = row.summary.clone().into_iter().chain(row.tx_hash()).collect();
+            let head = [(tone.style(), &*format!("{label:<12}")), (DIM, &*format!("{block:>9}  "))];
+            screen.entry(&head, PLAIN, &words.join(" "));
+            return screen.finish();
+        }
         let place = format!("{block:>9}  {}  ", row.tx_hash().as_deref().unwrap_or(UNKNOWN));
         let what = match self.kind {
-            EventKind::Settlement => row.trades_in_brief(),
             EventKind::Dropped => "taken off the chain by a reorganisation".to_owned(),
             EventKind::Moved => "moved to this block by a reorganisation".to_owned(),
+            _ => row.trades_in_brief(),
         };
         screen.entry(&[(tone.style(), &format!("{label:<12}")), (DIM, &place)], PLAIN, &what);
         for remark in row.remarks() {
@@ -164,13 +174,13 @@ impl Tally {
 }
 
 impl Win {
-    fn describe(&self) -> String {
-        format!(
-            "auction {}: {}, due by block {}",
-            self.auction_id,
-            count(self.orders.len(), "order"),
-            self.deadline_block
-        )
+    fn describe(&self, coin: Coin) -> String {
+        let orders = count(self.orders.len(), "order");
+        let due =
+            format!("auction {}: {orders}, due by block {}", self.auction_id, self.deadline_block);
+        let Some(detail) = &self.detail else { return due };
+        let transaction = self.tx_hash.map_or_else(String::new, |hash| format!(" ({hash})"));
+        format!("{due}; {detail}{transaction}. Penalty: {}", coin.fixed(self.penalty_wei))
     }
 }
 
@@ -202,15 +212,16 @@ impl Audit {
         };
         let unsettled = self.unsettled_wins();
         let heading = format!(
-            "In {} seen: {} and {} with no settlement on record.",
+            "In {} seen: {} and {} not settled as bid.",
             count(self.auctions_seen(), "auction"),
             count(self.late_rows().count(), "late win"),
             count(unsettled.len(), "win"),
         );
-        let lines = self
-            .late_rows()
-            .filter_map(late)
-            .chain(unsettled.iter().map(|win| format!("Unsettled: {}", win.describe())));
+        let lines = self.late_rows().filter_map(late).chain(
+            unsettled
+                .iter()
+                .map(|win| format!("Unsettled: {}", win.describe(Coin::of(self.network)))),
+        );
         matches!(self.scope, Scope::Solver(_))
             .then(|| Section::new("Wins", [Block::paragraph(heading), Block::list(lines)]))
     }

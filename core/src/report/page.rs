@@ -10,7 +10,7 @@ pub(crate) const STYLESHEET: &str = include_str!("report.css");
 
 /// A transaction's page on the chain's block explorer.
 pub(crate) fn explorer_link(network: Network, tx: B256) -> String {
-    format!("https://{}/tx/{tx}", network.chain().explorers.first().unwrap_or(&""))
+    network.explorer_page("tx", tx)
 }
 
 /// A whole HTML file around `content`.

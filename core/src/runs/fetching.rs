@@ -119,6 +119,10 @@ impl<E: 'static> Fetcher<E> {
         }
     }
 
+    pub(crate) fn has_cache(&self) -> bool {
+        self.cached_chain.is_some()
+    }
+
     pub(crate) fn now(&self) -> Millis {
         self.context.now()
     }

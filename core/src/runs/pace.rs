@@ -34,10 +34,6 @@ impl Access {
         Self { has_cache, ..self }
     }
 
-    pub(super) fn has_cache(&self) -> bool {
-        self.has_cache
-    }
-
     /// The fetcher for the many jobs of a run on one chain.
     pub(super) fn fetcher<E: 'static>(&self, context: &Context<E>, network: Network) -> Fetcher<E> {
         let fetcher = Fetcher::new(context, &self.sources, self.time_limit).patient();

@@ -126,7 +126,7 @@ fn open_amounts(order: &Order, executed: U256) -> (U256, U256) {
 }
 
 /// CIP-87: a share of the value of the order's exact side, up to a bound in dollars.
-fn penalty_cap(order: &Order, prices: &BTreeMap<Address, U256>) -> U256 {
+pub(crate) fn penalty_cap(order: &Order, prices: &BTreeMap<Address, U256>) -> U256 {
     let token = match order.request.kind {
         Kind::Sell => order.request.sell_token,
         Kind::Buy => order.request.buy_token,

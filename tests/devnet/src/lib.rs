@@ -56,6 +56,7 @@ mod ranking;
 mod scenarios;
 mod transaction;
 mod twap;
+mod week;
 mod wire;
 
 use std::sync::atomic::AtomicU32;
@@ -88,6 +89,7 @@ pub use crate::ranking::RankedBid;
 pub use crate::scenarios::{Scenario, Trade};
 pub use crate::transaction::{Authorization, Envelope, Transaction};
 pub use crate::twap::Twap;
+pub use crate::week::Week;
 
 const BLOCK_SECONDS: u64 = 2;
 

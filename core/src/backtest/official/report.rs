@@ -199,7 +199,7 @@ pub(crate) struct Rejection {
     pub(crate) detail: String,
 }
 
-/// What a win is worth. The production calculation is not public, so these are estimates.
+/// What a win is worth. CoW may correct prices or exclude an auction, so these are estimates.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct Win {

@@ -11,7 +11,7 @@ use alloy_primitives::{Address, B256};
 use serde::{Deserialize, Serialize};
 
 use self::compare::{Relation, fills_the_bid, relation};
-pub(crate) use self::search::block_with_transactions;
+pub(crate) use self::search::{block_with_transactions, grace_blocks};
 use super::settlement::route::senders_by_receipt;
 use super::win::{Departure, Inclusion, Landing, LandingDoubt};
 use crate::fetch::evidence::{Evidence, Outcome, Pending};

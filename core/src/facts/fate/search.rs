@@ -27,7 +27,7 @@ const MAX_BLOCKS: u64 = 160;
 const MAX_CANDIDATES: usize = 200;
 
 /// How many blocks after the deadline are still read for an attempt that came too late.
-fn grace_blocks(network: Network) -> u64 {
+pub(crate) fn grace_blocks(network: Network) -> u64 {
     4_000_u64.div_ceil(network.chain().block_millis).max(3)
 }
 

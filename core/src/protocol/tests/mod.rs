@@ -1,5 +1,6 @@
 //! The protocol's arithmetic against upstream's test values, recordings and random cases.
 
+mod accounting;
 mod properties;
 mod recorded;
 mod upstream;

@@ -18,6 +18,7 @@ mod verify;
 mod wallet;
 mod watch;
 mod webhook;
+mod wins;
 
 pub use self::auditor::{Error, News, Plan, Start};
 pub use self::online::Online;

@@ -104,6 +104,9 @@ async fn draw_up(
         gaps.extend(writer.check_scan(lane).await?);
         if let Some(chain) = writer.statement.chains.get_mut(position) {
             gaps.into_iter().for_each(|gap| chain.audit.add_gap(gap));
+            if let Some(blocks) = lane.whole {
+                lane.part.auditor.find_missed_wins(blocks, &mut chain.audit).await;
+            }
         }
     }
     if let Some(evidence) = writer.evidence {

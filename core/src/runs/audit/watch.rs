@@ -12,7 +12,8 @@ use futures_util::StreamExt;
 use super::auditor::{Auditor, Error, News, Plan};
 use super::position_file::{Change, PositionFile, State};
 use super::webhook::{self, Outbox, Round};
-use crate::audit::{Event, Named, Watch, Whereabouts};
+use crate::audit::wins::{self, WinWatch};
+use crate::audit::{AlertOn, Event, Named, Scope, Watch, Whereabouts};
 use crate::fetch::Millis;
 use crate::runs::follow::{Follower, Look, Outage};
 use crate::runs::machine::Run;
@@ -32,6 +33,8 @@ pub struct WatchPlan {
     pub patience: Millis,
     /// The URL to POST each alert to.
     pub webhook: Option<String>,
+    /// What raises an alert.
+    pub alert_on: AlertOn,
     /// What messages call the file that the host keeps as [`Place::Position`].
     pub position_name: String,
     /// The last line of the host's own file of events. It is not told again.
@@ -45,6 +48,7 @@ impl Default for WatchPlan {
             confirmations: 2,
             patience: 600_000,
             webhook: None,
+            alert_on: AlertOn::default(),
             position_name: "the position file".to_owned(),
             last_line: Vec::new(),
         }
@@ -67,8 +71,11 @@ pub fn watch(access: &Access, plan: Plan, options: WatchPlan) -> Run<News, Resul
 
 async fn follow(auditor: &Auditor, options: &WatchPlan) -> Result<Infallible, Error> {
     let Plan { network, env, scope, .. } = auditor.plan;
-    let state = auditor.unless_stopped(load(auditor, options)).await??;
+    let mut state = auditor.unless_stopped(load(auditor, options)).await??;
     let first = state.watch.next_block();
+    if matches!(scope, Scope::Solver(_)) {
+        state.watch.wins.get_or_insert_with(|| WinWatch::new(first));
+    }
     auditor.context.notify(News::Started);
     auditor.context.notify(News::Note(format!(
         "watching {} from block {first}; the position is kept in {}",
@@ -112,7 +119,9 @@ async fn load(auditor: &Auditor, options: &WatchPlan) -> Result<State, Error> {
         Some(start) => auditor.first_block(start, head).await?,
         None => head.saturating_add(1),
     };
-    Ok(State::new(Watch::new(network, env, scope, first)))
+    let mut watch = Watch::new(network, env, scope, first);
+    watch.others.extend(&auditor.plan.others);
+    Ok(State::new(watch))
 }
 
 fn resume(saved: &[u8], plan: &Plan, options: &WatchPlan) -> Result<State, String> {
@@ -122,7 +131,7 @@ fn resume(saved: &[u8], plan: &Plan, options: &WatchPlan) -> Result<State, Strin
             "{name} is not a saved position; give another --state, or delete it to start afresh: {cause}"
         )
     })?;
-    if !state.watch.is_of(plan.network, plan.env, plan.scope) {
+    if !state.watch.is_of_all(plan.network, plan.env, plan.scope, &plan.others) {
         return Err(format!(
             "{name} belongs to a watch of another chain, wallet or solver; give another --state"
         ));
@@ -157,10 +166,13 @@ impl Watcher<'_> {
         let mut outage = Outage::default();
         loop {
             let swept = self.sweep().await?;
+            let followed = self.follow_wins().await?;
             self.examine_due().await?;
             self.post_alerts().await?;
-            let is_behind = swept == Ok(true);
-            if let Some(note) = outage.update(swept.err().or_else(|| self.outbox.trouble())) {
+            let is_behind = swept == Ok(true) || followed == Ok(true);
+            if let Some(note) =
+                outage.update(swept.and(followed).err().or_else(|| self.outbox.trouble()))
+            {
                 auditor.context.notify(News::Note(note));
             }
             auditor.unless_stopped(self.follower.rest(&auditor.context, is_behind)).await?;
@@ -195,6 +207,31 @@ impl Watcher<'_> {
         }
         let listed = self.auditor.listed(Some(watch.remembered(look.sweep)), usize::MAX).await;
         Ok(Some((look, listed.map_err(|error| error.to_string())?.found)))
+    }
+
+    /// Tells of a solver's missed wins at once, and whether more auctions are waiting.
+    async fn follow_wins(&mut self) -> Result<Result<bool, Trouble>, Error> {
+        let auditor = self.auditor;
+        let (Some(mut wins), Some((newest, _))) =
+            (self.state.watch.wins.clone(), self.follower.newest.get())
+        else {
+            return Ok(Ok(false));
+        };
+        let round = wins::Round {
+            network: auditor.plan.network,
+            head: newest.saturating_sub(self.options.confirmations),
+            now: auditor.context.now(),
+            alert_on: self.options.alert_on,
+        };
+        let followed = auditor.unless_stopped(auditor.follow_wins(&mut wins, round)).await?;
+        if self.state.watch.wins.as_ref() != Some(&wins) || !followed.findings.is_empty() {
+            self.state.watch.wins = Some(wins);
+            let events =
+                followed.findings.into_iter().map(|it| self.state.watch.number(it)).collect();
+            self.publish(events).await?;
+            self.post_alerts().await?;
+        }
+        Ok(followed.trouble.map_or(Ok(followed.is_behind), Err))
     }
 
     async fn examine_due(&mut self) -> Result<(), Error> {
@@ -243,7 +280,9 @@ impl Watcher<'_> {
     }
 
     /// Saves the position with `events`, and then tells the host all that it has not been told.
-    async fn publish(&mut self, events: Vec<Event>) -> Result<(), Error> {
+    async fn publish(&mut self, mut events: Vec<Event>) -> Result<(), Error> {
+        let has_solver = self.state.watch.wins.is_some();
+        events.iter_mut().for_each(|event| self.options.alert_on.sift(event, has_solver));
         let has_webhook = self.options.webhook.is_some();
         self.state.queue(events.clone(), has_webhook);
         let change = Change::Found { watch: self.state.watch.take_change(), events, has_webhook };

@@ -38,6 +38,8 @@ pub(super) struct Bounds {
     pub(super) before: Option<Mark>,
     /// One of the first that settled in them, if there is none before.
     pub(super) within: Option<Mark>,
+    /// Several settled in them, and the API has the record of none that was tried.
+    pub(super) are_records_gone: bool,
     /// One after them or else the newest, or why the API named none.
     pub(super) after: Result<Option<Mark>, String>,
 }
@@ -91,7 +93,11 @@ impl<E: 'static> Accountant<'_, E> {
             Some(mark) => Ok(Some(mark)),
             None => self.newest(last, has_cache).await,
         };
-        Bounds { before, within, after }
+        let inside = || all.iter().filter(|seen| (first..=last).contains(&seen.block));
+        let are_records_gone = before.or(within).is_none()
+            && inside().count() > 2 * TRIES
+            && self.landmark(inside().rev(), has_cache, |_| true).await.is_none();
+        Bounds { before, within, are_records_gone, after }
     }
 
     /// The auction of the first of these settlements that has a record with a fitting deadline.

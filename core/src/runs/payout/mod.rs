@@ -218,7 +218,7 @@ impl Payout<'_> {
         gap.into_iter().for_each(|gap| books.add_gap(None, gap));
         let inside = accountant.view.landed.iter().filter(|(_, block)| blocks.contains(**block));
         let mut strays = Strays(inside.map(|(hash, _)| *hash).collect());
-        let mut walk = Walk::new(&accountant, blocks, self.access.has_cache());
+        let mut walk = Walk::new(&accountant, blocks, self.fetcher.has_cache());
         walk.read_all(&mut |row| strays.explain(books, row), |it| self.tell(it)).await;
         strays.look_into(&accountant, &mut walk, books).await;
         books.gaps.extend(walk.into_gaps());

@@ -25,8 +25,7 @@ impl<E: 'static> Accountant<'_, E> {
         let book = self.view.book;
         let folder = match self.view.depth {
             Depth::Field => "payout-1",
-            Depth::Team => "wins-1",
-            Depth::Unlinked => "missed-wins-1",
+            Depth::Team | Depth::Unlinked => "missed-wins-1",
         };
         Place::Cache.key(format!("{folder}/{}-{}/{name}", book.network, book.env))
     }

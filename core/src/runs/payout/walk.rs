@@ -27,6 +27,9 @@ const SURELY_OVER: u64 = 256;
 /// Bytes after a call that are this far from every id that was read are no auction's id.
 const FARTHEST_ID: u64 = 100_000;
 
+const TOO_OLD: &str =
+    "No auction of these blocks was found. CoW's API keeps records for about two months.";
+
 /// One pass over the auctions of some blocks.
 pub(in crate::runs) struct Walk<'a, 'r, E> {
     accountant: &'a Accountant<'r, E>,
@@ -56,8 +59,11 @@ impl<'a, 'r, E: 'static> Walk<'a, 'r, E> {
         take: &mut impl FnMut(AuctionRow),
         tell: impl Fn(Progress),
     ) {
-        let Bounds { before, within, after } =
+        let Bounds { before, within, are_records_gone, after } =
             self.accountant.bounds(self.blocks, self.has_cache).await;
+        if are_records_gone && after.is_ok() {
+            return self.add_gap(TOO_OLD.to_owned());
+        }
         let last = after.as_ref().ok().copied().flatten();
         if let Some(last) = last {
             self.over_below = last.id.saturating_sub(SURELY_OVER);
@@ -120,7 +126,7 @@ impl<'a, 'r, E: 'static> Walk<'a, 'r, E> {
             if oldest.is_some_and(|(_, it)| it > self.blocks.1)
                 && first - lowest >= LONGEST_APPROACH
             {
-                return self.add_gap("No auction of these blocks was found. CoW's API keeps records for about two months.".to_owned());
+                return self.add_gap(TOO_OLD.to_owned());
             }
             lowest = to.saturating_sub(BLIND_STEP - 1).max(to - to % PAGE_IDS);
             self.read(lowest..=to, false, take).await;
