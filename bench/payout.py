@@ -42,12 +42,20 @@ def keccak(data: bytes) -> int:
             state[i] ^= int.from_bytes(padded[start + 8 * i : start + 8 * i + 8], "little")
         register = 1
         for _ in range(24):
-            sums = [state[x] ^ state[x + 5] ^ state[x + 10] ^ state[x + 15] ^ state[x + 20] for x in range(5)]
-            state = [v ^ sums[(i - 1) % 5] ^ turned(sums[(i + 1) % 5], 1) for i, v in enumerate(state)]
+            sums = [
+                state[x] ^ state[x + 5] ^ state[x + 10] ^ state[x + 15] ^ state[x + 20]
+                for x in range(5)
+            ]
+            state = [
+                v ^ sums[(i - 1) % 5] ^ turned(sums[(i + 1) % 5], 1) for i, v in enumerate(state)
+            ]
             x, y, lane = 1, 0, state[1]
             for step in range(24):
                 x, y = y, (2 * x + 3 * y) % 5
-                lane, state[x + 5 * y] = state[x + 5 * y], turned(lane, (step + 1) * (step + 2) // 2)
+                lane, state[x + 5 * y] = (
+                    state[x + 5 * y],
+                    turned(lane, (step + 1) * (step + 2) // 2),
+                )
             state = [
                 v ^ ~state[i - i % 5 + (i + 1) % 5] & state[i - i % 5 + (i + 2) % 5]
                 for i, v in enumerate(state)
@@ -73,7 +81,9 @@ def uid(number: int) -> str:
     domain = words(hashed(kind), hashed("Gnosis Protocol"), hashed("v2"), 8453, SETTLEMENT)
     terms = words(ORDER_TYPE, WETH, USDC, 0, ETH, LIMIT, VALID_TO + number, 0, 0)
     terms += words(hashed("sell"), 0, hashed("erc20"), hashed("erc20"))
-    digest = keccak(bytes.fromhex("1901" + words(*(keccak(bytes.fromhex(it)) for it in (domain, terms)))))
+    digest = keccak(
+        bytes.fromhex("1901" + words(*(keccak(bytes.fromhex(it)) for it in (domain, terms))))
+    )
     return f"0x{digest:064x}{TRADER[2:]}{VALID_TO + number:08x}"
 
 
@@ -163,7 +173,10 @@ class World:
 
     def body(self, path: str) -> Any:
         auction_id = path.rpartition("/")[2].removesuffix(".json")
-        return {"id": auction_id, "orders": [{"uid": it, "penaltyCapNative": str(ETH // 5000)} for it in self.uids]}
+        return {
+            "id": auction_id,
+            "orders": [{"uid": it, "penaltyCapNative": str(ETH // 5000)} for it in self.uids],
+        }
 
     def transaction(self, number: int) -> dict[str, Any]:
         """One object that serves as both the transaction and its receipt."""
@@ -204,7 +217,9 @@ class World:
                         "timestamp": hex(FIRST_TIME + 2 * (block - FIRST_BLOCK))}  # fmt: skip
             case "eth_getLogs" if params[0]["topics"][0] == topic("Settlement(address)"):
                 first, last = (int(params[0][end], 16) for end in ("fromBlock", "toBlock"))
-                numbers = filter(self.has_landed, range(self.landed_by(first - 1), self.landed_by(last)))
+                numbers = filter(
+                    self.has_landed, range(self.landed_by(first - 1), self.landed_by(last))
+                )
                 return [{"address": SETTLEMENT, "blockNumber": hex(self.start(n) + 1),
                          "transactionHash": self.hash_of(n)} for n in numbers]  # fmt: skip
             case "eth_getLogs":
@@ -226,7 +241,11 @@ def handler(world: World) -> type[QuietHandler]:
             world.requests[service] += 1
             if service == "node":
                 call = json.loads(body)
-                answer = {"jsonrpc": "2.0", "id": 1, "result": world.node(call["method"], call["params"])}
+                answer = {
+                    "jsonrpc": "2.0",
+                    "id": 1,
+                    "result": world.node(call["method"], call["params"]),
+                }
             else:
                 answer = world.api(self.path, body) if service == "api" else world.body(self.path)
             reply = json.dumps(answer).encode()
@@ -267,8 +286,13 @@ def main() -> None:
         kill_halfway([*command, f"{folder}/killed"], world)
         resumed = measure([*command, f"{folder}/killed"])
     statement = json.loads(first.stdout)
-    print_table(f"{world.auctions:,} auctions", {"First run": first, "Cached": again, "After kill -9": resumed})
-    print(f"\n{statement['wins']:,} wins, {len(statement['missed']):,} missed; requests: {dict(asked)}")
+    print_table(
+        f"{world.auctions:,} auctions",
+        {"First run": first, "Cached": again, "After kill -9": resumed},
+    )
+    print(
+        f"\n{statement['wins']:,} wins, {len(statement['missed']):,} missed; requests: {dict(asked)}"
+    )
     print(f"API requests of the killed and the resumed run together: {world.requests['api']:,}")
     is_whole = statement["wins"] == world.auctions // 5 and statement["slippage_wei"] is not None
     is_same = first.stdout == again.stdout == resumed.stdout

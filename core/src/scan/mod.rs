@@ -17,7 +17,6 @@ pub use blocks::Blocks;
 pub(crate) use dates::readable_moment;
 pub use dates::{Dates, DatesError, Moment};
 pub use filter::{Filter, Sighting};
-pub(crate) use period::first_block_at;
 pub use period::{NodeError, Period, PeriodError, blocks_within, first_block_since, head};
 pub(crate) use period::{block_time, first_block_at};
 pub use position::Sweep;
