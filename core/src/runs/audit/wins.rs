@@ -148,7 +148,7 @@ impl Auditor {
         audit.set_walked(auctions, unsettled, undecided);
     }
 
-    async fn time_of(&self, block: u64) -> Result<u64, String> {
+    async fn fresh_time_of(&self, block: u64) -> Result<u64, String> {
         let network = self.plan.network;
         let session = Session::new(&self.fetcher.sources, move |evidence| {
             unless_pending(scan::block_time(evidence, network, block))
@@ -178,7 +178,7 @@ impl Auditor {
     ) -> Result<(), String> {
         let is_timed = round.alert_on.silent.is_some();
         if is_timed && wins.quiet_since.is_none() {
-            let time = self.time_of(wins.first_block.min(round.head)).await?;
+            let time = self.fresh_time_of(wins.first_block.min(round.head)).await?;
             wins.quiet_since =
                 Some(Quiet { time, seen_at: round.now, last_win: None, is_told: false });
         }
@@ -197,7 +197,7 @@ impl Auditor {
         take_readings(wins, readings, round, followed)?;
         followed.is_behind = last < newest;
         if is_timed && !followed.is_behind {
-            followed.findings.extend(wins.silence(self.time_of(round.head).await?, round));
+            followed.findings.extend(wins.silence(self.fresh_time_of(round.head).await?, round));
         }
         Ok(())
     }
