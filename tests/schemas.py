@@ -67,7 +67,7 @@ class Schemas(unittest.TestCase):
     def test_bundles_and_their_certificates(self):
         paths = list((ROOT / "tests/fixtures/bundles").glob("*.json"))
         self.assertGreater(len(paths), 40)
-        for path in paths:
+        for path in [*(ROOT / "tests/fixtures/best-price").glob("*.json"), *paths]:
             bundle = json.loads(path.read_text())
             check("bundle", bundle)
         for change in ({"overall": "INFO"}, {"unnamed": 1}):

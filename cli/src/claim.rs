@@ -1,4 +1,4 @@
-//! `--claim FILE`, which `certify`, `order` and `verify` share.
+//! `--claim FILE`, which `certify` and `verify` share.
 
 use std::path::PathBuf;
 

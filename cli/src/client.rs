@@ -77,6 +77,11 @@ impl Client {
         self.run(move |sources| certify::certify(sources, subject)).await
     }
 
+    /// As [`Self::certify`], and also compares each trade with the public pools of its day.
+    pub async fn certify_best_price(&self, subject: Subject) -> Result<Bundle, certify::Error> {
+        self.run(move |sources| certify::certify_best_price(sources, subject)).await
+    }
+
     /// Reports on a whole order or TWAP, and on why it did not fill.
     pub async fn order(&self, subject: Subject) -> Result<order::Report, order::Error> {
         self.drive(move |access| runs::order::report(access, subject)).await

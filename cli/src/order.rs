@@ -35,6 +35,9 @@ pub(crate) struct Args {
     /// The chain, by name or id [default: from the link or the RPC, else all are asked]
     #[arg(long, value_name = "NAME")]
     network: Option<Network>,
+    /// Also compare each price with the public pools of its day; needs a node with that state
+    #[arg(long)]
+    best_price: bool,
     #[command(flatten)]
     fee_schedule: FeeScheduleArgs,
     #[command(flatten)]
@@ -54,6 +57,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
     }
     let transport = args.fee_schedule.add_to(Transport::new(&args.endpoints)?)?;
     let access = transport.access(args.pace.pace(&args.endpoints.endpoints()));
+    let access = if args.best_price { access.with_best_price() } else { access };
     let run = runs::order::report(&access, subject);
     let naming = args.solver_names.start(&transport, &args.endpoints, true)?;
     let mut screen = Screen::default();

@@ -101,6 +101,11 @@ export interface CertifyOptions extends FetchOptions {
   order?: string;
   /** Names by solver address, to show beside the addresses. */
   solverNames?: Record<string, string>;
+  /**
+   * Also compare each price with the public pools of its day, as `C21.best-price`. It needs a node
+   * that still has the state of the trade's blocks.
+   */
+  bestPrice?: boolean;
 }
 
 export interface ReceiptOptions extends Omit<CertifyOptions, "order"> {
@@ -119,6 +124,8 @@ export interface AuditOptions extends FetchOptions {
   until?: string | Date;
   /** Only the newest so many settlements of each chain. */
   limit?: number;
+  /** Also compare each price with the public pools of its day: see `report.best_price`. */
+  bestPrice?: boolean;
 }
 
 /** Where an auction ran. */
@@ -152,6 +159,8 @@ export interface Certified {
   html: string;
   /** The certificate with every response: the file that {@link verifyBundle} reads. */
   bundle: string;
+  /** With `bestPrice`, a claim in Markdown for the trades that were below the baseline pools. */
+  claim: string | null;
   /** If another version wrote a verified bundle: that, and how its stored certificate differs. */
   versionNotes: string[];
 }

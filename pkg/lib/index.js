@@ -103,11 +103,11 @@ export async function checkSolverResponse(files, options) {
   return reported(await run(() => wasm.checkSolverResponse(body, response, optionsJson(options))));
 }
 
-/** @typedef {[json: string, html: string, bundle: string, ...versionNotes: string[]]} Texts */
+/** @typedef {[json: string, html: string, bundle: string, ...more: string[]]} Texts */
 
 /** @param {Texts} texts */
-function certified([json, html, bundle, ...versionNotes]) {
-  return { certificate: JSON.parse(json), html, bundle, versionNotes };
+function certified([json, html, bundle, claim, ...versionNotes]) {
+  return { certificate: JSON.parse(json), html, bundle, claim: claim || null, versionNotes };
 }
 
 /** @param {Texts} texts */

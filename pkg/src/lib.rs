@@ -25,7 +25,10 @@ fn texts(texts: &[String]) -> Texts {
 }
 
 fn certified(bundle: &Bundle) -> Texts {
-    let forms = [json(bundle.certificate())?, bundle.certificate().to_html(), json(bundle)?];
+    let certificate = bundle.certificate();
+    // An empty text stands for no claim.
+    let claim = certificate.claim().unwrap_or_default();
+    let forms = [json(certificate)?, certificate.to_html(), json(bundle)?, claim];
     texts(&[&forms[..], bundle.version_notes()].concat())
 }
 
@@ -34,7 +37,8 @@ fn certified(bundle: &Bundle) -> Texts {
 pub async fn certify(subject: &str, options: &str, call: Call) -> Texts {
     let options: SubjectOptions = parse(options)?;
     let (subject, names) = (options.subject(subject)?, options.names()?);
-    certified(&call.run(|sources| certify::certify(sources, subject)).await??.with_names(&names))
+    let start = if options.best_price { certify::certify_best_price } else { certify::certify };
+    certified(&call.run(|sources| start(sources, subject)).await??.with_names(&names))
 }
 
 /// Derives a bundle's certificate again.

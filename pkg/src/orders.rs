@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use cowitness_core::certify::Subject;
+use cowitness_core::runs::Access;
 use cowitness_core::runs::audit::{self as audits, News, Start, StatementPlan};
 use cowitness_core::runs::order as orders;
 use cowitness_core::scan::Moment;
@@ -19,6 +20,11 @@ fn bad_option(name: &str, cause: impl std::fmt::Display) -> Failure {
     Failure::new("bad_options", format!("{name} is malformed: {cause}"))
 }
 
+/// `access`, which with `best_price` also compares each trade with public pools.
+fn chosen(access: &Access, best_price: bool) -> Access {
+    if best_price { access.clone().with_best_price() } else { access.clone() }
+}
+
 /// The options of a call that takes a transaction or an order.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -27,6 +33,8 @@ pub(crate) struct SubjectOptions {
     order: Option<String>,
     #[serde(default)]
     solver_names: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) best_price: bool,
 }
 
 impl SubjectOptions {
@@ -48,7 +56,10 @@ impl SubjectOptions {
 pub async fn order(subject: &str, options: &str, call: Call) -> Texts {
     let options: SubjectOptions = parse(options)?;
     let (subject, names) = (options.subject(subject)?, options.names()?);
-    let run = call.drive(|access| orders::report(access, subject), |progress| call.tell(progress));
+    let run = call.drive(
+        |access| orders::report(&chosen(access, options.best_price), subject),
+        |progress| call.tell(progress),
+    );
     let report = run.await??.with_names(&names);
     texts(&[json(&report)?, report.to_html()])
 }
@@ -58,14 +69,17 @@ pub async fn order(subject: &str, options: &str, call: Call) -> Texts {
 pub async fn receipt(order: &str, wait_ms: f64, options: &str, call: Call) -> Texts {
     let options: SubjectOptions = parse(options)?;
     let (order, names) = (options.subject(order)?, options.names()?);
-    let run = call.drive(|access| orders::receipt(access, order, wait_ms as u64), |_| ());
+    let run = call.drive(
+        |access| orders::receipt(&chosen(access, options.best_price), order, wait_ms as u64),
+        |_| (),
+    );
     let bundle = run.await??.with_names(&names);
     let certificate = bundle.certificate();
     texts(&[json(certificate)?, certificate.receipt_html_fragment(), json(&bundle)?])
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct AuditOptions {
     wallets: Vec<String>,
     network: Vec<String>,
@@ -74,6 +88,8 @@ struct AuditOptions {
     since: Option<String>,
     until: Option<String>,
     limit: Option<usize>,
+    #[serde(default)]
+    best_price: bool,
 }
 
 impl AuditOptions {
@@ -104,14 +120,16 @@ impl AuditOptions {
 /// Audits some wallets over chains and dates. The texts are its JSON, HTML, Markdown and ledger.
 #[wasm_bindgen]
 pub async fn audit(options: &str, call: Call) -> Texts {
-    let plan = parse::<AuditOptions>(options)?.plan()?;
+    let options: AuditOptions = parse(options)?;
+    let plan = options.plan()?;
     let ledger = RefCell::new(String::new());
     let hear = |news| match news {
         News::Progress(progress) => call.tell(progress),
         News::Ledger(line) => ledger.borrow_mut().extend([line.as_str(), "\n"]),
         _ => {}
     };
-    let statement = match call.drive(|access| audits::statement(access, &plan), hear).await? {
+    let start = |access: &Access| audits::statement(&chosen(access, options.best_price), &plan);
+    let statement = match call.drive(start, hear).await? {
         Err(audits::Error::Dates(cause)) => return Err(bad_option("the period", cause)),
         result => result?,
     };

@@ -107,6 +107,20 @@ test("an audit gives a ledger with a row for each fill", async ({ devnet }) => {
   expect(markdown).toContain("Vault");
 });
 
+test("the package checks a price, and writes a claim only with grounds", async ({ devnet }) => {
+  const { tx } = devnet.scenario("direct");
+  const checked = await cowitness.certify(tx, { ...devnet.endpoints, bestPrice: true });
+  // This devnet has no baseline pools.
+  expect(checked.certificate.checks.at(-1)).toMatchObject({
+    check: "C21.best-price",
+    orders: [{ outcome: "not_checked" }],
+  });
+  expect(checked.claim).toBeNull();
+  const recorded = (name: string) =>
+    readFileSync(resolve(root, "tests/fixtures/best-price", `poor-two-hops.${name}`), "utf8");
+  expect((await cowitness.verifyBundle(recorded("json"))).claim).toBe(recorded("md"));
+});
+
 test("the package certifies in a browser", async ({ page, devnet }) => {
   using server = await serve((request, response) => {
     const path = request.url ?? "";

@@ -64,6 +64,9 @@ pub(crate) struct Args {
     /// Only the newest N settlements found on each chain
     #[arg(long, value_name = "N", conflicts_with = "watch", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
+    /// Also compare each price with the public pools of its day; needs a node with that state
+    #[arg(long)]
+    pub(super) best_price: bool,
     /// prod or staging
     #[arg(long, value_name = "ENV", default_value = "prod")]
     env: Env,

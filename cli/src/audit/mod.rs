@@ -28,6 +28,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
         let transport = Transport::over(Sources::new(&endpoints)?, &args.endpoints)?;
         let transport = args.fee_schedule.add_to(transport)?;
         let access = transport.access(args.pace.pace(&endpoints)).with_cache(args.cache.is_on());
+        let access = if args.best_price { access.with_best_price() } else { access };
         if args.watch.watch {
             watch(args, &transport, &access, plan.for_watch()?).await
         } else {

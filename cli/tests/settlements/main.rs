@@ -2,6 +2,7 @@
 
 mod audit;
 mod batch;
+mod best_price;
 mod doctor;
 mod evidence;
 mod faults;

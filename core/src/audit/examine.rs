@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::named::Named;
 use super::{Parties, Row, Scope, lasting};
-use crate::certify::{self, Bundle, Subject, Target};
+use crate::certify::{self, Bundle, Certifier, Subject, Target};
 use crate::facts::fate::FateKind;
 use crate::facts::settlement::{link, route};
 use crate::fetch::evidence::{Evidence, Pending};
@@ -81,7 +81,7 @@ pub fn examine(
     scope: Scope,
     seen: Sighting,
 ) -> Session<Examined> {
-    examine_among(sources, network, env, scope.into(), seen, false)
+    examine_among(sources, network, env, scope.into(), seen, Certifier::PLAIN, false)
 }
 
 /// The same for several wallets, or several addresses of one solver.
@@ -91,6 +91,7 @@ pub(crate) fn examine_among(
     env: Env,
     parties: Parties,
     seen: Sighting,
+    certifier: Certifier,
     keeps_bundle: bool,
 ) -> Session<Examined> {
     let pools = sources.clone();
@@ -128,7 +129,7 @@ pub(crate) fn examine_among(
             }
             has_only_won = !is_sender?;
         }
-        let row = match certify::job(evidence, &pools, subject)? {
+        let row = match (certifier.job)(evidence, &pools, subject)? {
             Ok(bundle) => {
                 lasting::vouch(evidence, nodes, book, bundle.certificate());
                 let row = Row::among(bundle.certificate(), &parties);

@@ -6,6 +6,7 @@ use super::figures::Destination;
 use super::row::{Row, TradeRow};
 use super::table::{inert, text};
 use super::worth::PartnerFee;
+use crate::certify::best_price::price_check::PriceCheck;
 use crate::facts::dollars::DollarSource;
 use crate::fetch::tokens::Token;
 use crate::text::{BasisPoints, Decimal, units};
@@ -78,15 +79,33 @@ const PARTNER_COLUMNS: &[Column] = &[
     ("partner_net_native", |it| Some(units(it.partner?[1].native?.0, 18))),
 ];
 
+/// The columns that comparing with public pools adds. A gap is positive if the pools were better.
+const BEST_PRICE_COLUMNS: &[Column] = &[
+    ("best_price", |it| Some(it.best_price()?.outcome.name().to_owned())),
+    ("baseline_gap", |it| {
+        let gap = it.best_price()?.gap_atoms?.0;
+        let size = it.in_fee_token(Some(Decimal(gap.unsigned_abs())))?;
+        Some(format!("{}{size}", if gap.is_negative() { "-" } else { "" }))
+    }),
+    ("baseline_gap_usd", |it| shown(it.best_price()?.gap_usd)),
+    ("baseline_gap_bps", |it| it.best_price()?.gap_bps.map(BasisPoints::number)),
+    ("claim_by", |it| it.best_price()?.claim_by.clone()),
+    ("best_price_reason", |it| it.best_price()?.reason.as_deref().map(inert)),
+];
+
 /// Which columns a ledger has.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     pub(super) has_partner: bool,
+    pub(super) has_best_price: bool,
 }
 
 impl Layout {
     fn columns(self) -> impl Iterator<Item = &'static Column> {
-        COLUMNS.iter().chain(PARTNER_COLUMNS.iter().filter(move |_| self.has_partner))
+        COLUMNS
+            .iter()
+            .chain(PARTNER_COLUMNS.iter().filter(move |_| self.has_partner))
+            .chain(BEST_PRICE_COLUMNS.iter().filter(move |_| self.has_best_price))
     }
 
     pub(super) fn header(self) -> String {
@@ -107,6 +126,10 @@ fn csv_line(cells: impl Iterator<Item = String>) -> String {
 }
 
 impl Fill<'_> {
+    fn best_price(&self) -> Option<&PriceCheck> {
+        self.trade?.best_price.as_ref()
+    }
+
     fn in_fee_token(&self, atoms: Option<Decimal>) -> Option<String> {
         in_units((self.trade?.surplus_token()?, atoms?.0))
     }

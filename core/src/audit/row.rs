@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::figures::{Destination, Figures};
 use super::worth::TradeWorth;
 use super::{Parties, Scope};
+use crate::certify::best_price::price_check::PriceCheck;
 use crate::certify::ledger::Entry;
 use crate::certify::money::{Figure, Money};
 use crate::certify::{Certificate, Subject, Target, Verdict};
@@ -93,6 +94,9 @@ pub(crate) struct TradeRow {
     pub(crate) price_refuted: bool,
     #[serde(default)]
     pub(crate) worth: TradeWorth,
+    /// How its price stands against public pools, if that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) best_price: Option<PriceCheck>,
 }
 
 fn figure(money: &Money, destination: Destination) -> &Figure {
@@ -118,6 +122,7 @@ impl TradeRow {
             trader: entry.trader,
             receiver: entry.signed.as_ref().map(|signed| signed.receiver),
             worth: TradeWorth::new(entry),
+            best_price: entry.best_price.clone(),
             sell_token: entry.sell_token.clone(),
             buy_token: entry.buy_token.clone(),
             executed_sell: entry.executed_sell,

@@ -9,6 +9,7 @@ use super::figures::Destination;
 use super::row::Row;
 use super::totals::Totals;
 use crate::certify::Verdict;
+use crate::certify::best_price::totals::PriceTotals;
 use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
 
@@ -28,6 +29,9 @@ pub struct Tally {
     pub(crate) incomplete_trades: usize,
     pub(crate) estimated_trades: usize,
     pub(crate) totals: BTreeMap<Network, Totals>,
+    /// The trades against public pools, if they were compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) best_price: Option<PriceTotals>,
     /// Each trade in the totals: its transaction, its order, and which fill of that order in the
     /// transaction it is. Several rows may hold one trade, but its money counts once.
     #[serde(skip)]
@@ -75,6 +79,14 @@ impl Tally {
             self.incomplete_trades += usize::from(native.contains(&None));
             self.estimated_trades += usize::from(trade.fees_estimated);
             self.totals.entry(network).or_default().add(hash, trade);
+            if let Some(check) = &trade.best_price {
+                self.best_price.get_or_insert_default().add(
+                    network,
+                    hash,
+                    trade.surplus_token(),
+                    check,
+                );
+            }
         }
     }
 
@@ -99,6 +111,9 @@ impl Tally {
         self.incomplete_trades += other.incomplete_trades;
         self.estimated_trades += other.estimated_trades;
         self.totals.extend(other.totals.clone());
+        if let Some(prices) = &other.best_price {
+            self.best_price.get_or_insert_default().absorb(prices);
+        }
     }
 
     /// The rows whose certificate is missing or incomplete.

@@ -309,7 +309,11 @@ impl Watch {
 
 /// Whether a later look could give another verdict. Lateness is the one doubt that none can lift.
 fn may_change(row: &Row) -> bool {
+    let prices = || row.trades.iter().filter_map(|trade| trade.best_price.as_ref());
     match row.verdict {
+        // An ordinary node soon forgets the state that shows it, so a later look could only lose it.
+        _ if row.flagged.iter().any(|flag| flag.check == Check::BestPrice.id()) => false,
+        Some(Verdict::Pass) => prices().any(|check| check.awaits_fees),
         Some(Verdict::Uncertain) => {
             row.late_by_blocks.is_none()
                 || row.flagged.iter().any(|flag| flag.check != Check::Timeliness.id())

@@ -108,13 +108,13 @@ pub fn verify_without_pools(file: &str) -> Result<Option<Bundle>, Error> {
 }
 
 /// What makes a certificate from evidence. Tests pass one with a check added.
-type Certifier<'a> = &'a dyn Fn(&Request, &Evidence<'_>) -> Result<Certificate, Stop>;
+type Derivation<'a> = &'a dyn Fn(&Request, &Evidence<'_>) -> Result<Certificate, Stop>;
 
-fn verify_with(file: &str, certifier: Certifier<'_>) -> Result<Bundle, Error> {
+fn verify_with(file: &str, certifier: Derivation<'_>) -> Result<Bundle, Error> {
     verify_stored(file, &Stored::read(file)?, certifier)
 }
 
-fn verify_stored(file: &str, stored: &Stored, certifier: Certifier<'_>) -> Result<Bundle, Error> {
+fn verify_stored(file: &str, stored: &Stored, certifier: Derivation<'_>) -> Result<Bundle, Error> {
     match stored.certificate.get("tool_version").and_then(Value::as_str) {
         Some(crate::VERSION) => same_version(stored, certifier),
         Some(version) => {
@@ -126,7 +126,7 @@ fn verify_stored(file: &str, stored: &Stored, certifier: Certifier<'_>) -> Resul
     }
 }
 
-fn same_version(stored: &Stored, certifier: Certifier<'_>) -> Result<Bundle, Error> {
+fn same_version(stored: &Stored, certifier: Derivation<'_>) -> Result<Bundle, Error> {
     let bundle = rerun(stored, certifier, unavailable).map_err(|error| {
         Error::AlteredBundle(format!("its responses give no certificate ({})", error.code()))
     })?;
@@ -144,7 +144,7 @@ fn same_version(stored: &Stored, certifier: Certifier<'_>) -> Result<Bundle, Err
 /// Certifies from the stored responses. `unsaved` answers the requests that the bundle lacks.
 fn rerun(
     stored: &Stored,
-    certifier: Certifier<'_>,
+    certifier: Derivation<'_>,
     unsaved: fn() -> Answer,
 ) -> Result<Bundle, Error> {
     let job = |evidence: &Evidence<'_>| {

@@ -89,8 +89,7 @@ impl Request {
 
 /// Starts certifying `subject`. From a hash it takes two round trips, and from an order three.
 pub fn certify(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Error>> {
-    let pools = sources.clone();
-    Session::new(sources, move |evidence| job(evidence, &pools, subject))
+    Certifier::PLAIN.start(sources, subject)
 }
 
 /// As [`certify`], and also compares each trade with the public pools of its day (C21).
@@ -99,8 +98,31 @@ pub fn certify(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Er
 /// of the settlement's auction. A program that never calls this, nor [`verify`], does not carry the
 /// search for routes.
 pub fn certify_best_price(sources: &Sources, subject: Subject) -> Session<Result<Bundle, Error>> {
-    let pools = sources.clone();
-    Session::new(sources, move |evidence| best_price::job(evidence, &pools, subject))
+    Certifier::WITH_POOLS.start(sources, subject)
+}
+
+type Job = fn(&Evidence<'_>, &Sources, Subject) -> Result<Result<Bundle, Error>, Pending>;
+
+/// How a run certifies. It holds the job itself, so that the search for routes is linked only into
+/// a program that names [`Self::WITH_POOLS`].
+#[derive(Clone, Copy)]
+pub(crate) struct Certifier {
+    pub(crate) job: Job,
+    pub(crate) compares_pools: bool,
+}
+
+impl Certifier {
+    pub(crate) const PLAIN: Self = Self { job, compares_pools: false };
+    pub(crate) const WITH_POOLS: Self = Self { job: best_price::job, compares_pools: true };
+
+    pub(crate) fn start(
+        self,
+        sources: &Sources,
+        subject: Subject,
+    ) -> Session<Result<Bundle, Error>> {
+        let own = sources.clone();
+        Session::new(sources, move |evidence| (self.job)(evidence, &own, subject))
+    }
 }
 
 pub(crate) fn job(

@@ -153,11 +153,13 @@ fn transfer_fee(entry: &Entry) -> Option<Warning> {
 fn below_baseline(entry: &Entry) -> Option<Warning> {
     let check = entry.best_price.as_ref().filter(|check| check.outcome == PriceOutcome::Below)?;
     let gap_atoms = check.gap_atoms?;
+    let how =
+        if check.claim_expired { "" } else { " To write the claim, certify with --claim FILE." };
     Some(Warning {
         kind: WarningKind::BelowBaseline { gap_atoms, claim_by: check.claim_by.clone() },
         order_uid: Some(entry.uid),
         sentence: format!(
-            "Below the baseline: order {} did {} worse than public pools, after gas and fees. {}",
+            "Below the baseline: order {} did {} worse than public pools, after gas and fees. {}{how}",
             short(entry.uid),
             entry.surplus_token()?.amount(gap_atoms),
             check.grounds(),

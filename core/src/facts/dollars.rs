@@ -47,6 +47,10 @@ impl Usd {
         self.0.checked_mul(parts)?.checked_div(of).map(Self)
     }
 
+    pub(crate) fn negated(self) -> Self {
+        Self(self.0.saturating_neg())
+    }
+
     /// For charts and shares.
     pub(crate) fn to_f64(self) -> f64 {
         self.0 as f64 / MICROS_PER_DOLLAR as f64

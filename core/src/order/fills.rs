@@ -36,6 +36,7 @@ impl Certified {
             value_usd: None,
             usd_source: None,
             costs: None,
+            best_price: None,
             warnings: Vec::new(),
             paid_out: amounts.buy,
         };
@@ -90,6 +91,7 @@ fn fill(certificate: &Certificate, entry: &Entry) -> Fill {
         value_usd: entry.value_usd,
         usd_source: entry.usd_source,
         costs: entry.money.as_ref().map(Costs::of),
+        best_price: entry.best_price.clone(),
         warnings: own.map(|warning| warning.sentence.clone()).collect(),
         paid_out: entry.executed_buy.0,
     }

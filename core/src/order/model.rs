@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::error::Error;
 use super::unfilled::{Cause, Reason};
+use crate::certify::best_price::price_check::PriceCheck;
+use crate::certify::best_price::totals::PriceTotals;
 use crate::certify::{Outcome, Verdict};
 use crate::facts::dollars::{DollarSource, Usd};
 use crate::facts::solver_names::SolverNames;
@@ -46,6 +48,9 @@ pub struct Report {
     pub(crate) unfilled_causes: Vec<Reason>,
     pub(crate) terms: Terms,
     pub(crate) totals: Totals,
+    /// The fills against public pools, if they were compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) best_price: Option<PriceTotals>,
     /// Oldest first.
     pub(crate) fills: Vec<Fill>,
     pub(crate) twap: Option<TwapTerms>,
@@ -179,6 +184,9 @@ pub(crate) struct Fill {
     pub(crate) usd_source: Option<DollarSource>,
     /// Null if its settlement was not certified.
     pub(crate) costs: Option<Costs>,
+    /// How its price stands against public pools, if that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) best_price: Option<PriceCheck>,
     pub(crate) warnings: Vec<String>,
     /// What the contract paid out, of which a token may keep some.
     #[serde(skip)]

@@ -5,8 +5,10 @@ use alloy_primitives::U256;
 use super::model::{Costs, PartStatus, Report, SCHEMA_VERSION, Status, Terms, Totals, TwapTerms};
 use super::totals::Progress;
 use super::unfilled::Diagnosis;
+use crate::certify::best_price::totals::PriceTotals;
 use crate::certify::{Target, Verdict};
 use crate::facts::dollars::Usd;
+use crate::fetch::tokens::Token;
 use crate::protocol::order::{Amounts, Kind};
 use crate::text::{Decimal, count, significant, utc};
 use crate::wire::app_data::AppData;
@@ -23,6 +25,9 @@ impl Progress {
         let is_in_doubt = self.has_unlisted_fills || total.is_none() || !self.warnings.is_empty();
         let sentences: Vec<_> = diagnosis.reasons.iter().map(|it| it.sentence.as_str()).collect();
         let twap = self.twap_terms();
+        let totals = self.totals();
+        let best_price = self.price_totals(&totals.token);
+        let price_flag = if best_price.is_some() { " --best-price" } else { "" };
         Report {
             schema_version: SCHEMA_VERSION.to_owned(),
             summary: self.summary(fraction, twap.as_ref()),
@@ -39,12 +44,16 @@ impl Progress {
             unfilled_reason: (!sentences.is_empty()).then(|| sentences.join(" ")),
             unfilled_causes: diagnosis.reasons,
             terms: self.terms(),
-            totals: self.totals(),
+            totals,
+            best_price,
             twap,
             warnings: [diagnosis.warnings, self.all_warnings()].concat(),
             looked_at: diagnosis.looked_at,
             not_looked_at: diagnosis.not_looked_at,
-            reproduce: format!("cowitness order --network {network} {}", self.subject()),
+            reproduce: format!(
+                "cowitness order --network {network} {}{price_flag}",
+                self.subject()
+            ),
             tool_version: crate::VERSION.to_owned(),
             disclaimer: crate::DISCLAIMER.to_owned(),
             fills: self.fills,
@@ -59,6 +68,20 @@ impl Progress {
             (Target::Fill { tx, order }, Some(_)) => format!("{tx} --order {order}"),
             _ => self.found.asked.uid.to_string(),
         }
+    }
+
+    /// `None` unless some fill was compared with public pools.
+    fn price_totals(&self, token: &Token) -> Option<PriceTotals> {
+        let mut totals = PriceTotals::default();
+        for fill in &self.fills {
+            match &fill.best_price {
+                Some(check) => {
+                    totals.add(self.found.place.network, fill.tx_hash, Some(token), check)
+                }
+                None => totals.not_checked += 1,
+            }
+        }
+        self.fills.iter().any(|fill| fill.best_price.is_some()).then_some(totals)
     }
 
     fn price(&self, amounts: Amounts) -> Option<String> {

@@ -10,6 +10,7 @@ use super::terminal::{DIM, PLAIN, Screen, Terminal};
 use crate::audit::row::TradeRow;
 use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
+use crate::certify::best_price::price_check::PriceOutcome;
 use crate::protocol::network::Network;
 use crate::protocol::order::OrderUid;
 use crate::text::amount::Coin;
@@ -51,11 +52,18 @@ impl Row {
         }
     }
 
-    /// Why it is no PASS, if it is none, and then each of its warnings.
+    /// Why it is no PASS, if it is none, each of its warnings, and any price that was left open.
     fn remarks(&self) -> impl Iterator<Item = &str> {
         let gravest = self.flagged.iter().find(|flag| Some(flag.verdict) == self.verdict);
         let concern = self.error.as_deref().or(gravest.map(|flag| flag.detail.as_str()));
-        concern.into_iter().chain(self.warnings.iter().map(|warning| warning.sentence.as_str()))
+        let prices = self.trades.iter().filter_map(|trade| trade.best_price.as_ref());
+        let open_prices = prices.filter_map(|check| match check.outcome {
+            PriceOutcome::Uncertain => Some(check.sentence.as_str()),
+            PriceOutcome::NotChecked => Some("Its price could not be compared with public pools."),
+            PriceOutcome::Meets | PriceOutcome::Below => None,
+        });
+        let warnings = self.warnings.iter().map(|warning| warning.sentence.as_str());
+        concern.into_iter().chain(warnings).chain(open_prices)
     }
 
     fn badge(&self) -> (Tone, String) {
@@ -153,6 +161,10 @@ impl Tally {
                 count(*rows, "settlement")
             ))
         })
+    }
+
+    pub(super) fn against_pools(&self) -> Option<Section> {
+        self.best_price.as_ref().map(|prices| prices.section(None))
     }
 
     pub(super) fn money(&self) -> impl Iterator<Item = Section> {
@@ -260,6 +272,7 @@ impl Audit {
         });
         let top = [self.verdict()].into_iter().chain(limit).chain(overview);
         let mut sections = vec![Section::untitled(top.chain(self.tally.warning_counts()))];
+        sections.extend(self.tally.against_pools());
         sections.extend(self.tally.money());
         sections.extend(self.wins());
         sections.push(Section::new("Settlements, newest first", rows));

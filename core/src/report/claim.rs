@@ -6,7 +6,7 @@ use crate::certify::best_price::price_check::{PriceCheck, PriceOutcome, RouteHop
 use crate::certify::ledger::Entry;
 use crate::protocol::exchanges::Protocol;
 use crate::protocol::order::Kind;
-use crate::text::amount::{Coin, in_atoms};
+use crate::text::amount::Coin;
 use crate::text::readable_time;
 
 impl Certificate {
@@ -84,8 +84,7 @@ impl Certificate {
         let worth = Coin::of(self.network()).rough(check.gap_wei);
         let exact = format!(
             " ({} atoms of {:#x}; about {worth}{share})",
-            in_atoms(check.gap_atoms),
-            token.address
+            check.gap_atoms?.0, token.address
         );
         facts.add(
             "Amount claimed",

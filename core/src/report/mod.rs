@@ -14,6 +14,7 @@ mod order;
 mod page;
 mod payout;
 mod penalty_cap;
+mod prices;
 mod statement;
 mod terminal;
 mod tone;

@@ -51,6 +51,7 @@ impl Report {
             .with(Section::untitled(self.lead()))
             .with(Section::new(why, reasons))
             .with(Section::new("Result", self.result()))
+            .with_all(self.against_pools())
             .with(self.remedy())
             .with(Section::new("Parts", self.parts_table(detail)))
             .with(Section::new("Fills", self.fills_table(detail)))
@@ -74,6 +75,10 @@ impl Report {
         };
         let mut blocks = vec![Block::verdict(tone, word, &self.summary)];
         blocks.extend(self.promise());
+        let is_below = self.best_price.as_ref().is_some_and(|prices| prices.below > 0);
+        blocks.extend(
+            is_below.then(|| Block::warning("But public pools offered a better price; see below.")),
+        );
         blocks.extend(self.warnings.iter().map(Block::warning));
         blocks
     }
@@ -157,6 +162,15 @@ impl Report {
             .into_iter()
             .chain(costs.fees_estimated.then(|| Block::note(estimate)))
             .collect()
+    }
+
+    /// With a single fill, the whole comparison is told.
+    fn against_pools(&self) -> Option<Section> {
+        let only = match self.fills.as_slice() {
+            [only] => only.best_price.as_ref().filter(|check| check.block.is_some()),
+            _ => None,
+        };
+        Some(self.best_price.as_ref()?.section(only.map(|check| Block::paragraph(&check.sentence))))
     }
 
     fn per(&self, price: &str) -> String {

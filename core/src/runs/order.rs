@@ -9,7 +9,7 @@ use super::context::Context;
 use super::fetching::Fetcher;
 use super::machine::Run;
 use super::pace::{Access, Progress};
-use crate::certify::{self, Bundle, Subject};
+use crate::certify::{self, Bundle, Certifier, Subject};
 use crate::fetch::Millis;
 use crate::order::found::{Found, ListedFill};
 use crate::order::unfilled::Diagnosis;
@@ -55,7 +55,8 @@ async fn certify_fills(
         if let Some(error) = outage.get() {
             return certified_fills(fill, Err(error));
         }
-        let result = fetcher.run(certify::certify(&access.sources, found.subject_of(fill))).await;
+        let result =
+            fetcher.run(access.certifier.start(&access.sources, found.subject_of(fill))).await;
         if let (None, Err(error @ certify::Error::NodeUnreachable(_))) = (found.head, &result) {
             outage.get_or_init(|| error.clone());
         }
@@ -87,7 +88,8 @@ pub fn receipt(
     let access = access.clone();
     Run::new(|context| async move {
         let fetcher = Fetcher::new(&context, &access.sources, access.time_limit);
-        let waiting = wait_for_receipt(&context, &fetcher, order.as_order()?, wait);
+        let waiting =
+            wait_for_receipt(&context, &fetcher, access.certifier, order.as_order()?, wait);
         Ok(context.unless_stopped(waiting).await.ok_or(Error::Stopped)??)
     })
 }
@@ -95,6 +97,7 @@ pub fn receipt(
 async fn wait_for_receipt(
     context: &Context<Progress>,
     fetcher: &Fetcher<Progress>,
+    certifier: Certifier,
     mut subject: Subject,
     wait: Millis,
 ) -> Result<Bundle, certify::Error> {
@@ -116,7 +119,7 @@ async fn wait_for_receipt(
         context.sleep(POLL).await;
     }
     loop {
-        let result = fetcher.run(certify::certify(&fetcher.sources, subject)).await;
+        let result = fetcher.run(certifier.start(&fetcher.sources, subject)).await;
         let is_early = match &result {
             Ok(bundle) => bundle.certificate().awaits_record(),
             // The API has seen the fill, and the node has not.

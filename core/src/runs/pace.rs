@@ -4,6 +4,7 @@ use futures_util::{Stream, StreamExt, stream};
 
 use super::context::Context;
 use super::fetching::Fetcher;
+use crate::certify::Certifier;
 use crate::fetch::{Endpoints, Millis, Sources};
 use crate::protocol::network::Network;
 
@@ -19,19 +20,32 @@ pub struct Access {
     pub(super) time_limit: Millis,
     pub(super) pace: Pace,
     has_cache: bool,
+    pub(super) certifier: Certifier,
 }
 
 impl Access {
     /// `time_limit` is that of one certificate on its own. In a run each gets three times as long,
     /// since it may have to queue behind a rate limit.
     pub fn new(sources: &Sources, time_limit: Millis, pace: Pace) -> Self {
-        Self { sources: sources.clone(), time_limit, pace, has_cache: false }
+        Self {
+            sources: sources.clone(),
+            time_limit,
+            pace,
+            has_cache: false,
+            certifier: Certifier::PLAIN,
+        }
     }
 
     /// With `has_cache`, final evidence is kept in [`Place::Cache`](super::Place::Cache), and is
     /// taken from there. A file that the host fails to load or store is simply fetched again.
     pub fn with_cache(self, has_cache: bool) -> Self {
         Self { has_cache, ..self }
+    }
+
+    /// The same for runs on orders and audits that also compare each trade with public pools, as
+    /// [`certify_best_price`](crate::certify::certify_best_price) does.
+    pub fn with_best_price(self) -> Self {
+        Self { certifier: Certifier::WITH_POOLS, ..self }
     }
 
     /// The fetcher for the many jobs of a run on one chain.

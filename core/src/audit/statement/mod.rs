@@ -33,6 +33,9 @@ pub(crate) struct Terms {
     pub(crate) partner_cut: Option<PartnerCut>,
     /// A sentence for each chain or wallet that was asked for and is in no figure.
     pub(crate) left_out: Vec<String>,
+    /// Whether each price was compared with public pools.
+    #[serde(default)]
+    pub(crate) compares_pools: bool,
 }
 
 /// What was searched on one chain, and how far that went.
@@ -143,7 +146,10 @@ impl Statement {
     }
 
     fn layout(&self) -> Layout {
-        Layout { has_partner: self.terms.partner_cut.is_some() }
+        Layout {
+            has_partner: self.terms.partner_cut.is_some(),
+            has_best_price: self.terms.compares_pools,
+        }
     }
 
     /// The ledger's first line.

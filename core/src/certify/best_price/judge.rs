@@ -39,9 +39,7 @@ pub(super) enum Doubt {
     OfTrade(&'static str),
     #[error("a pool that could have offered more needs more gas to quote than the node gives")]
     UnquotedPool,
-    #[error(
-        "the network fee that the solver declared would explain it, and the rule sets no limit to that fee"
-    )]
+    #[error("the network fee that the solver declared would explain it")]
     NetworkFee,
     #[error("the gas of the whole transaction would explain it")]
     Gas,

@@ -8,6 +8,7 @@ mod dollars;
 mod judge;
 pub(crate) mod price_check;
 mod terms;
+pub(crate) mod totals;
 mod window;
 mod wording;
 

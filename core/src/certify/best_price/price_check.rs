@@ -23,9 +23,21 @@ pub(crate) enum PriceOutcome {
     Below,
 }
 
+impl PriceOutcome {
+    /// Its name in JSON and in a ledger.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Meets => "meets",
+            Self::NotChecked => "not_checked",
+            Self::Uncertain => "uncertain",
+            Self::Below => "below",
+        }
+    }
+}
+
 /// One trade beside the baseline pools. Amounts in atoms are of the order's surplus token, and all
 /// figures are null if no route was quoted.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct PriceCheck {
     pub(crate) uid: OrderUid,
@@ -57,6 +69,9 @@ pub(crate) struct PriceCheck {
     pub(crate) claim_by: Option<String>,
     /// Whether the chain's clock had passed that day.
     pub(crate) claim_expired: bool,
+    /// It is uncertain only until CoW publishes the trade's fees, as it does soon after a trade.
+    #[serde(skip)]
+    pub(crate) awaits_fees: bool,
     /// All this in plain words.
     pub(crate) sentence: String,
     /// For a trade below the baseline, the route at each block at which it was confirmed.
@@ -65,7 +80,7 @@ pub(crate) struct PriceCheck {
 }
 
 /// One swap of a baseline route.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub(crate) struct RouteHop {
     pub(crate) pool: Address,

@@ -17,6 +17,10 @@ use crate::protocol::math::{self, E18, MathError, wide_mul_div_down, wide_mul_di
 use crate::protocol::order::{Amounts, Kind};
 use crate::wire::transaction::Proof;
 
+/// The one doubt that a little waiting lifts.
+pub(super) const UNPUBLISHED_FEES: &str =
+    "CoW has not published this trade's fees, which may explain it";
+
 /// Why a trade was not compared with the pools. Its text completes "Not checked: …".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Unchecked {
@@ -249,7 +253,7 @@ fn doubt(case: &Case<'_>, fill: &Fill<'_>, entry: &Entry, money: &Money) -> Opti
             link.and_then(AuctionLink::matched).is_none_or(|it| it.doubt.is_some()),
             "it is not certain that the auction's record is this settlement's",
         ),
-        (!has_published_fees, "CoW has not published this trade's fees, which may explain it"),
+        (!has_published_fees, UNPUBLISHED_FEES),
         (
             fill.encoded.is_none(),
             "the solver's call could not be read, so its network fee is unknown",

@@ -2,9 +2,9 @@
 
 use alloy_primitives::{Address, I256, U256};
 
-use super::judge::{Judgement, Point};
+use super::judge::{Doubt, Judgement, Point};
 use super::price_check::{PriceCheck, PriceOutcome, RouteHop};
-use super::terms::Terms;
+use super::terms::{Terms, UNPUBLISHED_FEES};
 use crate::certify::gather::Case;
 use crate::certify::ledger::Entry;
 use crate::facts::pools::{Hop, Pool, PoolState, Route};
@@ -44,7 +44,8 @@ pub(super) fn describe(case: &Case<'_>, entry: &Entry, judgement: &Judgement) ->
                 "Not established either way. {}, but {doubt}.",
                 compared(&check, entry, point)
             );
-            PriceCheck { reason: Some(doubt.to_string()), sentence, ..check }
+            let awaits_fees = *doubt == Doubt::OfTrade(UNPUBLISHED_FEES);
+            PriceCheck { reason: Some(doubt.to_string()), awaits_fees, sentence, ..check }
         }
         Judgement::Below(terms, confirmed) => {
             let mut check = with_figures(PriceOutcome::Below, terms, &confirmed.point);
@@ -56,7 +57,7 @@ pub(super) fn describe(case: &Case<'_>, entry: &Entry, judgement: &Judgement) ->
             check.confirmations =
                 quotes.map(|(block, route)| (*block, hops(case, terms, route))).collect();
             check.sentence = format!(
-                "Public pools offered a better price. {}. The gap was at least that wide from the auction's start to the settlement, and a trial of the swap bore the quote out. {}",
+                "{}. The gap was at least that wide from the auction's start to the settlement, and a trial of the swap bore the quote out. {}",
                 compared(&check, entry, &confirmed.point),
                 check.grounds(),
             );
@@ -84,6 +85,7 @@ impl PriceCheck {
             route: Vec::new(),
             claim_by: None,
             claim_expired: false,
+            awaits_fees: false,
             sentence: String::new(),
             confirmations: Vec::new(),
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::differences::{between_versions, check, checks};
 use super::file::Stored;
-use super::{Bundle, Certifier, as_json, rerun, unavailable};
+use super::{Bundle, Derivation, as_json, rerun, unavailable};
 use crate::certify::finding::{Check, Finding};
 use crate::certify::{Certificate, Error, Target, Verdict};
 use crate::fetch::evidence::{Answer, Reply};
@@ -24,7 +24,7 @@ const FOUNDATION: [Check; 5] =
 pub(super) fn verify(
     stored: &Stored,
     version: &str,
-    certifier: Certifier<'_>,
+    certifier: Derivation<'_>,
 ) -> Result<Bundle, Error> {
     let is_newer = release_number(version) > release_number(crate::VERSION);
     let version = excerpt(version, 40);
@@ -131,7 +131,7 @@ fn verdict_against_own_checks(certificate: &Value) -> Option<String> {
 fn skip_checks_without_evidence(
     certificate: &mut Certificate,
     stored: &Stored,
-    certifier: Certifier<'_>,
+    certifier: Derivation<'_>,
 ) -> Vec<Check> {
     if certificate.checks.iter().all(|finding| finding.verdict != Verdict::Uncertain) {
         return Vec::new();

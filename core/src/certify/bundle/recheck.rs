@@ -42,6 +42,8 @@ fn subject(method: &str, params: &Value) -> Option<Subject> {
         "eth_call" if is_about_a_token(first.get("data")?.as_str()?) => {
             ("token's name or decimals", &[])
         }
+        // Only the trial of a swap changes the state. It bears out each quote of a claim.
+        "eth_call" if params.get(2).is_some() => ("result for the trial of a swap", &[]),
         _ => return None,
     };
     Some(Subject { name, fields })

@@ -11,6 +11,8 @@ pub(crate) mod quote;
 pub(crate) mod rehearsal;
 pub(crate) mod search;
 pub(crate) mod snapshot;
+#[cfg(test)]
+mod tests;
 mod ticks;
 
 use alloy_primitives::{Address, B256, U256};

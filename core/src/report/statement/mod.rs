@@ -120,6 +120,7 @@ impl Statement {
         match self.scope() {
             Scope::Owner(_) => {
                 sections.extend([self.top(), self.costs(), self.quotes()]);
+                sections.extend(self.tally().against_pools());
                 sections.extend(self.breakdowns(form));
                 sections.extend([self.worst(form), self.shortfalls(form), self.expired()]);
                 sections.push(self.checks(form));
@@ -127,6 +128,7 @@ impl Statement {
             }
             Scope::Partner(_) => {
                 sections.extend([self.top(), self.partner_fees()]);
+                sections.extend(self.tally().against_pools());
                 sections.extend(self.breakdowns(form));
                 sections.push(self.checks(form));
             }

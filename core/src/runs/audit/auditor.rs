@@ -172,13 +172,14 @@ pub(super) struct Auditor {
     pub(super) context: Context<News>,
     pub(super) fetcher: Fetcher<News>,
     pub(super) pace: Pace,
+    pub(super) certifier: certify::Certifier,
     pub(super) plan: Plan,
 }
 
 impl Auditor {
     pub(super) fn new(context: Context<News>, access: &Access, plan: Plan) -> Self {
         let fetcher = access.fetcher(&context, plan.network);
-        Self { context, fetcher, pace: access.pace, plan }
+        Self { context, fetcher, pace: access.pace, certifier: access.certifier, plan }
     }
 
     /// An auditor of blocks that are already there.
@@ -247,6 +248,14 @@ impl Auditor {
 
     pub(super) fn examination(&self, seen: Sighting) -> Session<Examined> {
         let Plan { network, env, .. } = self.plan;
-        examine_among(&self.fetcher.sources, network, env, self.plan.parties(), seen, false)
+        examine_among(
+            &self.fetcher.sources,
+            network,
+            env,
+            self.plan.parties(),
+            seen,
+            self.certifier,
+            false,
+        )
     }
 }

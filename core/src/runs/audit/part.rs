@@ -98,8 +98,16 @@ impl Auditor {
         let Plan { network, env, .. } = self.plan;
         let job = || {
             let parties = self.plan.parties();
-            examine_among(&self.fetcher.sources, network, env, parties, prepared.seen, true)
-                .knowing(&prepared.given)
+            examine_among(
+                &self.fetcher.sources,
+                network,
+                env,
+                parties,
+                prepared.seen,
+                self.certifier,
+                true,
+            )
+            .knowing(&prepared.given)
         };
         let examined = self.fetcher.run(job().knowing(&prepared.listed)).await;
         let certificate = examined.bundle.as_ref().map(|bundle| bundle.certificate());

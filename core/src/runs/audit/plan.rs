@@ -129,7 +129,7 @@ impl StatementPlan {
 
     /// The same as a watch's plan. A watch follows one chain, and one wallet at most.
     pub fn for_watch(&self) -> Result<Plan, Error> {
-        let (terms, mut plans) = self.split()?;
+        let (terms, mut plans) = self.split(false)?;
         match plans.pop() {
             _ if !terms.left_out.is_empty() => Err(Error::Impossible(terms.left_out.join(" "))),
             Some(plan) if plans.is_empty() && plan.parties().wallets().len() <= 1 => Ok(plan),
@@ -140,7 +140,7 @@ impl StatementPlan {
     }
 
     /// The plan of each chain that can be tried, and the terms that they share.
-    pub(super) fn split(&self) -> Result<(Terms, Vec<Plan>), Error> {
+    pub(super) fn split(&self, compares_pools: bool) -> Result<(Terms, Vec<Plan>), Error> {
         self.check()?;
         let mut left_out = self.left_out.clone();
         let mut plans = Vec::new();
@@ -152,7 +152,16 @@ impl StatementPlan {
         }
         let is_of_partner = plans.iter().any(|plan| matches!(plan.scope, Scope::Partner(_)));
         let partner_cut = is_of_partner.then_some(self.partner_cut);
-        Ok((Terms { env: self.env, wallets: self.wallets.clone(), partner_cut, left_out }, plans))
+        Ok((
+            Terms {
+                env: self.env,
+                wallets: self.wallets.clone(),
+                partner_cut,
+                left_out,
+                compares_pools,
+            },
+            plans,
+        ))
     }
 
     fn check(&self) -> Result<(), Error> {

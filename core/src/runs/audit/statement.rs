@@ -29,7 +29,7 @@ use crate::text::count;
 /// error only if no chain can. If the run is stopped, the statement says how much it left out.
 pub fn statement(access: &Access, plan: &StatementPlan) -> Run<News, Result<Statement, Error>> {
     let access = access.clone();
-    let split = plan.split();
+    let split = plan.split(access.certifier.compares_pools);
     let keeps = Keeps { rows: plan.keeps_rows, evidence: plan.saves_evidence };
     Run::new(|context| async move {
         let (terms, plans) = split?;
@@ -40,8 +40,13 @@ pub fn statement(access: &Access, plan: &StatementPlan) -> Run<News, Result<Stat
 /// The same for one chain, with every row kept.
 pub fn once(access: &Access, plan: Plan) -> Run<News, Result<Audit, Error>> {
     let access = access.clone();
-    let terms =
-        Terms { env: plan.env, wallets: Vec::new(), partner_cut: None, left_out: Vec::new() };
+    let terms = Terms {
+        env: plan.env,
+        wallets: Vec::new(),
+        partner_cut: None,
+        left_out: Vec::new(),
+        compares_pools: access.certifier.compares_pools,
+    };
     Run::new(|context| async move {
         let keeps = Keeps { rows: true, evidence: false };
         let mut statement = draw_up(&context, &access, terms, vec![plan], keeps).await?;
