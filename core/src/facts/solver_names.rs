@@ -23,9 +23,9 @@ impl SolverNames {
     /// Reads a solver map: a JSON object of addresses, in any letter case, and names. Other keys
     /// are comments.
     pub fn parse(json: &str) -> Result<Self, BadSolverMap> {
-        let entries: BTreeMap<String, Box<RawValue>> =
+        let entries: BTreeMap<String, &RawValue> =
             serde_json::from_str(json).map_err(|_| BadSolverMap)?;
-        let entry = |(key, name): (&String, &Box<RawValue>)| {
+        let entry = |(key, name): (&String, &&RawValue)| {
             let address = key.trim().to_ascii_lowercase().parse().ok()?;
             Some((address, serde_json::from_str::<String>(name.get()).ok()?))
         };

@@ -193,7 +193,7 @@ fn find(
         }
         Asked::Order { uid, order, twap: None } => {
             let (_, listed) = identify::listed(evidence, place, uid)?;
-            (Some(uid), (None, vec![Piece::new(uid, order, listed)]))
+            (Some(uid), (None, vec![Piece::new(uid, *order, listed)]))
         }
     };
     let asked = pieces.iter().find(|piece| Some(piece.uid) == asked).or(pieces.first());

@@ -32,7 +32,7 @@ pub(super) struct Identity {
 pub(super) enum Asked {
     Order {
         uid: OrderUid,
-        order: Order,
+        order: Box<Order>,
         twap: Option<Twap>,
     },
     /// The transaction in `block` created this TWAP.
@@ -90,8 +90,11 @@ fn by_uid(evidence: &Evidence<'_>, place: Place, uid: OrderUid) -> Result<Identi
             let cause = format!("the orderbook of {network} has no such order");
             let twap = schedule::of_unposted_part(evidence, place, uid)?;
             let twap = twap.ok_or(certify::Error::UnknownOrder(cause))?;
-            let asked =
-                Asked::Order { uid, order: twap.part_until(uid.valid_to()), twap: Some(twap) };
+            let asked = Asked::Order {
+                uid,
+                order: twap.part_until(uid.valid_to()).into(),
+                twap: Some(twap),
+            };
             return Ok(Identity { env, contract: Contract::Production, asked, given_fill: None });
         }
     };
@@ -100,7 +103,12 @@ fn by_uid(evidence: &Evidence<'_>, place: Place, uid: OrderUid) -> Result<Identi
     let (order, contract) = env.contracts().iter().find_map(verified).ok_or(Error::Mismatch)?;
     let signature = listed.signature.0.as_ref();
     let twap = signature.and_then(|signature| twap_of(uid, &order, signature));
-    Ok(Identity { env, contract, asked: Asked::Order { uid, order, twap }, given_fill: None })
+    Ok(Identity {
+        env,
+        contract,
+        asked: Asked::Order { uid, order: order.into(), twap },
+        given_fill: None,
+    })
 }
 
 /// The TWAP in an order's signature, if the order really is one of its parts.
@@ -146,7 +154,12 @@ fn by_transaction(
     };
     let (env, listed) = listed(evidence, place, uid)?;
     let env = if listed.found().is_some() { env } else { contract.env() };
-    Ok(Identity { env, contract, asked: Asked::Order { uid, order, twap }, given_fill })
+    Ok(Identity {
+        env,
+        contract,
+        asked: Asked::Order { uid, order: order.into(), twap },
+        given_fill,
+    })
 }
 
 fn observe<'a>(evidence: &Evidence<'a>, place: Place, hash: B256) -> Result<Execution<'a>, Stop> {

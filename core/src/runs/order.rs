@@ -62,7 +62,7 @@ async fn certify_fills(
         }
         certified_fills(fill, result.as_ref().map(Bundle::certificate))
     };
-    let mut results = pin!(access.pace.in_order(context, newest.iter().map(|fill| certify(fill))));
+    let mut results = pin!(access.pace.in_order(context, newest.iter().map(certify)));
     for (done, fill) in newest.iter().enumerate() {
         context.notify(Progress::settlements(done, newest.len()));
         let result = context.unless_stopped(results.next()).await.flatten();
