@@ -78,7 +78,7 @@ impl Silences {
     /// What may have kept an engine from bidding, each with its remedy.
     pub(crate) fn likely_causes(self) -> Vec<String> {
         let of_all = |some: u64| match self.all {
-            1 => "the auction without a bid".to_owned(),
+            1 => "this auction".to_owned(),
             all => format!("{some} of the {all} auctions without a bid"),
         };
         let pools = format!(

@@ -37,7 +37,7 @@ impl Win {
     }
 
     /// Its net earnings without a reward that is unknown.
-    fn least_net(&self) -> Option<Signed> {
+    pub(crate) fn least_net(&self) -> Option<Signed> {
         let without_reward = || Self { reward_wei: Some(Signed::default()), ..self.clone() };
         self.net_wei.or_else(|| without_reward().with_net().net_wei)
     }
@@ -123,6 +123,7 @@ pub(crate) struct Account {
     /// Those of them whose gas was simulated, and not declared.
     pub(crate) simulated: u64,
     pub(crate) without_gas: u64,
+    pub(crate) without_fee: u64,
     /// The priced wins whose reward is unknown, and the most that those rewards can be.
     pub(crate) without_reward: u64,
     pub(crate) unknown_rewards_at_most_wei: Signed,
@@ -159,6 +160,7 @@ impl Account {
         for (id, win) in wins {
             account.wins += 1;
             account.score_wei += win.score_wei.0;
+            account.without_fee += u64::from(win.network_fee_wei.is_none());
             account.without_gas += u64::from(win.gas_cost_wei.is_none());
             if let Some(net) = rate.net(&win) {
                 account.add_priced(&win, rate);
@@ -223,6 +225,8 @@ pub(crate) struct Earnings {
     pub(crate) executed: Account,
     /// On the orders that nobody executed. They are in no other figure here.
     pub(crate) unexecuted: Account,
+    /// The wins of either kind whose prices nothing but the engine vouches for.
+    pub(crate) unchecked_wins: u64,
     pub(crate) failure_rate: FailureRate,
     /// The median over the auctions, by their prices of stablecoins.
     pub(crate) usd_per_native: Option<Usd>,
@@ -295,6 +299,10 @@ impl Earnings {
             weekly: weekly(),
             executed: executed.clone(),
             unexecuted: account(Orders::Unexecuted),
+            unchecked_wins: sound
+                .values()
+                .filter(|it| it.outcome == Fate::Won && it.judged.is_unchecked)
+                .count() as u64,
             failure_rate: rate,
             usd_per_native: usd,
         })

@@ -7,7 +7,7 @@ use alloy_primitives::U256;
 
 use super::losses::Loss;
 use super::official::orders::Offer;
-use super::official::report::{Fate, Official, OrderResult, Win};
+use super::official::report::{Fate, Official, OrderResult, Proof, Win};
 use super::row::{Entry, Label, Row};
 use crate::text::{Decimal, excerpt};
 
@@ -22,6 +22,8 @@ pub(crate) struct Judged {
     pub(crate) has_rivals: bool,
     /// It lost to a bid of the very same score.
     pub(crate) is_tie: bool,
+    /// It won with a solution whose prices rest on the engine's word.
+    pub(crate) is_unchecked: bool,
     pub(crate) rank: Option<usize>,
     pub(crate) win: Option<Box<Win>>,
     pub(crate) orders: Vec<JudgedOrder>,
@@ -99,6 +101,8 @@ impl Judged {
             outcome: official.outcome,
             has_rivals: official.consistency.is_some(),
             is_tie: official.outcome == Fate::Lost && official.orders.iter().any(is_level),
+            is_unchecked: (official.solutions.iter())
+                .any(|it| it.outcome == Fate::Won && it.proof == Some(Proof::Unchecked)),
             rank: official.rank,
             win: official.win.clone().map(Box::new),
             orders: official.orders.iter().map(order).collect(),

@@ -141,6 +141,16 @@ fn net_earnings_are_the_reward_and_the_fee_less_gas() {
     assert_eq!(win(&scene, Some(50)), json!(["700", "200", null, null]));
 }
 
+#[test]
+fn a_win_that_only_the_engine_vouches_for_is_called_so() {
+    let mut loose = charging(P, 100, Some(30));
+    for side in ["inputs", "outputs"] {
+        loose["interactions"][0][side] = json!([]);
+    }
+    let rows = numbered([row(&auction(P, 100), [loose])]);
+    assert!(text(&rows).contains("Only the engine's word backs the prices of 1 win"));
+}
+
 fn three_wins_and_one_without_gas() -> Vec<Row> {
     let wins = [(0, 500, Some(100)), (1, 200, Some(100)), (2, 40, Some(100)), (3, 100, None)];
     numbered(wins.map(|(order, fee, gas)| row(&auction(order, 100), [charging(order, fee, gas)])))

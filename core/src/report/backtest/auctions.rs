@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::losses::basis_points;
 use crate::backtest::Report;
 use crate::backtest::losses::Bidder;
-use crate::backtest::official::report::Fate;
+use crate::backtest::official::report::{Fate, Win};
 use crate::backtest::summary::Shown;
 use crate::backtest::winnings::{Counted, CountedOrder, Orders};
 use crate::report::document::{Block, Item, Line, Section, Tone};
@@ -27,6 +27,13 @@ pub(super) fn badge(outcome: Fate) -> Line {
 
 /// Each solver's name, and its result in one auction.
 type Own<'a> = [(String, Option<&'a Counted<'a>>)];
+
+fn net(win: &Win) -> String {
+    match (win.net_wei, win.least_net()) {
+        (None, Some(least)) => format!("at least {}", Coin::cell(least)),
+        (net, _) => Coin::cell(net),
+    }
+}
 
 fn bids(report: &Report<'_>, shown: &Shown, own: &Own<'_>) -> Block {
     let real = shown.bids.iter().map(|bid| {
@@ -84,9 +91,9 @@ pub(super) fn section(report: &Report<'_>) -> Section {
     let rows = shown.into_iter().map(|((_, score, id), shown)| {
         let own: Vec<_> = names().zip(report.winnings.iter().map(|it| it.0.get(id))).collect();
         let outcomes = own.iter().map(|(_, it)| Line::from(it.map(|it| badge(it.outcome))));
-        let nets = own.iter().map(|(_, it)| {
-            Line::from(it.and_then(|it| it.win(Orders::All)).map(|win| Coin::cell(win.net_wei)))
-        });
+        let nets = own
+            .iter()
+            .map(|(_, it)| Line::from(it.and_then(|it| it.win(Orders::All)).map(|win| net(&win))));
         let cells = [Line::from(id.to_string())].into_iter().chain(outcomes);
         let cells = cells.chain([Coin::cell(*score).into()]).chain(nets);
         (cells.collect(), detail(report, shown, &own))

@@ -66,7 +66,11 @@ fn sentence(coin: Coin, earnings: &Earnings) -> (Tone, String) {
         Some(net) if net.0.saturating_add(it.unknown_rewards_at_most_wei.0).is_negative() => {
             Tone::Bad
         }
-        Some(net) if net.0.is_positive() && it.priced == it.wins => Tone::Good,
+        Some(net)
+            if net.0.is_positive() && it.priced == it.wins && earnings.unchecked_wins == 0 =>
+        {
+            Tone::Good
+        }
         _ => Tone::Doubt,
     };
     let sentence = match it.priced {
@@ -142,20 +146,33 @@ fn account(coin: Coin, earnings: &Earnings, facts: &mut Facts) {
     facts.add("largest win", largest);
 }
 
-/// Why some wins are in no amount, or only between bounds.
-fn gaps(it: &Account) -> Vec<Block> {
-    let gas = format!(
-        "The gas of {} is unknown: have the engine declare `gas`, or add --simulate.",
-        wins(it.without_gas)
-    );
-    let reward = format!(
-        "The reward for {} is unknown, since the protocol fees that cap it are. It lies between none and an uncapped one.",
-        wins(it.without_reward)
-    );
-    let unexplained = it.wins - it.priced > it.without_gas;
-    let fee = "The fee of some wins is in a token that has no price.".to_owned();
-    let all = [(it.without_gas > 0, gas), (it.without_reward > 0, reward), (unexplained, fee)];
-    all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| Block::warning(text)).collect()
+/// Why some wins are doubtful, in no amount, or only between bounds.
+fn gaps(earnings: &Earnings) -> Vec<Block> {
+    let it = &earnings.executed;
+    let gap = |number: u64, text: fn(String) -> String| {
+        (number > 0).then(|| Block::warning(text(wins(number))))
+    };
+    let all = [
+        gap(earnings.unchecked_wins, |wins| {
+            format!("Only the engine's word backs the prices of {wins}; --simulate checks them.")
+        }),
+        gap(it.without_fee, |wins| {
+            format!(
+                "The fee of {wins} is unknown: its token has no price, or the row is from version 0.1.0, which kept neither fee nor gas."
+            )
+        }),
+        gap(it.without_gas, |wins| {
+            format!(
+                "The gas of {wins} is unknown. It is known if the engine declares `gas`, or with --simulate."
+            )
+        }),
+        gap(it.without_reward, |wins| {
+            format!(
+                "The reward for {wins} is unknown, since the protocol fees that cap it are. It lies between none and an uncapped one."
+            )
+        }),
+    ];
+    all.into_iter().flatten().collect()
 }
 
 fn set_apart(coin: Coin, official: &OfficialFigures, facts: &mut Facts) {
@@ -222,7 +239,7 @@ pub(super) fn section(
         facts.add("readiness", Line::default().badge(tone, word).plain(" ").plain(reason));
     }
     blocks.push(Block::Facts(facts));
-    blocks.extend(earnings.into_iter().flat_map(|it| gaps(&it.executed)));
+    blocks.extend(earnings.into_iter().flat_map(gaps));
     if !report.has_verdicts() && !verdict {
         blocks.extend(silence(figures, tally));
     }
@@ -238,7 +255,9 @@ pub(super) fn tiles(report: &Report<'_>, figures: &Figures) -> Vec<(String, Stri
     let name = excerpt(&figures.solver, 32);
     let amount = |wei: Option<Signed>, usd: Option<Usd>| match (wei, usd) {
         (None, _) => UNKNOWN.to_owned(),
-        (_, Some(usd)) => format!("{}{}", at_least(it), Usd::readable(usd)),
+        (_, Some(usd)) if usd.abs().to_f64() >= 0.01 => {
+            format!("{}{}", at_least(it), Usd::readable(usd))
+        }
         _ => format!("{}{}", at_least(it), report.coin().fixed(wei)),
     };
     let covered = if (1..it.wins).contains(&it.priced) {

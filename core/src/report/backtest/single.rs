@@ -124,6 +124,10 @@ impl Entrant {
             "net earnings",
             Line::default().strong(money(coin, win.net_wei, self.usd_per_native)),
         );
+        let least = win.least_net().filter(|_| win.net_wei.is_none());
+        facts.add_below(least.map(|least| {
+            format!("without the reward, {}", money(coin, Some(least), self.usd_per_native))
+        }));
         facts.add("penalty at stake", coin.fixed(win.penalty_at_stake_wei));
     }
 
