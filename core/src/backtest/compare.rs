@@ -1,23 +1,23 @@
 //! Two solvers on the auctions that both were given.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use alloy_primitives::U256;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::earnings::FailureRate;
 use super::figures::Paired;
 use super::numbers::{Signed, percent, round};
 use super::official::report::Fate;
+use super::settings_diff::settings_differences;
 use super::stats::{self, Judgement, Test};
 use super::summary::Summary;
 use super::tally::Tally;
 use super::winnings::{Orders, Winnings};
 use crate::facts::dollars::Usd;
 use crate::protocol::network::Network;
-use crate::text::{Decimal, excerpt};
+use crate::text::Decimal;
 
 /// How many of the auctions that differ a run's `_meta` line lists.
 const LISTED_IN_META: usize = 20;
@@ -190,41 +190,6 @@ pub enum CompareError {
     NoEarnings,
 }
 
-/// Each value in some settings, under its path.
-fn leaves(path: String, value: &Value, found: &mut BTreeMap<String, String>) {
-    let Value::Object(members) = value else {
-        found.insert(path, excerpt(&value.to_string(), 60));
-        return;
-    };
-    for (key, member) in members {
-        leaves(format!("{path}.{key}").trim_start_matches('.').to_owned(), member, found);
-    }
-}
-
-fn settings_differences(first: (&Summary, &Tally), second: (&Summary, &Tally)) -> Vec<String> {
-    let settings = |summary: &Summary| {
-        let mut found = BTreeMap::new();
-        leaves(String::new(), &summary.coverage().0.settings?, &mut found);
-        found.retain(|path, _| !["solvers", "budget.source"].contains(&path.as_str()));
-        Some(found)
-    };
-    let Some((baseline, candidate)) = settings(first.0).zip(settings(second.0)) else {
-        // Version 0.1.0 kept only a digest, of which the solvers' names are a part.
-        let [baseline, candidate] = [first.0, second.0].map(Summary::fingerprints);
-        let differ = !baseline.is_empty() && !candidate.is_empty() && baseline != candidate;
-        let unknown = "a flag or a solver's name; the files do not say which";
-        return differ.then(|| unknown.to_owned()).into_iter().collect();
-    };
-    let paths: BTreeSet<_> = baseline.keys().chain(candidate.keys()).collect();
-    let differing = paths.into_iter().filter(|path| baseline.get(*path) != candidate.get(*path));
-    let describe = |path: &String| {
-        let [old, new] =
-            [&baseline, &candidate].map(|it| it.get(path).map_or("the default", String::as_str));
-        format!("{} is {old} in the baseline and {new} in the candidate", excerpt(path, 60))
-    };
-    differing.map(describe).collect()
-}
-
 /// The results in the auctions that both had, and the number of the baseline's auctions.
 fn both_sides(
     first: (&Summary, &Tally),
@@ -367,7 +332,7 @@ impl Comparison {
             identical: both.is_empty() && score.auctions > 0,
             auctions_differing: both.len(),
             differing: both,
-            settings_differences: settings_differences(first, second),
+            settings_differences: settings_differences(first.0, second.0),
             failure_rate,
             usd_per_native: first.0.usd_per_native().or_else(|| second.0.usd_per_native()),
             is_official,

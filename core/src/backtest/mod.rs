@@ -30,6 +30,7 @@ pub(crate) mod row;
 pub(crate) mod saved;
 mod selection;
 mod settings;
+mod settings_diff;
 pub(crate) mod settled;
 pub(crate) mod single;
 mod solve_error;
