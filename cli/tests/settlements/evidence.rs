@@ -168,20 +168,24 @@ fn a_trade_that_the_apis_list_left_out_is_found_online() {
 }
 
 #[test]
-fn every_scenario_has_the_same_verdict_and_fees_in_a_wallets_audit_as_on_its_own() {
+fn verdicts_and_fees_from_the_wallets_lists_are_those_from_each_orders_own_trades() {
     let desk = Desk::new();
-    let wallet = DEVNET.scenario("direct").trades[0].trader;
+    let scenarios = ["direct", "presign", "ten-orders"];
+    let owners = scenarios.map(|name| format!("--owner {}", DEVNET.scenario(name).trades[0].trader));
+    let owners = owners.join(" ");
     desk.on_devnet(&format!(
-        "cowitness audit --owner {wallet} --json-out a.jsonl --csv a.csv --bundles e"
+        "cowitness audit {owners} --json-out a.jsonl --bundles e"
     ));
-    desk.on_devnet("cowitness batch a.csv");
+    desk.on_devnet("cowitness audit --from-block 1 --json-out all.jsonl");
     let mut audited = desk.lines("a.jsonl");
     audited.pop();
-    let alone = desk.json("certs/summary.json");
+    let all = desk.lines("all.jsonl");
     assert!(audited.len() > 15 && audited.iter().any(|row| row["tx_hash"] == tx("ten-orders")));
-    for (row, alone) in audited.iter().zip(alone["rows"].as_array().unwrap()) {
-        for key in ["tx_hash", "verdict", "flagged", "warnings", "trades"] {
-            assert_eq!(row[key], alone[key], "{key} of {}", row["tx_hash"]);
+    for row in &audited {
+        let whole = all.iter().find(|other| other["tx_hash"] == row["tx_hash"]).unwrap();
+        assert_eq!([&row["verdict"], &row["flagged"]], [&whole["verdict"], &whole["flagged"]]);
+        for trade in row["trades"].as_array().unwrap() {
+            assert!(whole["trades"].as_array().unwrap().contains(trade), "{trade}\n{whole}");
         }
     }
     assert!(desk.run("cowitness verify e").stdout.contains("VERIFIED"));

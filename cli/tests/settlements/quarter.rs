@@ -70,17 +70,7 @@ fn assert_is(row: &LedgerRow, fill: &TrueFill) {
     assert_eq!(row["verdict"], if fill.is_short { "VIOLATION" } else { "PASS" });
     let fee = |name| atoms(row, name, "fee_token");
     assert_eq!(fee("shortfall").is_zero(), !fill.is_short);
-    if !fill.is_short {
-        // CoW itself reads a fee back from the amounts, which can round to the next atom.
-        assert!(
-            fee("protocol_fee").abs_diff(trade.protocol_fee) <= U256::from(1),
-            "{row:?} {trade:?}"
-        );
-        assert!(
-            fee("partner_fee").abs_diff(trade.partner_fee) <= U256::from(1),
-            "{row:?} {trade:?}"
-        );
-    }
+    assert_eq!(["protocol_fee", "partner_fee"].map(fee), fill.booked_fees, "{row:?}");
     assert_eq!(fee("total_fees"), fee("protocol_fee") + fee("partner_fee") + fee("network_fee"));
 }
 

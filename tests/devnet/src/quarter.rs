@@ -8,7 +8,7 @@ use crate::addresses::{COW, DAI, NATIVE, SETTLEMENT, WETH};
 use crate::math::add_bps;
 use crate::placing::PARTNER;
 use crate::{
-    Account, Chain, Devnet, Environment, Order, OrderRequest, OrderUid, Signing, Trade,
+    Account, Chain, Devnet, Environment, Fill, Policy, Order, OrderRequest, OrderUid, Signing, Trade,
     Transaction, units,
 };
 
@@ -45,6 +45,9 @@ pub struct TrueFill {
     pub time: u64,
     /// Whether less was paid out than was bid.
     pub is_short: bool,
+    /// The protocol's and the partner's fee as CoW books them: read back from the amounts paid, which
+    /// rounds a little differently from charging them.
+    pub booked_fees: [U256; 2],
     /// Its amounts and fees.
     #[serde(flatten)]
     pub trade: Trade,
@@ -74,6 +77,14 @@ impl Quarter {
         fills.sort_by_key(|fill| fill.time);
         Ok(Self { base, ink, wallets, partner: PARTNER, fills, expired })
     }
+}
+
+fn booked_fees(fill: &Fill) -> [U256; 2] {
+    let fees = || fill.order.policies.iter().zip(fill.execution().read_back());
+    [false, true].map(|of_partner| {
+        let is_meant = |policy: &Policy| matches!(policy, Policy::Partner(_)) == of_partner;
+        fees().filter(|(policy, _)| is_meant(policy)).map(|(_, fee)| fee).sum()
+    })
 }
 
 /// The cast on one chain.
@@ -189,7 +200,7 @@ impl<'a> Desk<'a> {
         devnet.link_settlement(&auction, &bid, tx)?;
         let (chain, time) = (devnet.node.chain, devnet.node.head()?.1);
         let truth =
-            |fill| TrueFill { chain, tx, time, is_short: short_bps > 0, trade: Trade::from(fill) };
+            |fill| TrueFill { chain, tx, time, is_short: short_bps > 0, booked_fees: booked_fees(fill), trade: Trade::from(fill) };
         self.fills.extend(actual.fills.iter().map(truth));
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod nodes;
 mod once;
+mod requests;
 mod sharing;
 mod watch;
 mod world;

@@ -47,7 +47,7 @@ fn a_chain_id_a_token_and_a_closed_order_are_asked_for_once_together_or_in_turn(
         let mut world = World::with(&PARTS);
         edit_order(&mut world, "fulfilled");
         let world = audited(world, at_once);
-        let asked = ["eth_chainId", SYMBOL, "v1/orders/"].map(|text| world.asked(text));
+        let asked = ["eth_chainId", SYMBOL, "v1/orders/0x"].map(|text| world.asked(text));
         assert_eq!(asked, [1, 2, 1], "{at_once} at once");
     }
 }
@@ -58,8 +58,8 @@ fn what_can_change_is_shared_only_while_it_is_in_flight() {
         let mut world = World::with(&PARTS);
         edit_order(&mut world, "open");
         let world = audited(world, at_once);
-        let asked = ["v1/orders/", "v2/trades?orderUid", "finalized"].map(|text| world.asked(text));
-        assert_eq!(asked, [times; 3], "{at_once} at once");
+        let asked = ["v1/orders/0x", "v2/trades?orderUid"].map(|text| world.asked(text));
+        assert_eq!((asked, world.asked("finalized")), ([times; 2], 1), "{at_once} at once");
     }
 }
 
@@ -68,7 +68,7 @@ fn a_failure_and_a_404_are_not_kept() {
     let world = audited(World { failing: Some((SYMBOL, 403)), ..World::with(&PARTS) }, 1);
     assert_eq!(world.asked(SYMBOL), 4);
     let world = audited(World { failing: Some(("v1/orders/", 404)), ..World::with(&PARTS) }, 1);
-    assert_eq!(world.asked("v1/orders/"), 2);
+    assert_eq!(world.asked("v1/orders/0x"), 2);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::runs::testing::{TestHost, number};
 use crate::runs::{Access, Pace, Run};
 use crate::scan::Sighting;
 
-const NODE: &str = "http://node.test";
+pub(super) const NODE: &str = "http://node.test";
 pub(super) const API: &str = "http://api.test";
 pub(super) const WEBHOOK: &str = "http://chat.test/key";
 /// Later than every recorded settlement.
@@ -152,6 +152,7 @@ impl World {
                 self.logs(number(&first["fromBlock"]), number(&first["toBlock"]))
             }
             _ if first == "finalized" || first == "safe" => self.header(self.finalized),
+            _ if first == "latest" => self.header(self.head),
             (_, Some(recorded)) => return Response::new(200, recorded),
             _ if first == "latest" => self.header(self.head),
             (Some("eth_getBlockByNumber"), _) => self.header(number(first)),
