@@ -171,11 +171,10 @@ fn a_trade_that_the_apis_list_left_out_is_found_online() {
 fn verdicts_and_fees_from_the_wallets_lists_are_those_from_each_orders_own_trades() {
     let desk = Desk::new();
     let scenarios = ["direct", "presign", "ten-orders"];
-    let owners = scenarios.map(|name| format!("--owner {}", DEVNET.scenario(name).trades[0].trader));
+    let owners =
+        scenarios.map(|name| format!("--owner {}", DEVNET.scenario(name).trades[0].trader));
     let owners = owners.join(" ");
-    desk.on_devnet(&format!(
-        "cowitness audit {owners} --json-out a.jsonl --bundles e"
-    ));
+    desk.on_devnet(&format!("cowitness audit {owners} --json-out a.jsonl --bundles e"));
     desk.on_devnet("cowitness audit --from-block 1 --json-out all.jsonl");
     let mut audited = desk.lines("a.jsonl");
     audited.pop();

@@ -324,7 +324,7 @@ impl Audit {
                 notes.push("Auctions of which no winner settled anything.".to_owned())
             }
             Scope::Owner(_) if self.blocks.is_none() => {
-                notes.push("Trades that CoW's API does not list for a wallet.".to_owned())
+                notes.push("Trades that CoW's API does not list for a wallet. A scan of the chain would find them.".to_owned())
             }
             _ => {}
         }

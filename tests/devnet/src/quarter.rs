@@ -8,8 +8,8 @@ use crate::addresses::{COW, DAI, NATIVE, SETTLEMENT, WETH};
 use crate::math::add_bps;
 use crate::placing::PARTNER;
 use crate::{
-    Account, Chain, Devnet, Environment, Fill, Policy, Order, OrderRequest, OrderUid, Signing, Trade,
-    Transaction, units,
+    Account, Chain, Devnet, Environment, Fill, Order, OrderRequest, OrderUid, Policy, Signing,
+    Trade, Transaction, units,
 };
 
 /// Midnight of 1 October 2026.
@@ -199,8 +199,14 @@ impl<'a> Desk<'a> {
         devnet.index_trades(&receipt, &actual.fills)?;
         devnet.link_settlement(&auction, &bid, tx)?;
         let (chain, time) = (devnet.node.chain, devnet.node.head()?.1);
-        let truth =
-            |fill| TrueFill { chain, tx, time, is_short: short_bps > 0, booked_fees: booked_fees(fill), trade: Trade::from(fill) };
+        let truth = |fill| TrueFill {
+            chain,
+            tx,
+            time,
+            is_short: short_bps > 0,
+            booked_fees: booked_fees(fill),
+            trade: Trade::from(fill),
+        };
         self.fills.extend(actual.fills.iter().map(truth));
         Ok(())
     }

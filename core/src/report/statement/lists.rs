@@ -34,7 +34,7 @@ impl Statement {
 
     pub(super) fn worst(&self, form: Form) -> Section {
         let in_dollars = |usd: Option<Usd>| {
-            usd.map_or(String::new(), |usd| format!(" ({})", Usd::readable(usd).replace('-', "")))
+            usd.map_or(String::new(), |usd| format!(" ({})", Usd::readable(usd.abs())))
         };
         let below_quote = self.figures.worst.iter().filter_map(|fill| {
             let worth = &fill.trade.worth;

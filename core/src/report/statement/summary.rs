@@ -40,7 +40,10 @@ impl Statement {
         let all: usize = self.audits().map(|audit| audit.settlements).sum();
         let transactions = count(all, "transaction");
         let (tone, sentence) = match (tally.count(Verdict::Violation), tally.count(Verdict::Uncertain)) {
-            (broken @ 1.., _) => (Tone::Bad, format!("{broken} of {transactions} broke a rule of CoW Protocol.")),
+            (broken @ 1.., _) => {
+                let harm = self.harm();
+                (Tone::Bad, format!("{broken} of {transactions} broke a rule of CoW Protocol. {harm}"))
+            }
             _ if all == 0 && self.is_complete() => (Tone::Info, "No trade was found.".to_owned()),
             _ if all == 0 => (Tone::Doubt, "No trade was found in the part that could be searched.".to_owned()),
             _ if tally.certified == 0 => (Tone::Doubt, format!("None of the {transactions} could be checked.")),
@@ -56,6 +59,19 @@ impl Statement {
             }
         };
         Block::verdict(tone, "", sentence)
+    }
+
+    /// What broken rules cost the trades that are counted. A transaction may hold others' trades too.
+    fn harm(&self) -> String {
+        match (self.figures.short_fills, self.figures.all.shortfall.usd) {
+            (0, _) => {
+                "No trade of this report is shown to have got less for it; see Checks.".to_owned()
+            }
+            (short, Some(usd)) if usd > Usd::default() => {
+                format!("{} got {} less than promised.", count(short, "trade"), Usd::readable(usd))
+            }
+            (short, _) => format!("{} got less than promised.", count(short, "trade")),
+        }
     }
 
     fn tiles(&self) -> Block {
@@ -146,7 +162,7 @@ impl Statement {
 /// `$12.50 better`, and how many of `fills` that covers if it is not all.
 fn better_or_worse(sum: DollarSum, fills: usize) -> String {
     let Some(usd) = sum.usd else { return Usd::readable(None) };
-    let size = Usd::readable(usd).replace('-', "");
+    let size = Usd::readable(usd.abs());
     let side = if usd < Usd::default() { "worse" } else { "better" };
     if sum.fills == fills {
         format!("{size} {side}")

@@ -70,7 +70,9 @@ impl Statement {
             Some(label) => format!("{label} ({})", short(wallet)),
             None => short(wallet),
         };
-        let groups = wallets.iter().map(|wallet| (vec![name(*wallet)], sums.get(wallet)));
+        // Where something is missing, a wallet without trades has unknown totals, not empty ones.
+        let known = |wallet| sums.get(wallet).filter(|sums| sums.fills > 0 || self.is_complete());
+        let groups = wallets.iter().map(|wallet| (vec![name(*wallet)], known(wallet)));
         let groups = groups.filter(|_| wallets.len() > 1).collect();
         Section::new("By wallet", self.totals_table(&["Wallet"], groups))
     }

@@ -12,7 +12,7 @@ use super::part::Part;
 use super::verify::read_bundle;
 use crate::audit::folder::{ListedSettlement, Manifest};
 use crate::audit::row::TradeRow;
-use crate::audit::statement::Coverage;
+use crate::audit::statement::{ChainPeriod, Coverage};
 use crate::audit::{Row, Scope};
 use crate::certify::Recheck;
 use crate::protocol::network::Network;
@@ -67,6 +67,7 @@ pub(super) async fn ask(context: &Context<News>, access: &Access, manifest: &Man
         let listed: Vec<_> =
             manifest.settlements.iter().filter(|it| it.network == network).collect();
         online.compare(&auditor, &listed).await;
+        online.check_dates(&auditor, coverage).await;
         online.search(auditor, coverage, &listed).await;
     }
     online
@@ -134,6 +135,25 @@ impl Online {
         self.unchecked.extend(unanswered.first().map(|cause| {
             format!("{} on {}: {cause}.", count(unanswered.len(), "settlement"), network.title())
         }));
+    }
+
+    /// The folder's blocks are what is searched, so they must span the dates that its report shows.
+    async fn check_dates(&mut self, auditor: &Auditor, coverage: &Coverage) {
+        let Some(blocks) = coverage.blocks else { return };
+        let ChainPeriod { since, until, .. } = coverage.period;
+        let time = async |block: Option<u64>| auditor.time_of(block?).await;
+        let before = time(blocks.0.checked_sub(1)).await;
+        let after = time(blocks.1.checked_add(1)).await;
+        // Several blocks may share the second at either end.
+        let starts_late = before.zip(since).is_some_and(|(before, since)| before > since);
+        let ends_early =
+            after.zip(until).is_some_and(|(after, until)| after.saturating_add(1) < until);
+        if starts_late || ends_early {
+            let chain = coverage.network.title();
+            self.unchecked.push(format!(
+                "A part of the period on {chain}, since the folder's blocks do not span its dates."
+            ));
+        }
     }
 
     /// Searches the chain's logs as an audit would, and examines what the folder does not list.

@@ -191,7 +191,7 @@ impl Auditor {
         Ok(ChainPeriod { since, until: Some(until), is_running, ..ChainPeriod::default() })
     }
 
-    async fn time_of(&self, block: u64) -> Option<u64> {
+    pub(super) async fn time_of(&self, block: u64) -> Option<u64> {
         let network = self.plan.network;
         let job = Session::new(&self.fetcher.sources, move |evidence| {
             unless_pending(scan::block_time(evidence, network, block))
