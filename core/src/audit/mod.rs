@@ -317,6 +317,9 @@ impl Audit {
         note(self.undecided_wins(), "win", "too close to the last block to call unsettled.");
         notes.push(match self.walked {
             Some(_) => "Attempts that reverted before a win's settlement landed; `payout` counts their gas.",
+            None if matches!(self.scope, Scope::Owner(_) | Scope::Partner(_)) => {
+                "Transactions that failed, which trade nothing and cost a trader nothing."
+            }
             None => "Settlements that reverted, since they leave no logs to find them by.",
         }.to_owned());
         match self.scope {

@@ -76,7 +76,10 @@ impl Crowd {
         let body = body
             .replace(&tx.to_string(), &hash_in(block).to_string())
             .replace(&format!("umber\":\"{old:#x}\""), &format!("umber\":\"{block:#x}\""))
-            .replace(&format!("StartBlock\":{}", old - 1), &format!("StartBlock\":{}", block - 1))
+            .replace(
+                &format!("StartBlock\":{}", old - 1),
+                &format!("StartBlock\":{}", block.max(1) - 1),
+            )
             .replace(&format!("lineBlock\":{}", old + 3), &format!("lineBlock\":{}", block + 3));
         Response::new(200, body)
     }
