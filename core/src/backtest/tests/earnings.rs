@@ -144,6 +144,7 @@ fn net_earnings_are_the_reward_and_the_fee_less_gas() {
 #[test]
 fn a_win_that_only_the_engine_vouches_for_is_called_so() {
     let mut loose = charging(P, 100, Some(30));
+    loose["interactions"][0]["callData"] = json!("0x12345678");
     for side in ["inputs", "outputs"] {
         loose["interactions"][0][side] = json!([]);
     }
