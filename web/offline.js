@@ -1,6 +1,5 @@
 // A service worker that keeps one whole build of the page, so that a return visit downloads nothing
 // and files can be checked offline. scripts/finish-page puts BUILD and FILES before this text.
-/// <reference lib="webworker" />
 
 const worker = /** @type {ServiceWorkerGlobalScope & { BUILD: string, FILES: string[] }} */ (
   /** @type {unknown} */ (self)

@@ -3,6 +3,10 @@ import { expect } from "@playwright/test";
 import { cli, serve, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
+const BASE_USDC = "0x833589fcd6edb6e08f4c7c32d4f71b54bda02913";
+const ETHEREUM_USDC = "0xa0b86991c6218b36c1d19d4a2e9eb0ce3606eb48";
+const UNKNOWN_TOKEN = `0x${"12".repeat(20)}`;
+
 const text = async (url: string) => (await fetch(url)).text();
 
 test("a trade leads to its auction and its caps, as the command gives them", async ({
@@ -44,18 +48,40 @@ test("where the bucket refuses browsers, dropped files serve", async ({ site, de
   await site.drop("body.json.gz", gzipSync(body));
   await expect(page).toHaveTitle(/^MATCH/);
   await site.drop(
-    "record.json",
-    await text(`${devnet.endpoints.apiUrl}/base/api/v2/solver_competition/${id}`),
+    "record.json.gz",
+    gzipSync(await text(`${devnet.endpoints.apiUrl}/base/api/v2/solver_competition/${id}`)),
   );
   await expect(page).toHaveTitle(/auction audit/);
   await site.drop("cut.json", body.slice(0, 900));
   await expect(site.failure).toHaveAttribute("data-error", "bad_body");
 
   await site.open();
-  await site.drop("body.json", body);
+  await site.drop("body.json", body.replaceAll(new RegExp(BASE_USDC, "gi"), UNKNOWN_TOKEN));
   await expect(page.locator("#network")).toBeFocused();
   await site.expectAccessible("auction-file");
   await page.locator("#network").selectOption("base");
   await site.press("Replay penalty caps");
+  await expect(page).toHaveTitle(/penalty caps/);
+});
+
+test("a body is replayed on the chain of its tokens, not on the last one viewed", async ({
+  site,
+  devnet,
+}) => {
+  const { page } = site;
+  const [weth, usdc] = ["0xc02aaa39b223fe8d0a0e5c4f27ead9083c756cc2", ETHEREUM_USDC];
+  const order = { kind: "sell", sellToken: weth, buyToken: usdc, fullSellAmount: `${10n ** 18n}` };
+  const body = JSON.stringify({
+    id: "7",
+    tokens: { [weth]: { referencePrice: `${10n ** 18n}` } },
+    // Ethereum's cap is 4 bps of the volume, and Base's is 2.
+    orders: [{ ...order, penaltyCapNative: `${4n * 10n ** 14n}` }, order],
+  });
+  await site.open(`?net=base&auction=${devnet.scenario("direct").auction_id}&view=caps`);
   await expect(page).toHaveTitle(/^MATCH/);
+  await site.drop("body.json", body);
+  await expect(site.report).toContainText("Penalty caps of Ethereum");
+  await expect(site.report).toContainText("1 has no published cap, 1 matches");
+  await expect(site.report).toContainText("Published: 0.0004 ETH");
+  await expect(site.report).not.toContainText(/NO_PUBLISHED_CAP|\d{12}/);
 });

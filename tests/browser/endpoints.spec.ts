@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { serve } from "./support/servers.ts";
-import { test } from "./support/site.ts";
+import { Site, test } from "./support/site.ts";
 
 const withoutCors = () => serve((_, response) => response.end("{}"));
 
@@ -79,4 +79,22 @@ test("a misspelt config.json stops all fetching", async ({ site, devnet }) => {
   site.config = `\ufeff${JSON.stringify(devnet.endpoints, null, 2).replaceAll("\n", "\r\n")}`;
   await site.page.reload();
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
+});
+
+test("saving in an older tab keeps what a newer one saved", async ({ site, devnet, context }) => {
+  const newer = new Site(await context.newPage(), devnet.endpoints);
+  newer.url = site.url;
+  await Promise.all([site.open(), newer.open()]);
+  await site.press(/^Endpoints/);
+  await newer.press(/^Endpoints/);
+  await newer.page.getByLabel("Staging API").fill("http://localhost:1/staging");
+  await newer.press("Save");
+  await site.page.getByLabel("Bucket of auction bodies").fill("http://localhost:1/bucket");
+  await site.press("Save");
+  const stored = await site.page.evaluate(() => localStorage.getItem("cowitness.endpoints.1"));
+  expect(JSON.parse(stored ?? "")).toEqual({
+    ...devnet.endpoints,
+    stagingApiUrl: "http://localhost:1/staging",
+    bucketUrl: "http://localhost:1/bucket",
+  });
 });

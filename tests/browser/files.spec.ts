@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { cli, root } from "./support/servers.ts";
 import { test } from "./support/site.ts";
@@ -52,4 +53,24 @@ test("a malformed or altered file gets its cause and no verdict", async ({ site 
     await expect(site.verdict).toHaveCount(0);
   }
   await site.expectAccessible("malformed");
+});
+
+test("a gzipped bundle is read as the plain one", async ({ site }) => {
+  await site.open();
+  await site.drop("bundle.json.gz", gzipSync(dishonest));
+  await expect(site.verdict).toHaveAttribute("data-verdict", "VIOLATION");
+});
+
+test("each of several files is listed, and none hides behind a good one", async ({ site }) => {
+  const honest = readFileSync(resolve(root, "cli/demo/honest.json"));
+  await site.open();
+  await site.dropAll({ "bad.json": dishonest, "cut.json": "{", "good.json": honest });
+  await expect(site.page).toHaveTitle(/1 PASS, 1 VIOLATION, 1 not checked/);
+  await expect(site.page.locator(".part > summary")).toHaveText([
+    /bad\.json VIOLATION/,
+    /cut\.json Not checked/,
+    /good\.json PASS/,
+  ]);
+  await expect(site.page.locator("[data-verdict=VIOLATION]")).toBeVisible();
+  await site.expectAccessible("several-files");
 });

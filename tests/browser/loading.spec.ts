@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { root, serve } from "./support/servers.ts";
+import { packed } from "./support/host.ts";
+import { serve } from "./support/servers.ts";
 import { type Site, test } from "./support/site.ts";
 
 /** The site's own files that the page asks for from now on. */
@@ -24,8 +22,8 @@ test("a trader's first verdict downloads at most 700 kB gzipped", async ({ site,
   await site.open();
   await site.paste(devnet.scenario("direct").tx);
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
-  const size = (name: string) => gzipSync(readFileSync(resolve(root, "dist", name))).length;
-  const total = [...new Set(names)].reduce((sum, name) => sum + size(name), 0);
+  const files = await Promise.all([...new Set(names)].map(packed));
+  const total = files.reduce((sum, file) => sum + file.length, 0);
   console.log(`a first verdict downloads ${total} bytes gzipped`);
   expect(viewsIn(names)).toEqual([]);
   expect(total).toBeLessThanOrEqual(700_000);
@@ -75,4 +73,36 @@ test("a downloaded view shows its progress, and Cancel ends its requests", async
   await site.press("Cancel");
   await expect.poll(() => open, { timeout: 5000 }).toBe(0);
   await expect(site.failure).toHaveCount(0);
+});
+
+test("the form works before any WebAssembly has arrived", async ({ site, devnet }) => {
+  const { page } = site;
+  const names = watchDownloads(site);
+  let release = () => {};
+  const released = new Promise<void>((done) => {
+    release = done;
+  });
+  await page.route("**/*.wasm", (route) => released.then(() => route.continue()));
+  await page.goto(site.url, { waitUntil: "commit" });
+  await page.getByLabel("Network").selectOption("base");
+  await expect.poll(() => names).toContain("config.json");
+  await site.paste(devnet.scenario("direct").tx);
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  const early = names.length;
+  release();
+  await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
+  const late = names.slice(early).filter((name) => !name.startsWith("cowitness-view-"));
+  expect(late.filter((name) => !/honest\.json$/.test(name))).toEqual([]);
+});
+
+test("the plain form lists the chains that the core knows", async ({ site }) => {
+  const chains = () =>
+    site.page
+      .locator("#network option:not([value=auto])")
+      .evaluateAll((options) => options.map((it) => [it.getAttribute("value"), it.textContent]));
+  await site.open();
+  const plain = await chains();
+  await site.press("Auction");
+  await expect(site.page.getByLabel("Auction id")).toBeVisible();
+  expect(plain).toEqual(await chains());
 });

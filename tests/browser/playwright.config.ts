@@ -11,6 +11,8 @@ export default defineConfig({
   timeout: 90_000,
   expect: { timeout: 20_000 },
   use: {
+    // It would download every view in each test. offline.spec.ts allows it.
+    serviceWorkers: "block",
     launchOptions: {
       executablePath: chromium.toString().trim(),
       chromiumSandbox: process.getuid?.() !== 0,

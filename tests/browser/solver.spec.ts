@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { cli, startSolver } from "./support/servers.ts";
 import { test } from "./support/site.ts";
@@ -47,4 +48,59 @@ test("a saved backtest opens as the command's own report", async ({ site, devnet
   const file = { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("no rows") };
   await site.page.getByLabel("Open a saved backtest").setInputFiles(file);
   await expect(site.failure).toContainText("holds no backtest rows");
+});
+
+test("a body that is dropped on the home page waits for its gzipped response", async ({
+  site,
+  devnet,
+}) => {
+  using solver = await startSolver("pool");
+  const body = await devnet.body("rich-auction");
+  await site.open();
+  await site.drop("body.json", body);
+  await expect(site.page).toHaveTitle(/penalty caps/);
+  await site.drop("response.json.gz", gzipSync(await solver.solve(body)));
+  await expect(site.report).toContainText("would bid a score of");
+  await expect(site.page.locator(".attached")).toHaveText([/body\.json/, /response\.json\.gz/]);
+});
+
+test("all 40 solutions of an answer are checked", async ({ site, devnet }) => {
+  using solver = await startSolver("pool");
+  const body = await devnet.body("rich-auction");
+  const [first] = JSON.parse(await solver.solve(body)).solutions;
+  const solutions = Array.from({ length: 40 }, (_, id) => ({ ...first, id }));
+  await site.open();
+  await site.dropAll({ "response.json": JSON.stringify({ solutions }), "body.json": body });
+  expect(JSON.parse(await site.download("JSON")).solutions).toHaveLength(40);
+});
+
+test("shards are merged, with a verdict and a colour for each of four solvers", async ({
+  site,
+  devnet,
+}, info) => {
+  using solver = await startSolver("pool");
+  const solvers = [..."abcd"].flatMap((name) => [
+    "--solver-url",
+    solver.url,
+    "--solver-name",
+    name,
+  ]);
+  const flags = "--chain base --from-block 40 --to-block 60 --no-cache --compete".split(" ");
+  const shards = [1, 2, 3].map((number) => info.outputPath(`shard-${number}.jsonl`));
+  for (const [index, path] of shards.entries()) {
+    const shard = ["--shard", `${index + 1}/3`, "--json-out", path];
+    await cli(["backtest", ...flags, ...solvers, ...shard], devnet.endpoints);
+  }
+  await cli(["report", ...shards, "--html-out", info.outputPath("merged.html")]);
+  const [one, two, three] = shards.map((path) => readFileSync(path));
+  await site.open();
+  await site.dropAll({ "1.jsonl": one, "2.jsonl.gz": gzipSync(two), "3.jsonl": three });
+  expect(await site.download("HTML")).toBe(readFileSync(info.outputPath("merged.html"), "utf8"));
+  await expect(site.verdict).toHaveCount(4);
+  const swatches = site.page.locator(".legend").first().locator(".swatch");
+  const colours = await swatches.evaluateAll((all) =>
+    all.map((it) => getComputedStyle(it).backgroundColor),
+  );
+  expect(colours.length).toBeGreaterThanOrEqual(4);
+  expect(new Set(colours).size).toBe(colours.length);
 });

@@ -5,13 +5,14 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 
 export const root = resolve(import.meta.dirname, "../../..");
 export const reference = resolve(root, process.env.COWITNESS_REFERENCE ?? "../shared");
 const binaries = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug");
 
 export interface Endpoints {
-  rpcUrls?: { base: string[] };
+  rpcUrls?: { base: string[]; [network: string]: string[] };
   apiUrl?: string;
   stagingApiUrl?: string;
   bucketUrl?: string;
@@ -117,4 +118,30 @@ export function timeless(json: string): unknown {
   return JSON.parse(json, (key, value) =>
     ["fetched_at", "generated_at"].includes(key) ? undefined : value,
   );
+}
+
+/** The CORS headers of CoW's API, which allows any origin but few request headers. */
+export const CORS = {
+  "Access-Control-Allow-Origin": "*",
+  "Access-Control-Allow-Methods": "GET, POST, DELETE, OPTIONS, PUT, PATCH",
+  "Access-Control-Allow-Headers": "Origin, Content-Type, X-Auth-Token, X-AppId",
+};
+
+/** What a relay does with a request: answer with this status, never answer, or else pass it on. */
+type Fault = number | "hang" | undefined;
+
+/** Stands before `upstream`, and spoils the requests that `fault` picks by their path and body. */
+export function relay(upstream: string, fault: (path: string, body: string) => Fault) {
+  return serve(async (request, response) => {
+    const { method, url = "" } = request;
+    if (method === "OPTIONS") return void response.writeHead(200, CORS).end();
+    const body = await text(request);
+    const status = fault(url, body);
+    if (status === "hang") return;
+    if (status) return void response.writeHead(status, CORS).end();
+    const headers = { "Content-Type": "application/json" };
+    const path = url === "/" ? "" : url;
+    const answer = await fetch(upstream + path, { method, headers, body: body || undefined });
+    response.writeHead(answer.status, { ...CORS, ...headers }).end(await answer.text());
+  });
 }

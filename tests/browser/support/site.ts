@@ -1,18 +1,9 @@
-// The built page as an IPFS gateway serves it, and what tests do with it.
+// The built page in a browser, and what tests do with it.
 import { readFile } from "node:fs/promises";
-import { extname, resolve } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
-import { type Devnet, type Endpoints, root, serve, startDevnet } from "./servers.ts";
-
-const FOLDER = "/ipfs/bafybeigdyrzt5sfp7udm7hu76uh7y26nf3efuylqabf3oclgtqy55fbzdi/";
-const TYPES: Record<string, string> = {
-  ".html": "text/html",
-  ".js": "text/javascript",
-  ".css": "text/css",
-  ".svg": "image/svg+xml",
-  ".wasm": "application/wasm",
-};
+import { serveSite } from "./host.ts";
+import { type Devnet, type Endpoints, startDevnet } from "./servers.ts";
 
 export class Site {
   readonly page: Page;
@@ -27,7 +18,8 @@ export class Site {
 
   async open(query = "") {
     await this.page.goto(this.url + query);
-    await expect(this.page.getByRole("navigation")).toBeVisible();
+    // The app writes the footer as it starts.
+    await expect(this.page.getByRole("contentinfo")).toContainText("cowitness");
   }
 
   get box() {
@@ -63,15 +55,23 @@ export class Site {
   }
 
   async drop(name: string, content: string | Buffer) {
-    const dataTransfer = await this.page.evaluateHandle(
-      ({ name, base64 }) => {
-        const transfer = new DataTransfer();
+    await this.dropAll({ [name]: content });
+  }
+
+  /** Drops several files at once, given by their names. */
+  async dropAll(files: Record<string, string | Buffer>) {
+    const encoded = Object.entries(files).map(([name, content]) => ({
+      name,
+      base64: Buffer.from(content).toString("base64"),
+    }));
+    const dataTransfer = await this.page.evaluateHandle((encoded) => {
+      const transfer = new DataTransfer();
+      for (const { name, base64 } of encoded) {
         const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
         transfer.items.add(new File([bytes], name));
-        return transfer;
-      },
-      { name, base64: Buffer.from(content).toString("base64") },
-    );
+      }
+      return transfer;
+    }, encoded);
     await this.page.dispatchEvent("main", "drop", { dataTransfer });
   }
 
@@ -122,20 +122,8 @@ export const test = base.extend<{ site: Site }, { devnet: Devnet }>({
   // Every test also shows that the page stays on loopback, within its policy, and does not crash.
   site: async ({ page, devnet }, use) => {
     const site = new Site(page, devnet.endpoints);
-    using server = await serve(async (request, response) => {
-      const { pathname } = new URL(request.url ?? "", "http://localhost");
-      const name = pathname.startsWith(FOLDER) ? pathname.slice(FOLDER.length) || "index.html" : "";
-      const config = typeof site.config === "string" ? site.config : JSON.stringify(site.config);
-      const content =
-        name === "config.json"
-          ? config
-          : await readFile(resolve(root, "dist", name)).catch(() => null);
-      response.writeHead(content === null ? 404 : 200, {
-        "Content-Type": TYPES[extname(name)] ?? "text/plain",
-      });
-      response.end(content);
-    });
-    site.url = server.url + FOLDER;
+    using host = await serveSite(() => site.config);
+    site.url = host.url;
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
