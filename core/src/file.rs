@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 use bytes::Bytes;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use crate::certify::MAX_BUNDLE_BYTES;
 use crate::fetch::{bounds, gunzip};
@@ -19,7 +19,8 @@ pub const MAX_BYTES: usize = MAX_BUNDLE_BYTES;
 const LINES_TRIED: usize = 20;
 
 /// What a file's keys show it to be. Its job still judges it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Kind {
     /// A certificate's bundle, or a certificate alone.
@@ -32,6 +33,10 @@ pub enum Kind {
     Response,
     /// A backtest's JSON Lines.
     Backtest,
+    /// The JSON of a solver's payout statement.
+    Payout,
+    /// The manifest of an audit's evidence folder.
+    Manifest,
     /// Anything else.
     Unknown,
 }
@@ -75,6 +80,8 @@ type ByToken = Maybe<BTreeMap<Address, IgnoredAny>>;
 struct Keys {
     bundle_version: Option<IgnoredAny>,
     schema_version: Option<IgnoredAny>,
+    payout_version: Option<IgnoredAny>,
+    evidence_version: Option<IgnoredAny>,
     orders: Option<IgnoredAny>,
     tokens: ByToken,
     solutions: Option<IgnoredAny>,
@@ -99,6 +106,8 @@ impl Keys {
     fn kind(&self) -> Kind {
         let signs = [
             (self._meta.or(self.winner_txs), Kind::Backtest),
+            (self.payout_version, Kind::Payout),
+            (self.evidence_version, Kind::Manifest),
             (self.bundle_version.or(self.schema_version), Kind::Bundle),
             (self.orders, Kind::Body),
             (self.auction_id, Kind::Record),
@@ -136,6 +145,8 @@ mod tests {
             (r#"{"auctionId":1,"solutions":[]}"#, Kind::Record),
             (r#"{"solutions":[]}"#, Kind::Response),
             ("a log line\n{\"winner_txs\":[]}\n{\"_meta\":{}}", Kind::Backtest),
+            (r#"{"kind":"payout","payout_version":1}"#, Kind::Payout),
+            (r#"{"evidence_version":1}"#, Kind::Manifest),
             ("notes", Kind::Unknown),
         ];
         for (text, kind) in files {

@@ -1,33 +1,40 @@
-//! The cowitness page. It holds no rule: the core decides what to fetch, judges it and renders it.
+//! The page's first WebAssembly file: the trade view, and what the script needs to find its way.
 //!
-//! This binary is the app that takes over from the plain HTML of `index.html`, with the trade view.
-//! Those in `bin/` are the other views. Imports point one way: `ui`, the app's state, the views, the
-//! browser.
+//! Those in `bin/` are the other views. The script is in `web/page`.
 
 #[cfg(target_arch = "wasm32")]
-mod app;
-#[cfg(target_arch = "wasm32")]
-mod browser;
-#[cfg(target_arch = "wasm32")]
-mod files;
-#[cfg(target_arch = "wasm32")]
-mod frame;
-#[cfg(target_arch = "wasm32")]
-mod history;
-#[cfg(target_arch = "wasm32")]
-mod settings;
-#[cfg(target_arch = "wasm32")]
-mod ui;
+#[expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
+mod exports {
+    use cowitness_views::opening;
+    use js_sys::Array;
+    use wasm_bindgen::prelude::*;
 
-fn main() {
-    #[cfg(target_arch = "wasm32")]
-    wasm_bindgen_futures::spawn_local(async {
-        use wasm_bindgen::JsCast;
+    cowitness_views::export!(cowitness_views::TradeView);
 
-        let site = settings::of_site().await;
-        if let Ok(Some(main)) = leptos::prelude::document().query_selector("main") {
-            let page = move || ui::page(app::App::new(site));
-            leptos::mount::mount_to(main.unchecked_into(), page).forget();
-        }
-    });
+    #[wasm_bindgen(js_name = readQuery)]
+    pub fn read_query(query: &str) -> Result<String, JsValue> {
+        Ok(opening::read_query(query)?)
+    }
+
+    #[wasm_bindgen(js_name = readPasted)]
+    pub fn read_pasted(text: &str, network: &str) -> Result<String, JsValue> {
+        Ok(opening::read_pasted(text, network)?)
+    }
+
+    #[wasm_bindgen(js_name = readFile)]
+    pub fn read_file(bytes: Vec<u8>) -> Result<Array, JsValue> {
+        Ok(opening::read_file(bytes)?)
+    }
+
+    #[wasm_bindgen(js_name = readSettings)]
+    pub fn read_settings(text: &str) -> Result<String, JsValue> {
+        Ok(opening::read_settings(text)?)
+    }
+
+    #[wasm_bindgen]
+    pub fn footer() -> String {
+        format!("cowitness {}. {}", cowitness_core::VERSION, cowitness_core::DISCLAIMER)
+    }
 }
+
+fn main() {}

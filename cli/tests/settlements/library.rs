@@ -14,7 +14,6 @@ use cowitness_devnet::addresses::{USDC, WETH};
 use cowitness_devnet::{Devnet, OrderRequest, units};
 
 use crate::DEVNET;
-use crate::order::fill;
 
 fn client(devnet: &Devnet) -> Client {
     let mut endpoints = Endpoints::default();
@@ -80,7 +79,7 @@ async fn a_receipt_waits_for_the_fill_but_not_for_an_order_that_has_ended() {
         {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        fill(&devnet, &solver, &live, live.amount())
+        devnet.fill(&solver, &live, live.amount()).unwrap()
     };
     let (bundle, truth) =
         tokio::join!(client.receipt(subject(live.uid), patience), settle_once_asked);

@@ -61,17 +61,6 @@ fn number(amount: &Value) -> f64 {
     amount.as_str().unwrap().parse().unwrap()
 }
 
-/// Has `solver` win and settle `amount` of the order.
-pub(crate) fn fill(devnet: &Devnet, solver: &Account, order: &Order, amount: U256) -> Fill {
-    let bid = devnet.bid(solver.address, &[(order, amount)], 0).unwrap();
-    let auction = devnet.publish_auction(vec![order.clone()], vec![bid.clone()]).unwrap();
-    let call = Transaction::new(SETTLEMENT, devnet.settle_call(&bid, auction.id));
-    let receipt = devnet.node.execute(solver, &call).unwrap();
-    devnet.index_trades(&receipt, &bid.fills).unwrap();
-    devnet.link_settlement(&auction, &bid, receipt.transaction_hash).unwrap();
-    bid.fills[0].clone()
-}
-
 #[test]
 fn an_order_filled_in_parts_is_one_thing_with_exact_totals() {
     let fills = ["partial-fill-1", "partial-fill-2"].map(|name| DEVNET.scenario(name));
@@ -235,7 +224,7 @@ fn each_unfilled_order_gets_its_own_reason() {
     let half = place(OrderRequest { partially_fillable: true, ..sale(&ada) });
     let [refunded, forgotten] = [place(deposit(1.0)), place(deposit(2.0))];
     devnet.cancel_order(&cancelled);
-    fill(devnet, &solver, &half, units(400.0, 6));
+    devnet.fill(&solver, &half, units(400.0, 6)).unwrap();
     devnet.publish_auction(vec![greedy.clone(), sound.clone()], Vec::new()).unwrap();
 
     let state = |order: &Order| {
@@ -293,8 +282,8 @@ fn a_twap_is_one_thing_from_any_part_or_its_creation() {
     let part = OrderRequest { slippage_bps: 300, ..OrderRequest::sell(&ada, size, USDC, WETH) };
     let twap = devnet.create_twap(part, 6, 600, units(2_000.0, 6)).unwrap();
     let post = |index| devnet.post_part(&twap, index).unwrap();
-    let first = fill(devnet, &solver, &post(0), size);
-    let third = fill(devnet, &solver, &post(2), size);
+    let first = devnet.fill(&solver, &post(0), size).unwrap();
+    let third = devnet.fill(&solver, &post(2), size).unwrap();
     post(3);
     post(4);
 

@@ -99,26 +99,15 @@ pub fn verify(file: &str) -> Result<Bundle, Error> {
     verify_with(file, &best_price::certificate)
 }
 
-/// As [`verify`], for a program that leaves out the search for routes to stay small. `None` if the
-/// bundle holds a best-price check, which only [`verify`] can derive.
-pub fn verify_without_pools(file: &str) -> Result<Option<Bundle>, Error> {
-    let stored = Stored::read(file)?;
-    let is_plain = stored.request.best_price.is_none();
-    is_plain.then(|| verify_stored(file, &stored, &Request::certificate)).transpose()
-}
-
 /// What makes a certificate from evidence. Tests pass one with a check added.
 type Derivation<'a> = &'a dyn Fn(&Request, &Evidence<'_>) -> Result<Certificate, Stop>;
 
 fn verify_with(file: &str, certifier: Derivation<'_>) -> Result<Bundle, Error> {
-    verify_stored(file, &Stored::read(file)?, certifier)
-}
-
-fn verify_stored(file: &str, stored: &Stored, certifier: Derivation<'_>) -> Result<Bundle, Error> {
+    let stored = Stored::read(file)?;
     match stored.certificate.get("tool_version").and_then(Value::as_str) {
-        Some(crate::VERSION) => same_version(stored, certifier),
+        Some(crate::VERSION) => same_version(&stored, certifier),
         Some(version) => {
-            let bundle = other_version::verify(stored, version, certifier)?;
+            let bundle = other_version::verify(&stored, version, certifier)?;
             let original = serde_json::from_str(file).map_err(unreadable)?;
             Ok(Bundle { original: Some(original), ..bundle })
         }

@@ -91,7 +91,7 @@ pub(crate) struct Signed {
     /// The worst that the owner accepted for this fill, in the surplus token.
     pub(crate) limit_atoms: Option<Decimal<U256>>,
     pub(crate) receiver: Address,
-    signing_scheme: Option<Scheme>,
+    pub(crate) signing_scheme: Option<Scheme>,
 }
 
 fn price(amounts: Amounts, sell: &Token, buy: &Token) -> Option<String> {

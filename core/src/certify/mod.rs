@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "fuzzing")]
 pub(crate) use bundle::derive;
-pub use bundle::{Bundle, MAX_BUNDLE_BYTES, Recheck, verify, verify_without_pools};
+pub use bundle::{Bundle, MAX_BUNDLE_BYTES, Recheck, verify};
 pub use certificate::Certificate;
 pub use error::Error;
 use error::Stop;

@@ -8,6 +8,8 @@ use crate::facts::settlement::execution::Status;
 use crate::facts::settlement::link::{AuctionLink, RecordLookup};
 use crate::wire::transaction::Proof;
 
+pub(super) const NO_SETTLEMENT: &str = "This transaction is not a CoW Protocol settlement.";
+
 pub(super) fn summary(case: &Case<'_>, overall: Verdict, findings: &[Finding]) -> String {
     match findings.iter().find(|finding| finding.verdict == overall) {
         Some(gravest) if overall == Verdict::Violation => violated(case, gravest).to_owned(),
@@ -52,9 +54,7 @@ fn uncertain(case: &Case<'_>, gravest: Option<Check>, findings: &[Finding]) -> S
         _ if case.execution.proof == Proof::Forged || case.conflict.is_some() => {
             "The node's data contradicts itself, so nothing is concluded from it."
         }
-        Some(Check::Shape) if !matches!(case.execution.status, Status::Unknown(_)) => {
-            "This transaction is not a CoW Protocol settlement."
-        }
+        Some(Check::Shape) if !matches!(case.execution.status, Status::Unknown(_)) => NO_SETTLEMENT,
         Some(Check::Shape | Check::Execution) => {
             "Whether this transaction succeeded could not be established."
         }

@@ -7,9 +7,11 @@ use super::finding::{Finding, Verdict};
 use super::ledger::Entry;
 use super::money::{Figure, Money};
 use super::outcome::Outcome;
+use super::summary::NO_SETTLEMENT;
 use crate::facts::dollars::Usd;
 use crate::fetch::tokens::Token;
 use crate::protocol::order::OrderUid;
+use crate::protocol::order::Scheme;
 
 /// One trade of a settlement. Amounts are in atoms, and `None` means unknown, never zero.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +80,20 @@ impl TradeCosts {
 }
 
 impl Certificate {
+    /// Whether the transaction is known to be no settlement.
+    pub fn is_no_settlement(&self) -> bool {
+        self.summary == NO_SETTLEMENT
+    }
+
+    /// Whether the order that was asked about may be more than this fill: it has other fills, can
+    /// be filled in parts, or is a contract's, as each part of a TWAP is.
+    pub fn may_show_part_of_order(&self) -> bool {
+        let own = self.ledger.iter().filter(|it| Some(it.uid) == self.subject.order_uid);
+        let mut terms = own.filter(|it| !it.eth_flow).filter_map(|it| it.signed.as_ref());
+        !self.other_fills().is_empty()
+            || terms.any(|it| it.partially_fillable || it.signing_scheme == Some(Scheme::Eip1271))
+    }
+
     /// Each trade. Those of an order that was asked about come first.
     pub fn trades(&self) -> impl Iterator<Item = Trade> {
         self.ledger.iter().map(|entry: &Entry| Trade {

@@ -20,7 +20,7 @@ use crate::text::{count, readable_time, short};
 const TRADES_SHOWN: usize = 2;
 
 /// Where a settlement's link leads.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Links {
     ToExplorer,
     /// To its certificate, on the page that shows the report.

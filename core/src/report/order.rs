@@ -2,6 +2,7 @@
 
 use alloy_primitives::B256;
 
+use super::audit::Links;
 use super::document::{Block, Document, Facts, Item, Line, Section, Tone};
 use super::page::explorer_link;
 use super::terminal::Terminal;
@@ -27,12 +28,12 @@ impl Report {
 
     /// The report as one HTML file, with no scripts and nothing to load.
     pub fn to_html(&self) -> String {
-        self.document(Detail::Linked).to_html()
+        self.document(Detail::Linked(Links::ToExplorer)).to_html()
     }
 
-    /// The same without a document around it, for a page.
+    /// The same without a document around it, for a page. Each fill links to `?net=&tx=&order=`.
     pub fn to_html_fragment(&self) -> String {
-        self.document(Detail::Linked).to_html_fragment()
+        self.document(Detail::Linked(Links::WithinPage)).to_html_fragment()
     }
 
     fn document(&self, detail: Detail) -> Document {
@@ -199,12 +200,19 @@ impl Report {
         Line::default().link(text, explorer_link(self.network, hash))
     }
 
+    /// A fill's transaction, which on a page leads to the fill's certificate.
+    fn fill_link(&self, fill: &Fill, detail: Detail) -> Line {
+        let Detail::Linked(links) = detail else { return self.transaction(fill.tx_hash, detail) };
+        let order = self.twap.is_none().then_some(self.uid);
+        Line::default().link(short(fill.tx_hash), links.to(self.network, fill.tx_hash, order))
+    }
+
     fn fills_table(&self, detail: Detail) -> Vec<Block> {
         let row = |fill: &Fill| {
             let fee = fill.costs.as_ref().and_then(|costs| costs.total_fee?.bps);
             vec![
                 fill.time.as_deref().map_or_else(|| "unknown".to_owned(), minute).into(),
-                self.transaction(fill.tx_hash, detail),
+                self.fill_link(fill, detail),
                 match fill.verdict {
                     Some(verdict) => Line::default().badge(verdict.tone(), verdict.to_string()),
                     None => Line::default().soft("not checked"),
@@ -337,7 +345,7 @@ impl Report {
 enum Detail {
     Brief,
     /// Every row, with shortened hashes that are links.
-    Linked,
+    Linked(Links),
     /// Every row, with whole hashes.
     Whole,
 }

@@ -2,20 +2,24 @@
 //! closes. The optional arguments are a latency in milliseconds for every request, and a number
 //! of plain settlements to add. With `--pools` among them, the real exchanges are installed too, and
 //! `prices` names settlements at fair and at poor prices.
-//! With the one argument `--quarter`, it plays a [`Quarter`] on two chains instead.
+//! With the one argument `--quarter`, it plays a [`Quarter`] on two chains instead, and with
+//! `--orders` a TWAP and an order that expires unfilled.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use cowitness_devnet::addresses::{USDC, WETH};
 use cowitness_devnet::exchanges::PoolWorld;
-use cowitness_devnet::{Devnet, Quarter};
+use cowitness_devnet::{Devnet, OrderRequest, Quarter, units};
 use serde_json::json;
 
 fn main() -> Result<()> {
-    if std::env::args().nth(1).as_deref() == Some("--quarter") {
-        return quarter();
+    match std::env::args().nth(1).as_deref() {
+        Some("--quarter") => return quarter(),
+        Some("--orders") => return orders(),
+        _ => {}
     }
     let (pools, arguments): (Vec<_>, Vec<_>) = std::env::args().partition(|it| it == "--pools");
     let number = |position: usize| {
@@ -59,6 +63,26 @@ fn quarter() -> Result<()> {
         "partner": quarter.partner,
         "fills": quarter.fills,
         "expired": quarter.expired,
+    }))
+}
+
+/// Of the TWAP's four parts, the first is filled, the second missed and the third open.
+fn orders() -> Result<()> {
+    let devnet = Devnet::start_empty()?;
+    let size = units(1_000.0, 6);
+    let request = OrderRequest::sell(&devnet.trader("ada")?, size, USDC, WETH);
+    let expired = devnet.place_order(request.clone())?;
+    devnet.let_expire(&expired)?;
+    let part = OrderRequest { slippage_bps: 300, ..request };
+    let twap = devnet.create_twap(part, 4, 600, units(4_000.0, 6))?;
+    devnet.fill(&devnet.solver("otter")?, &devnet.post_part(&twap, 0)?, size)?;
+    devnet.post_part(&twap, 2)?;
+    serve(&json!({
+        "rpc_url": devnet.rpc_url,
+        "api_url": devnet.api_url,
+        "expired": expired.uid,
+        "twap_creation": twap.creation,
+        "twap_parts": twap.parts.iter().map(|part| part.uid).collect::<Vec<_>>(),
     }))
 }
 

@@ -82,6 +82,8 @@ impl From<runs::audit::Error> for Failure {
         match error {
             runs::audit::Error::Unlisted(cause) => cause.into(),
             runs::audit::Error::NoTrades(_) => Self::new("not_found", error.to_string()),
+            runs::audit::Error::Node(_) => Self::new("node_unreachable", error.to_string()),
+            runs::audit::Error::Dates(_) => Self::new("bad_options", error.to_string()),
             _ => Self::new("unavailable", error.to_string()),
         }
     }
@@ -102,5 +104,6 @@ from_coded!(
     certify::Error,
     cowitness_core::order::Error,
     decode::Error,
-    penalty_cap::Error
+    penalty_cap::Error,
+    runs::audit::FolderError
 );

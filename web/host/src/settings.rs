@@ -49,25 +49,6 @@ impl Settings {
         })
     }
 
-    /// These settings, with whatever differs between `before` and `after` as `after` has it.
-    pub fn with_changes(mut self, before: &Self, mut after: Self) -> Self {
-        fn take<T: PartialEq>(own: &mut T, before: &T, after: T) {
-            if after != *before {
-                *own = after;
-            }
-        }
-        for network in Network::ALL {
-            let mut urls = self.rpc_urls.remove(network);
-            take(&mut urls, &before.rpc_urls.get(network).cloned(), after.rpc_urls.remove(network));
-            self.rpc_urls.extend(urls.map(|urls| (*network, urls)));
-        }
-        take(&mut self.api_url, &before.api_url, after.api_url);
-        take(&mut self.staging_api_url, &before.staging_api_url, after.staging_api_url);
-        take(&mut self.bucket_url, &before.bucket_url, after.bucket_url);
-        take(&mut self.public_endpoints, &before.public_endpoints, after.public_endpoints);
-        self
-    }
-
     /// Every URL that is set.
     pub fn urls(&self) -> impl Iterator<Item = &String> {
         let services = [&self.api_url, &self.staging_api_url, &self.bucket_url];

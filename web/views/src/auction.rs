@@ -4,8 +4,8 @@ use cowitness_core::auction::{self, Options, Report};
 use cowitness_host::{Failure, now};
 use serde::{Deserialize, Serialize};
 
+use crate::call::{View, exactly};
 use crate::context::Context;
-use crate::lazy::{LazyView, exactly};
 use crate::route::{Auction, Deployment, Question, Route};
 use crate::shown::{Download, Shown};
 
@@ -18,8 +18,8 @@ pub enum AuctionView {
     Record(Deployment),
 }
 
-impl LazyView for AuctionView {
-    const BINARY: &str = "cowitness-view-auction";
+impl View for AuctionView {
+    const NAME: &str = "auction";
 
     async fn show(self, files: Vec<Vec<u8>>, context: &Context) -> Result<Shown, Failure> {
         let shown = match self {

@@ -4,8 +4,8 @@ use cowitness_core::penalty_cap::{self, Options, Report};
 use cowitness_host::{Failure, now};
 use serde::{Deserialize, Serialize};
 
+use crate::call::{View, exactly};
 use crate::context::Context;
-use crate::lazy::{LazyView, exactly};
 use crate::route::{Auction, Deployment, Question, Route};
 use crate::shown::{Download, Shown};
 
@@ -18,8 +18,8 @@ pub enum CapsView {
     Body(Deployment),
 }
 
-impl LazyView for CapsView {
-    const BINARY: &str = "cowitness-view-caps";
+impl View for CapsView {
+    const NAME: &str = "caps";
 
     async fn show(self, files: Vec<Vec<u8>>, context: &Context) -> Result<Shown, Failure> {
         match self {

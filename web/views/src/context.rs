@@ -1,7 +1,14 @@
 //! What the page gives to every view.
 
-use cowitness_core::fetch::{Session, Sources};
+use cowitness_core::fetch::{Millis, Session, Sources};
+use cowitness_core::runs::{Access, Pace, Progress, Run};
 use cowitness_host::{Failure, Host, Settings};
+
+/// How many settlements are certified at a time.
+const AT_ONCE: usize = 4;
+
+/// As the command line's `--deadline`.
+const TIME_LIMIT: Millis = 60_000;
 
 /// The endpoints, and where a view tells how it is getting on.
 pub struct Context {
@@ -18,6 +25,21 @@ impl Context {
 
     pub(crate) fn tell_progress(&self, done: u64, all: u64, what: &str) {
         (self.progress)(format!("{done} of {all} {what}"));
+    }
+
+    /// Drives a run of many jobs to its end, passing its news to `hear`.
+    pub(crate) async fn drive<E, T>(
+        &self,
+        start: impl FnOnce(&Access) -> Run<E, T>,
+        hear: impl Fn(E),
+    ) -> Result<T, Failure> {
+        let host = self.host()?;
+        let access = Access::new(&host.sources, TIME_LIMIT, Pace::new(AT_ONCE, 0));
+        host.drive(start(&access), hear).await
+    }
+
+    pub(crate) fn tell_settlements(&self, progress: Progress) {
+        self.tell_progress(progress.done, progress.total, "settlements checked");
     }
 
     /// Runs one job to its end.

@@ -1,55 +1,30 @@
 //! What the address bar can say.
 
-use cowitness_core::audit::Scope;
+use cowitness_core::audit::{self, WalletError};
 use cowitness_core::certify::Subject;
 use cowitness_core::{Env, Network};
 use cowitness_host::{Failure, Link};
+use js_sys::encode_uri_component;
 use serde::{Deserialize, Serialize};
 use web_sys::UrlSearchParams;
 
 /// One of the page's forms.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tab {
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Tab {
     /// For a trade or a wallet.
     Trade,
+    /// For wallets over chains and dates.
+    Wallets,
     /// For an auction's competition or its penalty caps.
     Auction,
     /// For a solver team's files.
     Solver,
 }
 
-impl Tab {
-    /// Its name in the page's HTML.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Trade => "trade",
-            Self::Auction => "auction",
-            Self::Solver => "solver",
-        }
-    }
-}
-
-/// A bundle that comes with the page.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Example {
-    /// A settlement that passes.
-    Honest,
-    /// A settlement that pays less than its bid.
-    Dishonest,
-}
-
-impl Example {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Honest => "honest",
-            Self::Dishonest => "dishonest",
-        }
-    }
-}
-
 /// What to ask of an auction.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Question {
+pub(crate) enum Question {
     /// Whether its scores and winners follow the rules.
     Competition,
     /// Whether its penalty caps do.
@@ -75,11 +50,14 @@ pub struct Auction {
 }
 
 /// A wallet, and which of its settlements to certify.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Wallet {
     /// `None` searches every chain.
     pub(crate) network: Option<Network>,
-    pub(crate) owner: Scope,
+    /// The other chains on which it is known to have traded.
+    pub(crate) also: Vec<Network>,
+    /// In lower case.
+    pub(crate) address: String,
     /// How many of the newest.
     pub(crate) limit: usize,
 }
@@ -89,106 +67,130 @@ impl Wallet {
     pub(crate) const STEP: usize = 20;
     pub(crate) const MOST: usize = 200;
 
-    /// Its address, in lower case.
-    pub fn address(self) -> String {
-        match self.owner {
-            Scope::Owner(address) => format!("{address:#x}"),
-            _ => String::new(),
-        }
+    /// The chain that a link or a prefix names goes before the one that was chosen.
+    fn new(pasted: &audit::Wallet, chosen: Option<Network>) -> Self {
+        let address = format!("{:#x}", pasted.address());
+        Self { network: pasted.network().or(chosen), also: Vec::new(), address, limit: Self::STEP }
     }
 }
 
+/// Some wallets, over chains and dates.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Wallets {
+    /// Each as `LABEL=chain:0x…`, where the label and the chain may be left out.
+    pub(crate) wallets: Vec<String>,
+    pub(crate) networks: Vec<Network>,
+    pub(crate) since: Option<String>,
+    pub(crate) until: Option<String>,
+}
+
+/// A wallet in the form that [`Wallets`] holds. Of a pasted link, only its address and chain remain.
+fn tidied(pasted: &str) -> Result<String, Failure> {
+    let wallet: audit::Wallet = pasted.parse().map_err(bad_wallet)?;
+    let mut text = String::from_iter(wallet.label().map(|label| format!("{label}=")));
+    text.extend(wallet.network().map(|network| format!("{network}:")));
+    Ok(format!("{text}{:#x}", wallet.address()))
+}
+
+fn bad_wallet(error: WalletError) -> Failure {
+    let code = if matches!(error, WalletError::Name) { "ens_name" } else { "bad_subject" };
+    Failure::new(code, error.to_string())
+}
+
 /// What the page shows.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Route {
+#[derive(Clone)]
+pub(crate) enum Route {
     /// A form, alone or with a result that has no address.
     Blank(Tab),
     /// A certificate.
     Trade(Subject),
-    /// A wallet's settlements.
+    /// A whole order or TWAP.
+    Order(Subject),
+    /// A wallet's newest settlements.
     Wallet(Wallet),
-    /// An example's certificate.
-    Example(Example),
+    /// A statement of several wallets.
+    Wallets(Wallets),
+    /// The certificate of the bundle of this name, which comes with the page.
+    Example(&'static str),
     /// A report on an auction.
     Auction(Auction, Question),
 }
 
 impl Route {
     /// What was pasted into the box.
-    pub fn pasted(text: &str, network: Option<Network>) -> Result<Self, Failure> {
-        let linked = text.split_once("/address/").and_then(|(_, rest)| rest.get(..42));
-        match Scope::owner(linked.unwrap_or(text)) {
-            Ok(owner) => Ok(Self::Wallet(Wallet { network, owner, limit: Wallet::STEP })),
-            Err(_) => Ok(Self::Trade(text.parse::<Subject>()?.on(network)?)),
+    pub(crate) fn pasted(text: &str, network: Option<Network>) -> Result<Self, Failure> {
+        match (text.parse::<Subject>(), text.parse::<audit::Wallet>()) {
+            // The chain of a link goes before one that was left chosen in the form.
+            (Ok(subject), _) => Ok(Self::Trade(subject.on(subject.network().or(network))?)),
+            (_, Ok(wallet)) => Ok(Self::Wallet(Wallet::new(&wallet, network))),
+            (Err(error), Err(WalletError::NoAddress)) => Err(error.into()),
+            (_, Err(error)) => Err(bad_wallet(error)),
         }
     }
 
     /// Reads an address's query. One that cannot be followed fails on the tab that it was meant for.
-    pub fn parse(query: &str) -> Result<Self, (Tab, Failure)> {
-        let parameters = UrlSearchParams::new_with_str(query).ok();
-        let get = |name: &str| parameters.as_ref()?.get(name).filter(|value| !value.is_empty());
-        // `auto`, like any unknown name, leaves the chain to be found.
-        let network = get("net").and_then(|name| name.parse().ok());
-        if let Some(text) = get("tx").or_else(|| get("order")) {
-            let subject = text.parse().and_then(|subject: Subject| subject.on(network));
-            let subject = subject.map_err(|error| (Tab::Trade, error.into()))?;
-            let fill = get("order").and_then(|uid| subject.with_order(uid.parse().ok()?).ok());
-            return Ok(Self::Trade(fill.unwrap_or(subject)));
+    pub(crate) fn parse(query: &str) -> Result<Self, (Tab, Failure)> {
+        let query = Query(UrlSearchParams::new_with_str(query).ok());
+        let view = query.get("view");
+        let view = view.as_deref();
+        if view == Some("wallets") {
+            query.wallets().map_err(|why| (Tab::Wallets, why))
+        } else if let Some(text) = query.get("tx").or_else(|| query.get("order")) {
+            let subject = query.subject(&text).map_err(|why| (Tab::Trade, why))?;
+            Ok(if view == Some("order") { Self::Order(subject) } else { Self::Trade(subject) })
+        } else if let Some(text) = query.get("wallet") {
+            query.wallet(&text).map(Self::Wallet).map_err(|why| (Tab::Trade, why))
+        } else if let Some(id) = query.get("auction") {
+            let question =
+                if view == Some("caps") { Question::Caps } else { Question::Competition };
+            Ok(Self::Auction(query.auction(&id).map_err(|why| (Tab::Auction, why))?, question))
+        } else {
+            Ok(match (query.get("example").as_deref(), view) {
+                (Some("dishonest"), _) => Self::Example("dishonest"),
+                (Some(_), _) => Self::Example("honest"),
+                (_, Some("auction" | "caps")) => Self::Blank(Tab::Auction),
+                (_, Some("solver")) => Self::Blank(Tab::Solver),
+                _ => Self::Blank(Tab::Trade),
+            })
         }
-        if let Some(address) = get("wallet") {
-            let owner = Scope::owner(&address)
-                .map_err(|error| (Tab::Trade, Failure::new("bad_subject", error.to_string())))?;
-            let limit = get("limit").and_then(|limit| limit.parse().ok()).unwrap_or(Wallet::STEP);
-            return Ok(Self::Wallet(Wallet {
-                network,
-                owner,
-                limit: limit.clamp(1, Wallet::MOST),
-            }));
-        }
-        let view = get("view");
-        if let Some(id) = get("auction") {
-            let auction = || {
-                let env = get("env").map(|env| env.parse()).transpose()?.unwrap_or_default();
-                let deployment = Deployment { network: network.ok_or_else(no_network)?, env };
-                Ok(Auction { deployment, id: auction_id(&id)? })
-            };
-            let question = match view.as_deref() {
-                Some("caps") => Question::Caps,
-                _ => Question::Competition,
-            };
-            return Ok(Self::Auction(auction().map_err(|why| (Tab::Auction, why))?, question));
-        }
-        Ok(match (get("example").as_deref(), view.as_deref()) {
-            (Some("dishonest"), _) => Self::Example(Example::Dishonest),
-            (Some(_), _) => Self::Example(Example::Honest),
-            (_, Some("auction" | "caps")) => Self::Blank(Tab::Auction),
-            (_, Some("solver")) => Self::Blank(Tab::Solver),
-            _ => Self::Blank(Tab::Trade),
-        })
     }
 
     /// The query of its address: empty, or starting with `?`.
-    pub fn query(&self) -> String {
-        match *self {
+    pub(crate) fn query(&self) -> String {
+        let net =
+            |network: Option<Network>| format!("?net={}", network.map_or("auto", Network::name));
+        match self {
             Self::Blank(Tab::Trade) => String::new(),
+            Self::Blank(Tab::Wallets) => "?view=wallets".to_owned(),
             Self::Blank(Tab::Auction) => "?view=auction".to_owned(),
             Self::Blank(Tab::Solver) => "?view=solver".to_owned(),
-            Self::Example(example) => format!("?example={}", example.name()),
+            Self::Example(name) => format!("?example={name}"),
             Self::Trade(subject) => {
-                let mut query = format!("?net={}", subject.network().map_or("auto", Network::name));
+                let mut query = net(subject.network());
                 query.extend(subject.tx_hash().map(|tx| format!("&tx={tx}")));
                 query.extend(subject.order().map(|uid| format!("&order={uid}")));
                 query
             }
-            Self::Wallet(wallet @ Wallet { network, limit, .. }) => {
-                let network = network.map_or("auto", Network::name);
-                let mut query = format!("?net={network}&wallet={}", wallet.address());
-                query.extend((limit != Wallet::STEP).then(|| format!("&limit={limit}")));
+            Self::Order(subject) => Self::Trade(*subject).query() + "&view=order",
+            Self::Wallet(Wallet { network, also, address, limit }) => {
+                let mut query = format!("{}&wallet={address}", net(*network));
+                query.extend((*limit != Wallet::STEP).then(|| format!("&limit={limit}")));
+                query.extend(also.iter().map(|other| format!("&also={other}")));
+                query
+            }
+            Self::Wallets(Wallets { wallets, networks, since, until }) => {
+                let pair =
+                    |name, value: &String| format!("&{name}={}", encode_uri_component(value));
+                let mut query = "?view=wallets".to_owned();
+                query.extend(wallets.iter().map(|wallet| pair("wallet", wallet)));
+                query.extend(networks.iter().map(|network| format!("&net={network}")));
+                query.extend(since.iter().map(|since| pair("since", since)));
+                query.extend(until.iter().map(|until| pair("until", until)));
                 query
             }
             Self::Auction(Auction { deployment: Deployment { network, env }, id }, question) => {
-                let env = if env == Env::Staging { "&env=staging" } else { "" };
-                let view = if question == Question::Caps { "&view=caps" } else { "" };
+                let env = if *env == Env::Staging { "&env=staging" } else { "" };
+                let view = if *question == Question::Caps { "&view=caps" } else { "" };
                 format!("?net={network}&auction={id}{env}{view}")
             }
         }
@@ -198,33 +200,68 @@ impl Route {
         Link { label: label.into(), query: self.query() }
     }
 
-    /// The chain, if it names just one.
-    pub fn network(&self) -> Option<Network> {
-        match self {
-            Self::Blank(_) | Self::Example(_) => None,
-            Self::Trade(subject) => subject.network(),
-            Self::Wallet(wallet) => wallet.network,
-            Self::Auction(auction, _) => Some(auction.deployment.network),
-        }
-    }
-
     /// The form that stands above it.
-    pub fn tab(&self) -> Tab {
-        match *self {
-            Self::Blank(tab) => tab,
-            Self::Trade(_) | Self::Wallet(_) | Self::Example(_) => Tab::Trade,
+    pub(crate) fn tab(&self) -> Tab {
+        match self {
+            Self::Blank(tab) => *tab,
+            Self::Trade(_) | Self::Order(_) | Self::Wallet(_) | Self::Example(_) => Tab::Trade,
+            Self::Wallets(_) => Tab::Wallets,
             Self::Auction(..) => Tab::Auction,
         }
     }
 }
 
-/// The failure of an auction that is given without its chain.
-pub fn no_network() -> Failure {
-    Failure::new("no_network", "choose the network that the auction ran on")
-}
+/// The parameters of an address.
+struct Query(Option<UrlSearchParams>);
 
-/// Reads an auction's id as it was typed.
-pub fn auction_id(text: &str) -> Result<u64, Failure> {
-    let hint = "give the auction's id as a whole number, such as 28538777, or choose a file";
-    text.trim().parse().map_err(|_| Failure::new("bad_options", hint))
+impl Query {
+    /// Each value of a parameter that is not blank.
+    fn all(&self, name: &str) -> Vec<String> {
+        let values = self.0.iter().flat_map(|parameters| parameters.get_all(name));
+        values.filter_map(|value| value.as_string()).filter(|it| !it.trim().is_empty()).collect()
+    }
+
+    fn get(&self, name: &str) -> Option<String> {
+        self.all(name).into_iter().next()
+    }
+
+    /// `auto`, like any unknown name, names no chain.
+    fn networks(&self, name: &str) -> Vec<Network> {
+        self.all(name).iter().filter_map(|name| name.parse().ok()).collect()
+    }
+
+    fn network(&self) -> Option<Network> {
+        self.networks("net").first().copied()
+    }
+
+    fn subject(&self, text: &str) -> Result<Subject, Failure> {
+        let subject = text.parse::<Subject>()?.on(self.network())?;
+        let fill = self.get("order").and_then(|uid| subject.with_order(uid.parse().ok()?).ok());
+        Ok(fill.unwrap_or(subject))
+    }
+
+    fn wallet(&self, text: &str) -> Result<Wallet, Failure> {
+        let wallet = Wallet::new(&text.parse().map_err(bad_wallet)?, self.network());
+        let limit = self.get("limit").and_then(|limit| limit.parse().ok()).unwrap_or(wallet.limit);
+        Ok(Wallet { limit: limit.clamp(1, Wallet::MOST), also: self.networks("also"), ..wallet })
+    }
+
+    fn wallets(&self) -> Result<Route, Failure> {
+        let wallets: Result<Vec<_>, _> = self.all("wallet").iter().map(|it| tidied(it)).collect();
+        let (networks, since, until) = (self.networks("net"), self.get("since"), self.get("until"));
+        Ok(match wallets? {
+            wallets if wallets.is_empty() => Route::Blank(Tab::Wallets),
+            wallets => Route::Wallets(Wallets { wallets, networks, since, until }),
+        })
+    }
+
+    fn auction(&self, id: &str) -> Result<Auction, Failure> {
+        let no_network =
+            || Failure::new("no_network", "choose the network that the auction ran on");
+        let network = self.network().ok_or_else(no_network)?;
+        let env = self.get("env").map_or(Ok(Env::Prod), |env| env.parse())?;
+        let hint = "give the auction's id as a whole number, such as 28538777, or choose a file";
+        let id = id.trim().parse().map_err(|_| Failure::new("bad_options", hint))?;
+        Ok(Auction { deployment: Deployment { network, env }, id })
+    }
 }

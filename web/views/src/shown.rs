@@ -1,73 +1,58 @@
 //! A view's result, in the one shape that the page shows.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use cowitness_host::{Failure, Link, json};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+
+use crate::call::Ask;
 
 /// A report, with what the page puts around it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize)]
 pub struct Shown {
     /// For the window's title and for screen readers.
-    pub title: String,
+    pub(crate) title: String,
     /// A certificate's verdict, such as `PASS`.
-    pub verdict: Option<String>,
+    pub(crate) verdict: Option<String>,
     /// The report. The core renders it, and escapes all outside text.
-    pub html: String,
+    pub(crate) html: String,
     /// What to know before reading it.
-    pub notice: Option<String>,
+    pub(crate) notice: Option<String>,
     /// Whether the notice is of a failure that may pass.
-    pub is_worth_retrying: bool,
+    pub(crate) is_worth_retrying: bool,
     /// The query of the address at which others find the same. A file's result has none.
-    pub query: Option<String>,
+    pub(crate) query: Option<String>,
     /// Where to go from here.
-    pub related: Vec<Link>,
+    pub(crate) related: Vec<Link>,
+    /// The link that stands at the end of its list of trades.
+    pub(crate) older: Option<Link>,
+    /// The query of a result that answers the user better, and is shown in its place.
+    pub(crate) instead: Option<String>,
+    /// The fair-price check, which the page runs once this is showing.
+    pub(crate) price_check: Option<Ask>,
+    /// What that check found.
+    pub(crate) price: Option<PriceFinding>,
     /// The files that it can be saved as.
     #[serde(skip)]
-    pub downloads: Vec<Download>,
-    /// The files that it lists, if there were several.
-    #[serde(skip)]
-    pub parts: Vec<Part>,
+    pub(crate) downloads: Vec<Download>,
 }
 
-/// One of several files, with what came of it.
-pub struct Part {
-    /// The file's name.
-    pub name: String,
-    /// Its report, or why there is none.
-    pub result: Result<Shown, Failure>,
-}
-
-impl Shown {
-    /// A list of files, under a heading that counts their verdicts.
-    pub fn of_parts(parts: Vec<Part>) -> Self {
-        let mut counts = BTreeMap::new();
-        for part in &parts {
-            let shown = part.result.as_ref().ok();
-            let word = shown.map_or("not checked", |it| it.verdict.as_deref().unwrap_or("read"));
-            *counts.entry(word).or_insert(0) += 1;
-        }
-        let counts: Vec<_> = counts.iter().map(|(word, count)| format!("{count} {word}")).collect();
-        let title = format!("Your files: {}", counts.join(", "));
-        Self { html: format!("<h1>{title}</h1>"), title, parts, ..Self::default() }
-    }
-
-    /// Whether its verdict is PASS.
-    pub fn has_passed(&self) -> bool {
-        self.verdict.as_deref() == Some("PASS")
-    }
+/// The best-price check of a certificate.
+#[derive(Serialize)]
+pub(crate) struct PriceFinding {
+    pub(crate) verdict: String,
+    pub(crate) detail: String,
 }
 
 /// A file that the user can save.
 #[derive(Clone)]
-pub struct Download {
+pub(crate) struct Download {
     /// The button's text.
-    pub label: String,
+    pub(crate) label: String,
     /// The file's name.
-    pub name: String,
+    pub(crate) name: String,
     /// Writes it. This waits until it is asked for, since it may run to megabytes.
-    pub content: Rc<dyn Fn() -> Result<String, Failure>>,
+    pub(crate) content: Rc<dyn Fn() -> Result<String, Failure>>,
 }
 
 impl Download {

@@ -1,47 +1,86 @@
-//! A settlement's certificate: fetched, from a saved bundle, or from an example.
+//! A settlement's certificate, which is a trader's first verdict.
 
 use std::rc::Rc;
 
-use cowitness_core::certify::{self, Bundle, Certificate, Subject};
+use cowitness_core::certify::{self, Bundle, Certificate, Error, Subject};
 use cowitness_host::{Failure, Link, json};
-use wasm_bindgen::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use crate::call::{Ask, View};
 use crate::context::Context;
-use crate::route::{Auction, Deployment, Example, Question, Route};
+use crate::route::{Auction, Deployment, Question, Route};
 use crate::shown::{Download, Shown};
+use crate::trader::TraderView;
 
-/// Certifies a transaction, an order or a fill.
-pub async fn certify(subject: Subject, context: &Context) -> Result<Shown, Failure> {
-    let start = |subject| context.fetch(move |sources| certify::certify(sources, subject));
-    let (bundle, order) = match start(subject).await? {
-        // Where a link names both, the transaction wins.
-        Err(certify::Error::OrderNotInTransaction { tx }) => {
-            (start(tx.parse::<Subject>()?.on(subject.network())?).await??, None)
+/// Which transaction, order or fill to certify.
+#[derive(Serialize, Deserialize)]
+pub struct TradeView {
+    pub(crate) subject: Subject,
+    /// Who pastes an order wants all of it, whereas a link to one stands for its newest fill.
+    pub(crate) is_pasted: bool,
+}
+
+impl View for TradeView {
+    const NAME: &str = "trade";
+
+    async fn show(self, _: Vec<Vec<u8>>, context: &Context) -> Result<Shown, Failure> {
+        let Self { subject, is_pasted } = self;
+        let start = |subject| context.fetch(move |sources| certify::certify(sources, subject));
+        let whole_order =
+            |order| Shown { instead: Some(Route::Order(order).query()), ..Shown::default() };
+        let is_order = subject.as_order().is_ok();
+        match start(subject).await? {
+            // Where a link names both, the transaction wins.
+            Err(Error::OrderNotInTransaction { tx }) => {
+                fetched(start(tx.parse::<Subject>()?.on(subject.network())?).await??, None)
+            }
+            // The API does not know a TWAP's part until it opens, but the order's view does.
+            Err(Error::Unfilled(_) | Error::UnknownOrder(_)) if is_order => {
+                Ok(whole_order(subject))
+            }
+            Err(error) => Err(failure(error, subject)),
+            Ok(bundle)
+                if is_order && is_pasted && bundle.certificate().may_show_part_of_order() =>
+            {
+                Ok(whole_order(subject.on(Some(bundle.certificate().network()))?))
+            }
+            Ok(bundle) => fetched(bundle, Some(subject)),
         }
-        result => (result.map_err(|error| failure(error, subject))?, subject.order()),
-    };
+    }
+}
+
+/// A certificate that was just made, with its address and the ways on from it.
+pub(crate) fn fetched(bundle: Bundle, asked: Option<Subject>) -> Result<Shown, Failure> {
     let certificate = bundle.certificate();
     let mut exact = transaction(certificate)?;
-    if let Some(uid) = order {
-        exact = exact.with_order(uid.to_string().parse()?)?;
+    let mut related = Vec::new();
+    if let Some(uid) = asked.and_then(|asked| asked.order()) {
+        let order = uid.to_string().parse::<Subject>()?.on(exact.network())?;
+        exact = exact.with_order(order)?;
+        related.push(Route::Order(order).link("See the whole order"));
+    } else if certificate.is_no_settlement() {
+        related.push(Route::Order(exact).link("See whether it placed an order or a TWAP"));
     }
+    related.extend(auction_link(certificate));
     let gaps = match certificate.api_error() {
         Some(cause) => vec![format!("CoW's API gave no usable answer ({cause}).")],
         None => bundle.gaps(),
     };
+    let has_trades = certificate.trades().next().is_some();
     Ok(Shown {
         notice: Some(gaps.join(" ")).filter(|notice| !notice.is_empty()),
         is_worth_retrying: true,
         query: Some(Route::Trade(exact).query()),
-        related: auction_link(certificate).into_iter().collect(),
+        related,
+        price_check: has_trades.then(|| Ask::new(&TraderView::Price(exact))).transpose()?,
         ..shown(bundle)
     })
 }
 
 /// A failure to certify, with the chain that it concerns.
-fn failure(error: certify::Error, subject: Subject) -> Failure {
+fn failure(error: Error, subject: Subject) -> Failure {
     match &error {
-        certify::Error::OtherNetwork { asked, found } => {
+        Error::OtherNetwork { asked, found } => {
             let message = format!("it is not on {}, but on {}", asked.title(), found.title());
             let bare = subject.tx_hash().and_then(|hash| hash.parse::<Subject>().ok());
             let moved = bare.and_then(|bare| bare.on(Some(*found)).ok());
@@ -49,49 +88,15 @@ fn failure(error: certify::Error, subject: Subject) -> Failure {
             let offer = moved.map(|moved| Box::new(Route::Trade(moved).link(label)));
             Failure { offer, ..Failure::new(error.code(), message) }
         }
-        certify::Error::ChainsUnreachable { networks, .. } if networks.len() == 1 => {
+        Error::ChainsUnreachable { networks, .. } if networks.len() == 1 => {
             Failure { network: networks.first().copied(), ..error.into() }
         }
         _ => Failure { network: subject.network(), ..error.into() },
     }
 }
 
-/// Derives a saved bundle's certificate again.
-pub fn verify(file: &[u8]) -> Result<Shown, Failure> {
-    let text = str::from_utf8(file).map_err(|_| {
-        Failure::new("bad_bundle", "this is no cowitness bundle: it is not text; unpack it first")
-    })?;
-    let bundle = certify::verify(text)?;
-    let again = Route::Trade(transaction(bundle.certificate())?);
-    let notice = "Verified offline: this certificate follows from the bundle's responses. That \
-                  does not prove the responses authentic; to test them, check the trade again.";
-    let notes = bundle.version_notes().iter();
-    let notice = notes.fold(notice.to_owned(), |notice, note| notice + " " + note);
-    Ok(Shown { notice: Some(notice), related: vec![again.link("Check it again")], ..shown(bundle) })
-}
-
-#[wasm_bindgen(raw_module = "./examples.js")]
-extern "C" {
-    #[wasm_bindgen(js_name = exampleBundle)]
-    async fn example_bundle(name: &str) -> JsValue;
-}
-
-/// Verifies one of the bundles that come with the page.
-pub async fn example(example: Example) -> Result<Shown, Failure> {
-    let text = example_bundle(example.name()).await.as_string().ok_or_else(|| {
-        Failure::new("load_failed", "the example could not be loaded; check your connection")
-    })?;
-    let notice = "An example from a local test chain that runs the real CoW Protocol contracts \
-                  under Base's chain id. It is on no public chain.";
-    Ok(Shown {
-        notice: Some(notice.to_owned()),
-        query: Some(Route::Example(example).query()),
-        ..shown(certify::verify(&text)?)
-    })
-}
-
 /// The certificate's transaction, on its chain.
-fn transaction(certificate: &Certificate) -> Result<Subject, certify::Error> {
+pub(crate) fn transaction(certificate: &Certificate) -> Result<Subject, Error> {
     certificate.tx_hash().parse::<Subject>()?.on(Some(certificate.network()))
 }
 
@@ -101,10 +106,15 @@ fn auction_link(certificate: &Certificate) -> Option<Link> {
     Some(Route::Auction(auction, Question::Competition).link("See its auction"))
 }
 
-fn shown(bundle: Bundle) -> Shown {
+/// What the names of a certificate's files have in common.
+pub(crate) fn file_stem(certificate: &Certificate) -> String {
+    format!("{}-{:.14}", certificate.network(), certificate.tx_hash())
+}
+
+pub(crate) fn shown(bundle: Bundle) -> Shown {
     let bundle = Rc::new(bundle);
     let certificate = bundle.certificate();
-    let stem = format!("certificate-{}-{:.14}", certificate.network(), certificate.tx_hash());
+    let stem = format!("certificate-{}", file_stem(certificate));
     let as_json = |bundle: &Bundle| json(bundle.certificate());
     let as_html = |bundle: &Bundle| Ok(bundle.certificate().to_html());
     Shown {

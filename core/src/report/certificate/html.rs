@@ -82,7 +82,7 @@ impl Certificate {
         let context =
             self.checks.iter().filter(is_context).filter(|finding| finding.check != Check::Ledger);
         html! {
-            h1 { "Settlement certificate" }
+            h1 { @if self.is_no_settlement() { "This is no CoW Protocol trade" } @else { "Settlement certificate" } }
             p.soft { (self.place()) }
             @if self.subject.order_uid.is_some() { (self.lead_markup()) }
             (self.verdict_markup(judged.first().copied()))

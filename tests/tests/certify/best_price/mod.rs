@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use alloy_primitives::{B256, I256};
-use cowitness_core::certify::{Bundle, certify, certify_best_price, verify_without_pools};
+use cowitness_core::certify::{Bundle, certify, certify_best_price};
 use cowitness_devnet::Devnet;
 use cowitness_devnet::exchanges::PoolWorld;
 use cowitness_tests::host::{self, LATENCY};
@@ -135,7 +135,6 @@ fn a_fair_price_takes_two_more_round_trips_and_a_poor_one_five() {
 #[test]
 fn only_the_full_verifier_takes_a_bundle_with_the_check() {
     let bundle = run(&PLAYED.0, PLAYED.1["fair"], &[NODE], untouched).output;
-    assert!(verify_without_pools(&serde_json::to_string(&bundle).unwrap()).unwrap().is_none());
     assert_eq!(bundle.certificate().claim(), None);
 }
 
