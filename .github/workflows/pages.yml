@@ -15,9 +15,6 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-24.04
-    env:
-      # Part of what makes the build repeatable: see docs/publishing.md.
-      CARGO_HOME: /tmp/cowitness-cargo
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
@@ -25,7 +22,7 @@ jobs:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
       - run: PATH="$RUNNER_TEMP/bin:$PATH" scripts/build-web
       - name: Record the checksums
-        run: (cd dist && sha256sum -- *) | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
+        run: (cd dist && sha256sum -- *.* page/*) | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-pages-artifact@v3
         with:
           path: dist

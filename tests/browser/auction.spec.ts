@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { cli, serve, timeless } from "./support/servers.ts";
+import { CORS, cli, relay, serve, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
 const BASE_USDC = "0x833589fcd6edb6e08f4c7c32d4f71b54bda02913";
@@ -84,4 +84,29 @@ test("a body is replayed on the chain of its tokens, not on the last one viewed"
   await expect(site.report).toContainText("1 has no published cap, 1 matches");
   await expect(site.report).toContainText("Published: 0.0004 ETH");
   await expect(site.report).not.toContainText(/NO_PUBLISHED_CAP|\d{12}/);
+});
+
+test("a win that the API has not linked is found on the chain", async ({ site, devnet }) => {
+  await site.open(`?net=base&auction=${devnet.scenario("not-indexed").auction_id}`);
+  await expect(site.report).toContainText(/on time/i);
+  await expect(site.report).not.toContainText("NEVER");
+});
+
+test("a node that refuses, or serves another chain, is named and costs no penalty", async ({
+  site,
+  devnet,
+}) => {
+  using refusing = await relay(devnet.endpoints.rpcUrls.base[0], () => 401);
+  using ethereum = await serve((_, response) =>
+    response.writeHead(200, CORS).end('{"result":"0x1"}'),
+  );
+  for (const [url, fault] of [
+    [refusing.url, /401/],
+    [ethereum.url, /chain 1\b/],
+  ] as const) {
+    site.config = { ...devnet.endpoints, rpcUrls: { base: [url] } };
+    await site.open(`?net=base&auction=${devnet.scenario("not-indexed").auction_id}`);
+    await expect(site.page.locator("#outcome")).toContainText(fault);
+    await expect(site.page.locator("#outcome")).not.toContainText("NEVER");
+  }
 });

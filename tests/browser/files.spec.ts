@@ -16,6 +16,7 @@ test("the page's bundle verifies offline, here and on the command line", async (
   const [bundle, certificate] = [await site.download("Bundle"), await site.download("JSON")];
   writeFileSync(info.outputPath("bundle.json"), bundle);
   expect(await cli(["verify", "--json", info.outputPath("bundle.json")])).toBe(certificate);
+  await expect(site.page.locator("#price p")).toBeVisible();
   await context.setOffline(true);
   await site.drop("bundle.json", bundle);
   await expect(site.page.getByText("Verified offline")).toBeVisible();

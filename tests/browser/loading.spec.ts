@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { expect } from "@playwright/test";
 import { packed } from "./support/host.ts";
-import { serve } from "./support/servers.ts";
+import { root, serve } from "./support/servers.ts";
 import { type Site, test } from "./support/site.ts";
 
 /** The site's own files that the page asks for from now on. */
@@ -19,13 +21,17 @@ const viewsIn = (names: string[]) =>
 
 test("a trader's first verdict downloads at most 700 kB gzipped", async ({ site, devnet }) => {
   const names = watchDownloads(site);
+  // The fair-price check fetches its view once the verdict is showing. The verdict does not need it.
+  await site.page.route("**/cowitness-view-trader*", (route) => route.abort());
   await site.open();
   await site.paste(devnet.scenario("direct").tx);
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
-  const files = await Promise.all([...new Set(names)].map(packed));
+  await expect(site.page.locator("#price")).toContainText("Not checked");
+  const needed = new Set(names.filter((name) => !name.startsWith("cowitness-view-trader")));
+  const files = await Promise.all([...needed].map(packed));
   const total = files.reduce((sum, file) => sum + file.length, 0);
   console.log(`a first verdict downloads ${total} bytes gzipped`);
-  expect(viewsIn(names)).toEqual([]);
+  expect(viewsIn([...needed])).toEqual([]);
   expect(total).toBeLessThanOrEqual(700_000);
 });
 
@@ -33,18 +39,19 @@ test("each other view is downloaded once, on its first use", async ({ site, devn
   const { tx, trades } = devnet.scenario("direct");
   const names = watchDownloads(site);
   await site.open(`?net=base&tx=${tx}`);
+  await expect.poll(() => viewsIn(names)).toEqual(["trader"]);
   await site.press("See its auction");
   await expect(site.page).toHaveTitle(/auction audit/);
-  expect(viewsIn(names)).toEqual(["auction"]);
+  expect(viewsIn(names)).toEqual(["trader", "auction"]);
   await site.press("See its penalty caps");
   await site.press("See its competition");
   await expect(site.page).toHaveTitle(/auction audit/);
-  expect(viewsIn(names)).toEqual(["auction", "caps"]);
+  expect(viewsIn(names)).toEqual(["trader", "auction", "caps"]);
   await site.press("Trade");
   await site.paste(trades[0].trader);
-  await expect.poll(() => viewsIn(names)).toEqual(["auction", "caps", "wallet"]);
+  await expect(site.page).toHaveTitle(/wallet/);
   await site.press("Solver");
-  await expect.poll(() => viewsIn(names)).toEqual(["auction", "caps", "wallet", "solver"]);
+  await expect.poll(() => viewsIn(names)).toEqual(["trader", "auction", "caps", "solver"]);
 });
 
 for (const file of ["cowitness-view-caps.js", "cowitness-view-caps_bg.wasm"]) {
@@ -84,7 +91,7 @@ test("the form works before any WebAssembly has arrived", async ({ site, devnet 
   });
   await page.route("**/*.wasm", (route) => released.then(() => route.continue()));
   await page.goto(site.url, { waitUntil: "commit" });
-  await page.getByLabel("Network").selectOption("base");
+  await page.getByLabel("Network", { exact: true }).selectOption("base");
   await expect.poll(() => names).toContain("config.json");
   await site.paste(devnet.scenario("direct").tx);
   await expect(page.getByRole("progressbar")).toBeVisible();
@@ -92,17 +99,15 @@ test("the form works before any WebAssembly has arrived", async ({ site, devnet 
   release();
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
   const late = names.slice(early).filter((name) => !name.startsWith("cowitness-view-"));
-  expect(late.filter((name) => !/honest\.json$/.test(name))).toEqual([]);
+  expect(late).toEqual([]);
 });
 
 test("the plain form lists the chains that the core knows", async ({ site }) => {
-  const chains = () =>
-    site.page
-      .locator("#network option:not([value=auto])")
-      .evaluateAll((options) => options.map((it) => [it.getAttribute("value"), it.textContent]));
+  const schema = JSON.parse(readFileSync(resolve(root, "schemas/certificate.json"), "utf8"));
+  const known = schema.$defs.Network.oneOf.map((it: { const: string }) => it.const);
   await site.open();
-  const plain = await chains();
-  await site.press("Auction");
-  await expect(site.page.getByLabel("Auction id")).toBeVisible();
-  expect(plain).toEqual(await chains());
+  const options = site.page.locator("#network option:not([value=auto])");
+  expect(await options.evaluateAll((all) => all.map((it) => it.getAttribute("value")))).toEqual(
+    known,
+  );
 });

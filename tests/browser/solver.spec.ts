@@ -104,3 +104,21 @@ test("shards are merged, with a verdict and a colour for each of four solvers", 
   expect(colours.length).toBeGreaterThanOrEqual(4);
   expect(new Set(colours).size).toBe(colours.length);
 });
+
+test("a saved payout statement opens as the command's own report", async ({
+  site,
+  devnet,
+}, info) => {
+  const { tx } = devnet.scenario("direct");
+  const { solver } = JSON.parse(await cli(["certify", tx, "--json"], devnet.endpoints)).subject;
+  const [saved, html] = [info.outputPath("payout.json"), info.outputPath("payout.html")];
+  const period = ["--network", "base", "--from-block", "40", "--to-block", "90"];
+  await cli(
+    ["payout", "--solver", solver, ...period, "--out", saved, "--html", html],
+    devnet.endpoints,
+  );
+  await site.open("?view=solver");
+  await site.page.getByLabel("Open a payout statement").setInputFiles(saved);
+  expect(await site.download("HTML")).toBe(readFileSync(html, "utf8"));
+  await site.expectAccessible("payout");
+});

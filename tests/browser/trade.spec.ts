@@ -1,16 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect } from "@playwright/test";
-import { cli, reference, serve, startRecording, timeless } from "./support/servers.ts";
+import { cli, reference, serve, startRecording, startWorld, timeless } from "./support/servers.ts";
 import { test } from "./support/site.ts";
 
-test("the examples work with no network, and say where they are from", async ({
-  site,
-  context,
-}) => {
+test("the examples need no endpoint, and say where they are from", async ({ site }) => {
+  site.config = { publicEndpoints: false };
   await site.open();
   await site.expectAccessible("home");
-  await context.setOffline(true);
   await site.press("Example: an honest trade");
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
   await expect(site.page.getByText("local test chain")).toBeVisible();
@@ -54,7 +51,7 @@ test("the Base recording shows its surplus and partner fee", async ({ site }) =>
   await site.open();
   await site.paste(`https://explorer.cow.fi/base/tx/${tx}?tab=orders`);
   await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
-  await expect(site.page.getByRole("row", { name: "Surplus kept" })).toContainText("0.002342 USDC");
+  await expect(site.page.locator("dt:text-is('Surplus') + dd")).toContainText("0.002342 USDC");
   await expect(site.page.getByRole("row", { name: "Partner fee" })).toContainText("0.046816 USDC");
   await site.expectAccessible("base");
   const printed = await cli(["certify", "--network", "base", "--json", tx], recording.endpoints);
@@ -149,4 +146,62 @@ test("what is no trade gets its cause, and stays out of the address", async ({ s
   await expect(site.failure).toHaveAttribute("data-error", "unknown_transaction");
   await site.open("?tx=<b>1</b>");
   await expect(site.failure).toHaveAttribute("data-error", "bad_subject");
+});
+
+test("the first screen holds what happened, the amounts and the whole cost", async ({
+  site,
+  devnet,
+}) => {
+  for (const [width, height] of [
+    [1280, 800],
+    [360, 640],
+  ]) {
+    await site.page.setViewportSize({ width, height });
+    await site.open();
+    await site.paste(devnet.scenario("direct").order_uids[0]);
+    const outcome = site.page.locator(".outcome");
+    await expect(outcome).toContainText(
+      /sold [\d.]+ WETH for [\d,.]+ USDC.*promised.*All fees: .*\$.*%/,
+    );
+    await expect(outcome).toBeInViewport({ ratio: 1 });
+  }
+});
+
+test("a shortfall is no fee, and comes with what to do", async ({ site, devnet }) => {
+  await site.open();
+  await site.paste(devnet.scenario("short-of-bid").tx);
+  await expect(site.page.locator(".outcome")).toContainText(/USDC.* worse than it was promised/);
+  await expect(site.page.getByRole("heading", { name: "What to do" })).toBeVisible();
+  await expect(site.page.getByRole("row", { name: /Short/ })).toContainText("USDC");
+});
+
+test("a transaction that is no trade is headed so", async ({ site, devnet }) => {
+  const call = { jsonrpc: "2.0", id: 1, method: "eth_getBlockByNumber", params: ["0x2", false] };
+  const headers = { "Content-Type": "application/json" };
+  const answer = await fetch(devnet.endpoints.rpcUrls.base[0], {
+    method: "POST",
+    headers,
+    body: JSON.stringify(call),
+  });
+  await site.open();
+  await site.paste((await answer.json()).result.transactions[0]);
+  await expect(site.report.getByRole("heading", { level: 1 })).toHaveText(
+    "This is no CoW Protocol trade",
+  );
+});
+
+test("the fair-price check runs by itself, and offers the claim", async ({ site }) => {
+  using world = await startWorld("--pools");
+  const price = site.page.locator("#price");
+  site.config = world.endpoints;
+  await site.open(`?net=base&tx=${world.said.prices.fair}`);
+  await expect(price).toContainText(/Was the price fair\? Yes.*A fair price/);
+  await expect(site.verdict).toHaveAttribute("data-verdict", "PASS");
+  await site.paste(world.said.prices.poor);
+  await expect(price).toContainText("grounds for a claim");
+  await expect(site.verdict).toHaveAttribute("data-verdict", "UNCERTAIN");
+  await site.expectAccessible("poor-price");
+  expect(await site.download("Claim")).toContain(world.said.prices.poor);
+  await site.drop("bundle.json", await site.download("Bundle"));
+  await expect(site.page.locator('[data-check="C21.best-price"]')).toContainText("UNCERTAIN");
 });

@@ -1,6 +1,9 @@
 // The files that a user chose or dropped, folders included, each with its path.
+/** @import { Picked, Upload } from "./types.d.ts" */
+import { asFailure, core } from "./views.js";
 
-/** @typedef {{ path: string, file: File }} Picked */
+/** As the core's own limit. It is tested here, before the file is in memory. */
+export const MAX_BYTES = 256 << 20;
 
 /** @param {FileList} files */
 export function chosenFiles(files) {
@@ -36,5 +39,43 @@ async function filesUnder(entry) {
     const part = await new Promise((done, failed) => reader.readEntries(done, failed));
     if (part.length === 0) return (await Promise.all(children.map(filesUnder))).flat();
     children.push(...part);
+  }
+}
+
+/** A file's bytes, exactly. @param {Picked} picked */
+export async function bytesOf({ path, file }) {
+  const refusal = (/** @type {string} */ cause) => ({
+    code: "bad_file",
+    message: `the file ${path} ${cause}`,
+  });
+  if (file.size > MAX_BYTES) throw refusal(`is over the limit of ${MAX_BYTES >> 20} MiB`);
+  const buffer = file
+    .arrayBuffer()
+    .catch(() => Promise.reject(refusal("cannot be read; choose it again")));
+  return new Uint8Array(await buffer);
+}
+
+/** A text file as UTF-8. Unlike `Blob.text()`, a FileReader honours a byte-order mark. */
+async function asUtf8(/** @type {File} */ file) {
+  const reader = new FileReader();
+  reader.readAsText(file);
+  await new Promise((done) => reader.addEventListener("loadend", done));
+  return new TextEncoder().encode(String(reader.result));
+}
+
+/**
+ * @param {Picked} picked
+ * @returns {Promise<Upload>}
+ */
+export async function readUpload(picked) {
+  const [bytes, reader] = [await bytesOf(picked), await core()];
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  try {
+    const [about, content] = reader.readFile(isGzip ? bytes : await asUtf8(picked.file));
+    const [kind, network] = JSON.parse(about);
+    return { path: picked.path, kind, network, content };
+  } catch (thrown) {
+    const { code, message } = asFailure(thrown);
+    throw { code, message: `the file ${picked.path} ${message}` };
   }
 }

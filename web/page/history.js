@@ -1,5 +1,5 @@
 // The browser's history. Each entry remembers how the user left it, so that Back returns there.
-import { chosenNetwork, fillTradeForm, typedSubject } from "./frame.js";
+import { field } from "./forms.js";
 
 /**
  * @typedef {object} Entry
@@ -32,13 +32,14 @@ function focusSelector() {
 
 /** @param {string} query */
 export function pushEntry(query) {
+  if (query === location.search && current().mark === undefined) return;
   update({ focus: focusSelector(), scroll: scrollY });
   history.pushState({}, "", addressOf(query));
 }
 
 /** Notes the trade form as it is now, before the user types over it. */
 export function noteForm() {
-  update({ form: [typedSubject(), chosenNetwork()] });
+  update({ form: [field("trade", "subject").value, field("trade", "net").value] });
 }
 
 /**
@@ -54,7 +55,7 @@ export const entryMark = () => current().mark;
 
 export function restoreForm() {
   const { form } = current();
-  if (form) fillTradeForm(...form);
+  if (form) [field("trade", "subject").value, field("trade", "net").value] = form;
 }
 
 /** Takes the keyboard to where it was when the user left this entry, or else to the result. */

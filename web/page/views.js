@@ -1,75 +1,95 @@
-// Downloads each view's WebAssembly on first use. views/src/lazy.rs is at both ends of a call.
+// Loads each view's WebAssembly and calls it. web/views/src/call.rs is the other end of a call.
+/** @import { Ask, Core, Endpoints, Failure, Job, Shown, View } from "./types.d.ts" */
+import { find } from "./dom.js";
 
-/** @typedef {{ show(call: object): Promise<unknown> }} View */
+// The names of the trade view's files hold their hash.
+const { js = "", wasm = "" } = find("script[data-wasm]").dataset;
 
 /** @type {Map<string, Promise<View>>} */
 const views = new Map();
 let failures = 0;
 
-// The page's own script has its hash in its name. Asking with that keeps older builds' views, which
-// a cache may still hold, out of this one.
-const build = document.querySelector("script[data-js]")?.getAttribute("data-js") ?? "";
+/**
+ * Whatever was thrown, as a failure. WebAssembly throws `[code, message]`.
+ * @param {unknown} thrown
+ * @returns {Failure}
+ */
+export function asFailure(thrown) {
+  if (Array.isArray(thrown)) return { code: thrown[0], message: thrown[1] };
+  if (thrown instanceof Error) {
+    return { code: "internal", message: `cowitness itself failed (${thrown}); please report it` };
+  }
+  return /** @type {Failure} */ (thrown);
+}
 
-/** @param {string} binary */
-async function download(binary) {
-  // A browser remembers that an import failed, so each new try needs another URL.
-  const query = new URLSearchParams({ build, try: String(failures) });
-  const url = (/** @type {string} */ end) => new URL(`${binary}${end}?${query}`, import.meta.url);
-  const [view, wasm] = await Promise.all([import(url(".js").href), fetch(url("_bg.wasm"))]);
-  await view.default({ module_or_path: wasm });
+/** @param {string} name */
+async function download(name) {
+  const files =
+    name === "trade" ? [js, wasm] : [`cowitness-view-${name}.js`, `cowitness-view-${name}_bg.wasm`];
+  // The hash keeps out an older build's views, which a cache may still hold. And a browser remembers
+  // that an import failed, so each new try needs another URL.
+  const isPreloaded = name === "trade" && failures === 0;
+  const query = isPreloaded ? "" : `?${new URLSearchParams({ build: js, try: String(failures) })}`;
+  const [script, binary] = files.map((file) => new URL(file + query, document.baseURI).href);
+  /** @type {[View, Response]} */
+  const [view, response] = await Promise.all([import(script), fetch(binary)]);
+  await view.default({ module_or_path: response });
   return view;
 }
 
-/** @param {string} binary */
-function forget(binary) {
-  views.delete(binary);
+/** @param {string} name */
+function forget(name) {
+  views.delete(name);
   failures++;
 }
 
-/** @param {string} binary */
-function load(binary) {
+/** @param {string} name */
+function load(name) {
   const view =
-    views.get(binary) ??
-    download(binary).catch(() => {
-      forget(binary);
-      throw ["load_failed", "this part of the page could not be loaded; check your connection"];
+    views.get(name) ??
+    download(name).catch(() => {
+      forget(name);
+      const advice = "check your connection, and that WebAssembly is switched on";
+      throw {
+        code: "load_failed",
+        message: `this part of the page could not be loaded; ${advice}`,
+      };
     });
-  views.set(binary, view);
+  views.set(name, view);
   return view;
 }
 
-/** @param {string} binary */
-export function preloadView(binary) {
-  // A failure is reported if the view is then used, and fails again.
-  load(binary).catch(() => {});
-}
+/** The trade view, which also reads addresses, files and settings. */
+export const core = () => /** @type {Promise<Core>} */ (load("trade"));
+
+/** Starts a view's download. A failure is reported if the view is then used, and fails again. */
+export const preload = (/** @type {string} */ name) => void load(name).catch(() => {});
 
 /**
- * Rejects with `[code, message]`, or with whatever stopped the view.
- * @param {string} binary
- * @param {string} request
+ * @param {Ask} ask
  * @param {Uint8Array[]} files
- * @param {(line: string) => void} progress
- * @param {Promise<void>} cancelled
+ * @param {Endpoints} endpoints
+ * @param {Job} job
+ * @returns {Promise<Shown>}
  */
-export async function showView(binary, request, files, progress, cancelled) {
-  const view = await load(binary);
+export async function show({ view: name, question }, files, endpoints, { signal, progress }) {
+  const view = await load(name);
+  signal.throwIfAborted();
   const ended = new AbortController();
-  // WebAssembly that crashes, as on running out of memory, never settles its own promise.
+  /** WebAssembly that crashes, as on running out of memory, never settles its own promise. @type {Promise<never>} */
   const crashed = new Promise((_, reject) => {
     const onError = (/** @type {ErrorEvent} */ { error }) => {
       if (!(error instanceof WebAssembly.RuntimeError)) return;
-      forget(binary);
+      forget(name);
       reject(error);
     };
     addEventListener("error", onError, { signal: ended.signal });
   });
-  const shown = view.show({ request, files, progress, cancelled });
-  return Promise.race([shown, crashed]).finally(() => ended.abort());
-}
-
-/** Has offline.js keep every view. It waits for a quiet moment, so that no verdict waits for it. */
-export function keepForOffline() {
-  // Without it, as on plain HTTP, the page works as before but needs the network.
-  navigator.serviceWorker?.register("offline.js").catch(() => {});
+  const cancelled = new Promise((done) => signal.addEventListener("abort", done));
+  const call = { question, files, settings: JSON.stringify(endpoints), progress, cancelled };
+  const answer = Promise.race([view.show(call), crashed]).finally(() => ended.abort());
+  const [json, ...downloads] = await answer;
+  const { Ok: shown, Err: failure } = JSON.parse(json);
+  if (failure) throw failure;
+  return { ...shown, downloads };
 }

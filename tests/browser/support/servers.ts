@@ -43,6 +43,20 @@ async function announced(command: string, args: string[]) {
   throw new Error(`${command} ended without a word`);
 }
 
+/** Starts one of the devnet's other worlds, and gives what it says of itself. */
+export async function startWorld(flag: "--pools" | "--quarter" | "--orders") {
+  const { child, line } = await announced(resolve(binaries, "devnet"), [flag]);
+  const said = JSON.parse(line);
+  const nodes: Record<string, string> = said.rpc_urls ?? { base: said.rpc_url };
+  const endpoints = {
+    rpcUrls: Object.fromEntries(Object.entries(nodes).map(([name, url]) => [name, [url]])),
+    apiUrl: said.api_url,
+    bucketUrl: said.bucket_url,
+    publicEndpoints: false,
+  } as Endpoints;
+  return { said, endpoints, [Symbol.dispose]: () => void child.stdin.end() };
+}
+
 export async function startDevnet(): Promise<Devnet> {
   const { child, line } = await announced(resolve(binaries, "devnet"), []);
   const said = JSON.parse(line);
