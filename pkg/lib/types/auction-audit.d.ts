@@ -13,11 +13,17 @@ type AuctionAudit = {
   /** From first place to last. */
   bids: Bid[];
   rewards: Reward[];
+  /** What the nodes did instead of answering, if any is set and none answered. */
+  node_fault: string | null;
   not_verifiable: string[];
   evidence: Citation[];
   disclaimer: string;
   reproduce: string;
   generated_at: string;
+  /** The address that the user named as their own. */
+  self_address: Address | null;
+  /** The names of the bidders that have one. They serve display only. */
+  solver_names: Record<string, string>;
 };
 
 type AuctionSubject = {
@@ -89,16 +95,31 @@ type ScoreCheck = "reproduced" | "differs" | "not_computable" | "unconfirmed";
 type PolicySource = "published" | "derived" | "none";
 
 type LandingReport = {
+  /** `never` for any win that was not settled as bid. */
   status: LandingStatus;
+  fate: FateKind;
   tx_hash: FixedBytes | null;
   block: number | null;
+  /** Who sent the transaction, if it was not the winner. */
+  settled_by: Address | null;
+  reverted: FailedAttemptReport[];
   detail: string;
 };
 
 type LandingStatus = "on_time" | "late" | "never" | "unknown";
 
+/** A win's fate in one word. */
+type FateKind = "on_time" | "late" | "unknown" | "reverted" | "settled_otherwise" | "never_sent" | "unsettled";
+
 /** hexadecimal string */
 type FixedBytes = `0x${string}`;
+
+/** A settlement that reverted. */
+type FailedAttemptReport = {
+  tx_hash: FixedBytes;
+  block: number | null;
+  reason: string | null;
+};
 
 /** The surplus and the fees are in atoms of the surplus token, and the score is in wei. */
 type BidOrder = {
@@ -133,7 +154,7 @@ type Token = {
 /** One winning solver's reward, in wei. A negative one is a penalty. */
 type Reward = {
   solver: Address;
-  /** Always true: the production calculation is not public. */
+  /** Always true: CoW may correct a price or exclude the auction afterwards. */
   estimate: true;
   reward: Amount | null;
   uncapped_reward: Amount | null;
@@ -141,8 +162,14 @@ type Reward = {
   reference_score: Amount | null;
   missed_score: Amount | null;
   protocol_fees: Amount | null;
+  /** For a penalty: the most that it could be, and where that figure comes from. */
+  penalty_cap: Amount | null;
+  penalty_cap_source: CapSource | null;
   detail: string;
 };
+
+/** Where a `PenaltyCap` comes from. */
+type CapSource = "flat" | "published" | "recomputed";
 
 /** One response that a report rests on. */
 type Citation = {

@@ -19,6 +19,8 @@ type Request = {
   public_witnesses: boolean;
   /** Those that the user added to the built-in ones. */
   fee_schedules?: FeeSchedules;
+  /** Present if the trades are also compared with public pools. */
+  best_price?: BestPriceScope | null;
   tx: FixedBytes;
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   order: `0x${string}`;
@@ -30,6 +32,8 @@ type Request = {
   public_witnesses: boolean;
   /** Those that the user added to the built-in ones. */
   fee_schedules?: FeeSchedules;
+  /** Present if the trades are also compared with public pools. */
+  best_price?: BestPriceScope | null;
   tx: FixedBytes;
 } | {
   network: Network;
@@ -39,6 +43,8 @@ type Request = {
   public_witnesses: boolean;
   /** Those that the user added to the built-in ones. */
   fee_schedules?: FeeSchedules;
+  /** Present if the trades are also compared with public pools. */
+  best_price?: BestPriceScope | null;
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   order: `0x${string}`;
 };
@@ -77,9 +83,26 @@ type GainFee = {
   max_volume_factor: number;
 };
 
+/** What the search covers beyond the pools that a chain's table gives. */
+type BestPriceScope = {
+  /** Those of the auction's body that could serve a route, or null if it names none at all. They stand here in place of the body, which is megabytes long. */
+  balancer_pools: BalancerPool[] | null;
+};
+
+/** A Balancer pool that an auction's body names. The vault cannot be asked for the pools of a pair. */
+type BalancerPool = {
+  id: FixedBytes;
+  tokens: Address[];
+};
+
+/** hexadecimal string */
+type Address = `0x${string}`;
+
 /** The findings on one transaction. It serializes as the certificate's JSON. */
 type Certificate = {
   schema_version: string;
+  /** What became of each trader's order. That of an order that was asked about comes first. */
+  outcomes: OrderOutcome[];
   subject: Facts;
   overall: Overall;
   checks: Finding[];
@@ -97,6 +120,27 @@ type Certificate = {
   /** The endpoints that the user chose and that answered. */
   custom_endpoints: string[];
 };
+
+/** One order's `Outcome`, in figures and in words. */
+type OrderOutcome = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  outcome: Outcome;
+  /** What happened to the order, for its trader. */
+  sentence: string;
+  /** How much less than promised it got, in its surplus token. */
+  shortfall: Amount | null;
+  shortfall_usd: Dollars | null;
+};
+
+/** How an order fared in one settlement, against what the auction's winner had promised it. */
+type Outcome = "as_promised" | "short" | "smaller_fill" | "hook_left_out" | "not_traded" | "unknown";
+
+/** A whole number of atoms or wei, in decimal. */
+type Amount = string;
+
+/** US dollars in decimal, with up to six places. */
+type Dollars = string;
 
 /** The transaction that a certificate is about, and its place on the chain and in an auction. An outer `null` leaves the key out, as cow-certify does when it stops early. */
 type Facts = {
@@ -122,9 +166,6 @@ type Facts = {
 
 /** Which of CoW Protocol's two deployments ran an auction. They number auctions independently. */
 type Env = "prod" | "staging";
-
-/** hexadecimal string */
-type Address = `0x${string}`;
 
 /** One settlement of the order that was asked about. */
 type OrderFill = {
@@ -297,6 +338,13 @@ type Finding = {
   detail: string;
   rests_on: Basis[];
   finality?: Finality;
+} | {
+  check: "C21.best-price";
+  verdict: Verdict;
+  detail: string;
+  rests_on: Basis[];
+  orders?: PriceCheck[];
+  protocols?: PoolProtocol[];
 };
 
 /** The outcome of a check, from the mildest to the gravest. */
@@ -307,9 +355,6 @@ type RouteKind = "direct" | "swap" | "unread" | "traced" | "embedded";
 
 /** Why a record is absent. */
 type RecordAbsence = "not_out_yet" | "too_old" | "no_auction" | "unexplained" | "age_unknown";
-
-/** A whole number of atoms or wei, in decimal. */
-type Amount = string;
 
 /** One trade of a settlement. */
 type Entry = {
@@ -355,6 +400,12 @@ type Entry = {
   surplus_capturing: boolean;
   /** The value received against the value sold, at the auction's prices. */
   reference_bps: number | null;
+  /** The trade's size in dollars: what was sold, or if only the other token has a price, what was bought. */
+  value_usd: Dollars | null;
+  /** Where this trade's figures in dollars come from. */
+  usd_source: DollarSource | null;
+  /** The app through which the order says that it was placed. */
+  app_code: string | null;
   money: Money | null;
 };
 
@@ -369,6 +420,9 @@ type Kind = "sell" | "buy";
 
 type Scheme = "eip712" | "ethsign" | "eip1271" | "presign";
 
+/** Where a figure in dollars comes from. */
+type DollarSource = "auction_price" | "stablecoin_side" | "pool";
+
 /** Where one trade's value went. Every amount is in the order's surplus token. */
 type Money = {
   token: Token;
@@ -381,6 +435,14 @@ type Money = {
   network_fee: Figure;
   /** Protocol, partner and network fees together, which can be known when the split is not. */
   total_fee: Figure;
+  /** `total_fee` in basis points of the trade before fees. */
+  total_fee_bps: number | null;
+  /** The trade before fees, which is what they are a share of. */
+  before_fees: Amount | null;
+  /** Each partner fee that the order grants. */
+  partners: Partner[];
+  /** The network fee beside what the transaction's gas cost. */
+  gas: GasCost | null;
   /** How much worse the fill was than the winning bid's price. It is no fee. */
   shortfall: Figure;
   /** There is a shortfall. */
@@ -394,7 +456,10 @@ type Money = {
   native_price: Amount | null;
   /** The trade itself contradicts the auction's prices, so no figure has a native value. */
   price_refuted: boolean;
+  /** The fill after all fees, against its quote. A quote allows for the network fee only. */
   quote: Comparison | null;
+  /** The same with the protocol's and partners' fees added back: how the price itself did. */
+  quote_before_fees: Comparison | null;
   rival_bids: Rival[];
 };
 
@@ -405,7 +470,33 @@ type Figure = {
   units: string | null;
   /** In wei, at the auction's price. */
   native: Amount | null;
+  /** In dollars, from the trade's `usd_source`. */
+  usd: Dollars | null;
   not_computable?: string;
+};
+
+/** One partner fee of an order's app data. */
+type Partner = {
+  recipient: Address | null;
+  /** What the rate applies to. */
+  basis: FeeBasis;
+  /** The rate that the order grants, in basis points. The protocol caps what is charged. */
+  bps: number;
+  /** The most that a fee on a gain may take of the trade, in basis points. */
+  max_volume_bps: number | null;
+  /** What it took from this fill, before CoW's cut. */
+  fee: Figure;
+};
+
+/** What a partner's fee is a share of. */
+type FeeBasis = "volume" | "surplus" | "price_improvement";
+
+/** What the solver paid for the gas of the whole transaction. */
+type GasCost = {
+  transaction_wei: Amount;
+  transaction_usd: Dollars | null;
+  /** How many traders' trades shared the transaction. */
+  trades: number;
 };
 
 /** Where an order's fee policies come from, from the most to the least reliable. */
@@ -419,6 +510,7 @@ type Comparison = {
   advantage_atoms: Amount;
   /** A relative change, held in hundredths of a basis point. */
   advantage_bps: number | null;
+  advantage_usd: Dollars | null;
 };
 
 /** Another solver's best offer for the order. */
@@ -432,6 +524,7 @@ type Rival = {
   advantage_atoms: Amount;
   /** A relative change, held in hundredths of a basis point. */
   advantage_bps: number | null;
+  advantage_usd: Dollars | null;
 };
 
 /** The fields in which the API's copy of an order differs from the order that settled. */
@@ -501,6 +594,59 @@ type WrapperStatus = "ran" | "included" | "unconfirmed" | "skipped";
 
 /** How safe a block is from a reorganisation, by the node's `finalized` and `safe` tags. */
 type Finality = "finalized" | "safe" | "recent" | "unknown";
+
+/** One trade beside the baseline pools. Amounts in atoms are of the order's surplus token, and all figures are null if no route was quoted. */
+type PriceCheck = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  outcome: PriceOutcome;
+  /** Why it is uncertain or not checked. */
+  reason: string | null;
+  /** How much better the baseline was, after gas and fees. It is negative if the trade was better. */
+  gap_atoms: Amount | null;
+  gap_wei: Amount | null;
+  gap_usd: Dollars | null;
+  /** The gap as a share of the baseline. */
+  gap_bps: number | null;
+  /** The largest gap that is let pass. */
+  threshold_atoms: Amount | null;
+  /** What the route gives for a sale, or asks for a purchase, before gas. */
+  baseline_atoms: Amount | null;
+  /** The allowance for the route's gas. */
+  gas_atoms: Amount | null;
+  /** The protocol and partner fees that were added back, or null if they are not certain. */
+  fees_atoms: Amount | null;
+  /** The block with the smallest gap. */
+  block: number | null;
+  /** The swaps at that block, for the sum of the transaction's trades in this direction. */
+  route: RouteHop[];
+  /** For a trade below the baseline, the last day on which it can be claimed, in UTC. */
+  claim_by: string | null;
+  /** Whether the chain's clock had passed that day. */
+  claim_expired: boolean;
+  /** All this in plain words. */
+  sentence: string;
+};
+
+/** How a trade's price stands against the baseline pools, from the mildest to the gravest. */
+type PriceOutcome = "meets" | "not_checked" | "uncertain" | "below";
+
+/** One swap of a baseline route. */
+type RouteHop = {
+  pool: Address;
+  protocol: PoolProtocol;
+  /** Its id in Balancer's vault. */
+  pool_id: FixedBytes | null;
+  /** Its fee in millionths, except for a Balancer pool. */
+  fee_ppm: number | null;
+  sell_token: Address;
+  buy_token: Address;
+  sell_atoms: Amount;
+  buy_atoms: Amount;
+};
+
+/** An exchange, by the name that its users know. */
+type PoolProtocol = "uniswap_v2" | "uniswap_v3" | "sushi" | "pancake" | "swapr" | "honeyswap" | "baoswap" | "balancer_v2";
 
 /** What a finding rests on, strongest first. */
 type Basis = "recomputed" | "chain" | "api";

@@ -14,6 +14,10 @@ type WatchPosition = {
   seen: Record<string, Seen>;
   /** The number of events so far. */
   events: number;
+  /** The team's further addresses, which count as one with that of `scope`. */
+  others?: Address[];
+  /** For a solver: how far its auctions have been read. */
+  wins?: WinWatch | null;
   /** Events that the host has not been told. */
   unprinted: Event[];
   /** Alerts that the webhook has not taken. */
@@ -31,6 +35,8 @@ type Scope = "everything" | {
   owner: Address;
 } | {
   solver: Address;
+} | {
+  partner: Address;
 };
 
 /** hexadecimal string */
@@ -58,6 +64,39 @@ type Seen = {
 /** The outcome of a check, from the mildest to the gravest. */
 type Verdict = "PASS" | "INFO" | "UNCERTAIN" | "VIOLATION";
 
+/** How far a watch has got through the auctions' ids. */
+type WinWatch = {
+  /** An auction whose deadline is before this block is none of the watch's business. */
+  first_block: number;
+  /** The first id that has not been asked for. Null until the watch has caught up once. */
+  next_auction: number | null;
+  /** The auctions to look at again, by id. */
+  open: Record<string, OpenAuction>;
+  /** The last win, or else the watch's start. */
+  quiet_since: Quiet | null;
+};
+
+type OpenAuction = {
+  /** The block from which to look again. */
+  due: number;
+  /** The block after which to give up. */
+  until: number;
+  /** The missed win that was told. */
+  told: FateKind | null;
+};
+
+/** A win's fate in one word. */
+type FateKind = "on_time" | "late" | "unknown" | "reverted" | "settled_otherwise" | "never_sent" | "unsettled";
+
+type Quiet = {
+  /** By the chain's clock, in seconds since 1970. */
+  time: number;
+  /** By the host's. */
+  seen_at: number;
+  last_win: number | null;
+  is_told: boolean;
+};
+
 /** One line of an audit's or a watch's JSON Lines. */
 type Event = {
   kind: EventKind;
@@ -65,6 +104,8 @@ type Event = {
   /** In a watch it counts from 1, and so tells a repeated delivery from a new event. */
   sequence?: number | null;
   alert: boolean;
+  /** For an event about a solver's win. */
+  win?: WinNews | null;
   network: Network | null;
   tx_hash: FixedBytes | null;
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
@@ -85,8 +126,19 @@ type Event = {
   trades: TradeRow[];
 };
 
-/** What happened to a settlement. */
-type EventKind = "settlement" | "dropped" | "moved";
+/** What happened to a settlement, or to a solver. */
+type EventKind = "settlement" | "dropped" | "moved" | "missed" | "slippage" | "silent";
+
+/** The figures of an event about a solver's win. Its sentence is the row's `summary`. */
+type WinNews = {
+  why: FateKind | null;
+  penalty_wei: Amount | null;
+  slippage_wei: Amount | null;
+  silent_seconds: number | null;
+};
+
+/** A whole number of atoms or wei, in decimal. */
+type Amount = string;
 
 /** A check that is a violation or uncertain. */
 type Flag = {
@@ -109,6 +161,8 @@ type TradeRow = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
   trader: Address | null;
+  /** Who was paid. */
+  receiver: Address | null;
   sell_token: Token;
   buy_token: Token;
   executed_sell: Amount;
@@ -127,6 +181,9 @@ type TradeRow = {
   native_price: Amount | null;
   /** The trade itself contradicts the auction's prices, so `native` is unknown. */
   price_refuted: boolean;
+  worth: TradeWorth;
+  /** How its price stands against public pools, if that was asked for. */
+  best_price?: PriceCheck | null;
 };
 
 /** A token, with what it says its symbol and decimals are. */
@@ -135,9 +192,6 @@ type Token = {
   symbol: string | null;
   decimals: number | null;
 };
-
-/** A whole number of atoms or wei, in decimal. */
-type Amount = string;
 
 /** One value for each place that the value of trades went to. */
 type Split = {
@@ -150,3 +204,94 @@ type Split = {
   /** What was withheld from the winning bid. It is no fee. */
   shortfall: Amount | null;
 };
+
+/** What a trade was worth and what it cost. A figure that is not known is null. */
+type TradeWorth = {
+  value_usd: Dollars | null;
+  /** Where the trade's figures in dollars come from. */
+  usd_source: DollarSource | null;
+  /** All fees in atoms of the surplus token, unless the prices may hide one. */
+  fees: Amount | null;
+  fees_usd: Dollars | null;
+  /** All fees in basis points of the trade. */
+  fees_bps: number | null;
+  protocol_fee_usd: Dollars | null;
+  partner_fee_usd: Dollars | null;
+  network_fee_usd: Dollars | null;
+  shortfall_usd: Dollars | null;
+  /** How much better than its quote the trade was after all fees. Negative is worse. */
+  vs_quote_bps: number | null;
+  vs_quote_usd: Dollars | null;
+  /** The same with the protocol's and the partners' fees added back. */
+  vs_quote_before_fees_usd: Dollars | null;
+  partners: TakenPartnerFee[];
+};
+
+/** US dollars in decimal, with up to six places. */
+type Dollars = string;
+
+/** Where a figure in dollars comes from. */
+type DollarSource = "auction_price" | "stablecoin_side" | "pool";
+
+/** What one partner fee took from a trade, before CoW's cut. */
+type TakenPartnerFee = {
+  recipient: Address | null;
+  /** In the surplus token. */
+  atoms: Amount | null;
+  /** In wei, at the auction's price. */
+  native: Amount | null;
+  usd: Dollars | null;
+};
+
+/** One trade beside the baseline pools. Amounts in atoms are of the order's surplus token, and all figures are null if no route was quoted. */
+type PriceCheck = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  outcome: PriceOutcome;
+  /** Why it is uncertain or not checked. */
+  reason: string | null;
+  /** How much better the baseline was, after gas and fees. It is negative if the trade was better. */
+  gap_atoms: Amount | null;
+  gap_wei: Amount | null;
+  gap_usd: Dollars | null;
+  /** The gap as a share of the baseline. */
+  gap_bps: number | null;
+  /** The largest gap that is let pass. */
+  threshold_atoms: Amount | null;
+  /** What the route gives for a sale, or asks for a purchase, before gas. */
+  baseline_atoms: Amount | null;
+  /** The allowance for the route's gas. */
+  gas_atoms: Amount | null;
+  /** The protocol and partner fees that were added back, or null if they are not certain. */
+  fees_atoms: Amount | null;
+  /** The block with the smallest gap. */
+  block: number | null;
+  /** The swaps at that block, for the sum of the transaction's trades in this direction. */
+  route: RouteHop[];
+  /** For a trade below the baseline, the last day on which it can be claimed, in UTC. */
+  claim_by: string | null;
+  /** Whether the chain's clock had passed that day. */
+  claim_expired: boolean;
+  /** All this in plain words. */
+  sentence: string;
+};
+
+/** How a trade's price stands against the baseline pools, from the mildest to the gravest. */
+type PriceOutcome = "meets" | "not_checked" | "uncertain" | "below";
+
+/** One swap of a baseline route. */
+type RouteHop = {
+  pool: Address;
+  protocol: PoolProtocol;
+  /** Its id in Balancer's vault. */
+  pool_id: FixedBytes | null;
+  /** Its fee in millionths, except for a Balancer pool. */
+  fee_ppm: number | null;
+  sell_token: Address;
+  buy_token: Address;
+  sell_atoms: Amount;
+  buy_atoms: Amount;
+};
+
+/** An exchange, by the name that its users know. */
+type PoolProtocol = "uniswap_v2" | "uniswap_v3" | "sushi" | "pancake" | "swapr" | "honeyswap" | "baoswap" | "balancer_v2";

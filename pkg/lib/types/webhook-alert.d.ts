@@ -10,6 +10,8 @@ type WebhookAlert = {
   /** In a watch it counts from 1, and so tells a repeated delivery from a new event. */
   sequence?: number | null;
   alert: boolean;
+  /** For an event about a solver's win. */
+  win?: WinNews | null;
   network: Network | null;
   tx_hash: FixedBytes | null;
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
@@ -30,8 +32,22 @@ type WebhookAlert = {
   trades: TradeRow[];
 };
 
-/** What happened to a settlement. */
-type EventKind = "settlement" | "dropped" | "moved";
+/** What happened to a settlement, or to a solver. */
+type EventKind = "settlement" | "dropped" | "moved" | "missed" | "slippage" | "silent";
+
+/** The figures of an event about a solver's win. Its sentence is the row's `summary`. */
+type WinNews = {
+  why: FateKind | null;
+  penalty_wei: Amount | null;
+  slippage_wei: Amount | null;
+  silent_seconds: number | null;
+};
+
+/** A win's fate in one word. */
+type FateKind = "on_time" | "late" | "unknown" | "reverted" | "settled_otherwise" | "never_sent" | "unsettled";
+
+/** A whole number of atoms or wei, in decimal. */
+type Amount = string;
 
 /** A chain with a CoW Protocol orderbook. It parses from its name, a common alias or its chain id, in any letter case. */
 type Network = "mainnet" | "arbitrum" | "base" | "gnosis" | "polygon" | "avalanche" | "bnb" | "ink" | "linea" | "plasma" | "sepolia";
@@ -66,6 +82,8 @@ type TradeRow = {
   /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
   uid: `0x${string}`;
   trader: Address | null;
+  /** Who was paid. */
+  receiver: Address | null;
   sell_token: Token;
   buy_token: Token;
   executed_sell: Amount;
@@ -84,6 +102,9 @@ type TradeRow = {
   native_price: Amount | null;
   /** The trade itself contradicts the auction's prices, so `native` is unknown. */
   price_refuted: boolean;
+  worth: TradeWorth;
+  /** How its price stands against public pools, if that was asked for. */
+  best_price?: PriceCheck | null;
 };
 
 /** A token, with what it says its symbol and decimals are. */
@@ -92,9 +113,6 @@ type Token = {
   symbol: string | null;
   decimals: number | null;
 };
-
-/** A whole number of atoms or wei, in decimal. */
-type Amount = string;
 
 /** One value for each place that the value of trades went to. */
 type Split = {
@@ -107,3 +125,94 @@ type Split = {
   /** What was withheld from the winning bid. It is no fee. */
   shortfall: Amount | null;
 };
+
+/** What a trade was worth and what it cost. A figure that is not known is null. */
+type TradeWorth = {
+  value_usd: Dollars | null;
+  /** Where the trade's figures in dollars come from. */
+  usd_source: DollarSource | null;
+  /** All fees in atoms of the surplus token, unless the prices may hide one. */
+  fees: Amount | null;
+  fees_usd: Dollars | null;
+  /** All fees in basis points of the trade. */
+  fees_bps: number | null;
+  protocol_fee_usd: Dollars | null;
+  partner_fee_usd: Dollars | null;
+  network_fee_usd: Dollars | null;
+  shortfall_usd: Dollars | null;
+  /** How much better than its quote the trade was after all fees. Negative is worse. */
+  vs_quote_bps: number | null;
+  vs_quote_usd: Dollars | null;
+  /** The same with the protocol's and the partners' fees added back. */
+  vs_quote_before_fees_usd: Dollars | null;
+  partners: TakenPartnerFee[];
+};
+
+/** US dollars in decimal, with up to six places. */
+type Dollars = string;
+
+/** Where a figure in dollars comes from. */
+type DollarSource = "auction_price" | "stablecoin_side" | "pool";
+
+/** What one partner fee took from a trade, before CoW's cut. */
+type TakenPartnerFee = {
+  recipient: Address | null;
+  /** In the surplus token. */
+  atoms: Amount | null;
+  /** In wei, at the auction's price. */
+  native: Amount | null;
+  usd: Dollars | null;
+};
+
+/** One trade beside the baseline pools. Amounts in atoms are of the order's surplus token, and all figures are null if no route was quoted. */
+type PriceCheck = {
+  /** An order's id: its digest, its owner and its expiry, 56 bytes in all. */
+  uid: `0x${string}`;
+  outcome: PriceOutcome;
+  /** Why it is uncertain or not checked. */
+  reason: string | null;
+  /** How much better the baseline was, after gas and fees. It is negative if the trade was better. */
+  gap_atoms: Amount | null;
+  gap_wei: Amount | null;
+  gap_usd: Dollars | null;
+  /** The gap as a share of the baseline. */
+  gap_bps: number | null;
+  /** The largest gap that is let pass. */
+  threshold_atoms: Amount | null;
+  /** What the route gives for a sale, or asks for a purchase, before gas. */
+  baseline_atoms: Amount | null;
+  /** The allowance for the route's gas. */
+  gas_atoms: Amount | null;
+  /** The protocol and partner fees that were added back, or null if they are not certain. */
+  fees_atoms: Amount | null;
+  /** The block with the smallest gap. */
+  block: number | null;
+  /** The swaps at that block, for the sum of the transaction's trades in this direction. */
+  route: RouteHop[];
+  /** For a trade below the baseline, the last day on which it can be claimed, in UTC. */
+  claim_by: string | null;
+  /** Whether the chain's clock had passed that day. */
+  claim_expired: boolean;
+  /** All this in plain words. */
+  sentence: string;
+};
+
+/** How a trade's price stands against the baseline pools, from the mildest to the gravest. */
+type PriceOutcome = "meets" | "not_checked" | "uncertain" | "below";
+
+/** One swap of a baseline route. */
+type RouteHop = {
+  pool: Address;
+  protocol: PoolProtocol;
+  /** Its id in Balancer's vault. */
+  pool_id: FixedBytes | null;
+  /** Its fee in millionths, except for a Balancer pool. */
+  fee_ppm: number | null;
+  sell_token: Address;
+  buy_token: Address;
+  sell_atoms: Amount;
+  buy_atoms: Amount;
+};
+
+/** An exchange, by the name that its users know. */
+type PoolProtocol = "uniswap_v2" | "uniswap_v3" | "sushi" | "pancake" | "swapr" | "honeyswap" | "baoswap" | "balancer_v2";
