@@ -53,7 +53,7 @@ test("a strict TypeScript program certifies a settlement", ({ devnet }) => {
 
 test("the README's sample prints the asked order's receipt, not its neighbour's", ({ devnet }) => {
   const page = readFileSync(resolve(root, "docs/npm.md"), "utf8");
-  const sample = /```ts\n([^`]*)```/.exec(page)?.[1] ?? "";
+  const sample = /```ts\n(.*?)```/s.exec(page)?.[1] ?? "";
   const [neighbour, asked] = devnet.scenario("extra-order").trades;
   const given = `const uid = "${asked?.uid}", endpoints = ${JSON.stringify(devnet.endpoints)};`;
   const program = sample.replace("network: 8453,", "network: 8453, ...endpoints,");

@@ -96,7 +96,9 @@ test("shards are merged, with a verdict and a colour for each of four solvers", 
   await site.open();
   await site.dropAll({ "1.jsonl": one, "2.jsonl.gz": gzipSync(two), "3.jsonl": three });
   expect(await site.download("HTML")).toBe(readFileSync(info.outputPath("merged.html"), "utf8"));
-  await expect(site.verdict).toHaveCount(4);
+  await expect(site.page.locator("dt:text-is('readiness') + dd")).toHaveText(
+    Array(4).fill(/(READY|REVIEW) \w/),
+  );
   const swatches = site.page.locator(".legend").first().locator(".swatch");
   const colours = await swatches.evaluateAll((all) =>
     all.map((it) => getComputedStyle(it).backgroundColor),

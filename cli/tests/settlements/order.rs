@@ -1,9 +1,9 @@
 //! `cowitness order`: whole orders, TWAPs, and orders that did not fill.
 
 use alloy_primitives::U256;
-use cowitness_devnet::addresses::{DAI, SETTLEMENT, USDC, WETH};
+use cowitness_devnet::addresses::{DAI, USDC, WETH};
 use cowitness_devnet::{
-    Account, Devnet, Fill, Order, OrderRequest, Signing, Transaction, abi, units,
+    Devnet, Order, OrderRequest, Signing, Transaction, abi, units,
 };
 use serde_json::{Value, json};
 
