@@ -158,7 +158,7 @@ test("the first screen holds what happened, the amounts and the whole cost", asy
   ]) {
     await site.page.setViewportSize({ width, height });
     await site.open();
-    await site.paste(devnet.scenario("direct").order_uids[0]);
+    await site.paste(devnet.scenario("direct").tx);
     const outcome = site.page.locator(".outcome");
     await expect(outcome).toContainText(
       /sold [\d.]+ WETH for [\d,.]+ USDC.*promised.*All fees: .*\$.*%/,

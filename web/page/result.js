@@ -111,6 +111,9 @@ const PRICE_ANSWERS = {
   INFO: ["info", "Not established"],
 };
 
+const CLAIM_HOLDS =
+  "The claim is a short text with the order, the better route, the amount, the deadline and where to send it.";
+
 /**
  * Fills the place that a certificate keeps for its fair-price check.
  * @param {string[]} answer Its tone and its words.
@@ -127,7 +130,8 @@ export function drawPriceFinding({ price, downloads }) {
   const claim = downloads.find(isClaim);
   drawPrice(
     PRICE_ANSWERS[price?.verdict ?? "INFO"],
-    element("p", {}, price?.detail),
+    // With grounds for a claim, the verdict above has just given the figures.
+    element("p", {}, claim ? CLAIM_HOLDS : price?.detail),
     claim && element("div", { class: "actions" }, downloadButton(claim)),
   );
 }

@@ -2,9 +2,7 @@
 
 use alloy_primitives::U256;
 use cowitness_devnet::addresses::{DAI, USDC, WETH};
-use cowitness_devnet::{
-    Devnet, Order, OrderRequest, Signing, Transaction, abi, units,
-};
+use cowitness_devnet::{Devnet, Order, OrderRequest, Signing, Transaction, abi, units};
 use serde_json::{Value, json};
 
 use crate::relay::{Act, Relay};

@@ -150,11 +150,20 @@ fn transfer_fee(entry: &Entry) -> Option<Warning> {
     })
 }
 
+const HOW_TO_CLAIM: &str = " To write the claim, certify with --claim FILE.";
+const HOW_TO_CHECK_POOLS: &str = "Public pools were not checked: --best-price does that, and if they offered more, that is grounds for a claim under CoW's best-price rule (EBBO).";
+
+impl Warning {
+    /// Its sentence without the advice on flags, for a page that does those things by itself.
+    pub(crate) fn without_flags(&self) -> String {
+        self.sentence.replace(HOW_TO_CLAIM, "").replace(HOW_TO_CHECK_POOLS, "")
+    }
+}
+
 fn below_baseline(entry: &Entry) -> Option<Warning> {
     let check = entry.best_price.as_ref().filter(|check| check.outcome == PriceOutcome::Below)?;
     let gap_atoms = check.gap_atoms?;
-    let how =
-        if check.claim_expired { "" } else { " To write the claim, certify with --claim FILE." };
+    let how = if check.claim_expired { "" } else { HOW_TO_CLAIM };
     Some(Warning {
         kind: WarningKind::BelowBaseline { gap_atoms, claim_by: check.claim_by.clone() },
         order_uid: Some(entry.uid),
@@ -193,9 +202,7 @@ fn poor_price(entry: &Entry) -> Option<Warning> {
     let sold = entry.executed_sell;
     let received = entry.executed_buy;
     let pools = match entry.best_price.as_ref().map(|check| check.outcome) {
-        None => {
-            "Public pools were not checked: --best-price does that, and if they offered more, that is grounds for a claim under CoW's best-price rule (EBBO)."
-        }
+        None => HOW_TO_CHECK_POOLS,
         Some(PriceOutcome::Meets) => "Public pools offered no better.",
         Some(PriceOutcome::Below) => "Public pools offered more.",
         Some(_) => "Whether public pools offered more could not be established.",

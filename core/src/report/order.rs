@@ -203,7 +203,7 @@ impl Report {
     /// A fill's transaction, which on a page leads to the fill's certificate.
     fn fill_link(&self, fill: &Fill, detail: Detail) -> Line {
         let Detail::Linked(links) = detail else { return self.transaction(fill.tx_hash, detail) };
-        let order = self.twap.is_none().then_some(self.uid);
+        let order = Some(fill.order_uid);
         Line::default().link(short(fill.tx_hash), links.to(self.network, fill.tx_hash, order))
     }
 

@@ -45,7 +45,7 @@ impl Certificate {
             @for warning in self.warnings.iter().filter(|it| is_own(it.order_uid)) {
                 p.banner.doubt { (warning.sentence) }
             }
-            (self.remedy_markup())
+            (self.remedy_markup(Medium::File))
             @for entry in self.receipts().into_iter().filter(|entry| is_own(Some(entry.uid))) {
                 (self.receipt(entry, Medium::File))
             }
@@ -63,10 +63,16 @@ impl Certificate {
         } }
     }
 
-    fn remedy_markup(&self) -> Markup {
+    fn remedy_markup(&self, medium: Medium) -> Markup {
         html! { @if let Some(Remedy { cost, advice, command }) = self.remedy() {
             h2 { "What to do" }
-            div.card { p { b { (cost) } } p { (advice) } p { code { (command) } } }
+            div.card {
+                p { b { (cost) } }
+                @match medium {
+                    Medium::Page => p { (advice) " The Bundle button saves the file." },
+                    Medium::File => { p { (advice) " This writes the file:" } p { code { (command) } } }
+                }
+            }
         } }
     }
 
@@ -84,11 +90,12 @@ impl Certificate {
         html! {
             h1 { @if self.is_no_settlement() { "This is no CoW Protocol trade" } @else { "Settlement certificate" } }
             p.soft { (self.place()) }
-            @if self.subject.order_uid.is_some() { (self.lead_markup()) }
+            (self.lead_markup())
             (self.verdict_markup(judged.first().copied()))
-            @if self.subject.order_uid.is_none() { (self.lead_markup()) }
-            @for warning in &self.warnings { p.banner.doubt { (warning.sentence) } }
-            (self.remedy_markup())
+            @for warning in &self.warnings { p.banner.doubt {
+                @if medium == Medium::Page { (warning.without_flags()) } @else { (warning.sentence) }
+            } }
+            (self.remedy_markup(medium))
             (self.fills_markup(medium))
             @if !self.ledger.is_empty() {
                 h2 { @if self.ledger.len() == 1 { "Receipt" } @else { "Receipts" } }

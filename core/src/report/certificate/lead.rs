@@ -86,7 +86,7 @@ impl Certificate {
         let order = self.main_outcome().map(|it| it.uid);
         Some(Remedy {
             cost: costs.join(" "),
-            advice: format!("{} This writes the file:", complaint(has_loss)),
+            advice: complaint(has_loss),
             command: evidence_command(self.network(), self.subject.tx_hash, order),
         })
     }

@@ -61,7 +61,11 @@ impl Certificate {
         }
         if let Some(Remedy { cost, advice, command }) = self.remedy() {
             screen.gap();
-            screen.entry(&[(BOLD, "What to do  ")], PLAIN, &format!("{cost} {advice}"));
+            screen.entry(
+                &[(BOLD, "What to do  ")],
+                PLAIN,
+                &format!("{cost} {advice} This writes the file:"),
+            );
             screen.unbroken(&[(PLAIN, "  "), (PLAIN, &command)]);
         }
         screen.gap();
