@@ -66,7 +66,7 @@ test("each of several files is listed, and none hides behind a good one", async 
   const honest = readFileSync(resolve(root, "cli/demo/honest.json"));
   await site.open();
   await site.dropAll({ "bad.json": dishonest, "cut.json": "{", "good.json": honest });
-  await expect(site.page).toHaveTitle(/1 PASS, 1 VIOLATION, 1 not checked/);
+  await expect(site.page).toHaveTitle(/1 not checked, 1 VIOLATION, 1 PASS/);
   await expect(site.page.locator(".part > summary")).toHaveText([
     /bad\.json VIOLATION/,
     /cut\.json Not checked/,

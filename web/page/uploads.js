@@ -119,7 +119,8 @@ async function list(uploads, unreadable, job) {
   }
   const words = parts
     .map(({ shown }) => (shown ? (shown.verdict ?? "read") : "not checked"))
-    .sort();
+    .sort()
+    .reverse();
   const counts = [...new Set(words)].map(
     (word) => `${words.filter((it) => it === word).length} ${word}`,
   );
