@@ -79,7 +79,7 @@ impl<'a> Accounts<'a> {
             self.desk.env(scenario).map_or_else(Account::new, |env| of(self, scenario, env))
         };
         [
-            // An auction's audit reads no transaction, so it has nothing to disbelieve.
+            // An auction's audit takes its amounts from the record, so it has none to disbelieve.
             (
                 "auction",
                 if certified["is_believed"] == true {

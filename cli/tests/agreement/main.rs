@@ -36,8 +36,15 @@ const DIFFERENCES: &[Difference] = &[
     Difference {
         why: "an auction's audit values what was bid, and a certificate what was delivered",
         commands: &["auction"],
-        scenarios: &["short-of-bid", "wrapped-short-of-bid"],
+        scenarios: &["short-of-bid", "wrapped-short-of-bid", "extra-order", "empty-settlement"],
         facts: MONEY,
+        damages: &[],
+    },
+    Difference {
+        why: "an auction's audit names who won, and a certificate who sent the settlement",
+        commands: &["auction"],
+        scenarios: &["wrong-winner", "wrapped-wrong-winner"],
+        facts: &["solver"],
         damages: &[],
     },
     Difference {

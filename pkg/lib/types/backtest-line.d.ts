@@ -731,6 +731,7 @@ type Earnings = {
   /** Those of them whose gas was simulated, and not declared. */
   simulated: number;
   without_gas: number;
+  without_fee: number;
   /** The priced wins whose reward is unknown, and the most that those rewards can be. */
   without_reward: number;
   unknown_rewards_at_most_wei: Amount;
@@ -750,6 +751,8 @@ type Earnings = {
   largest: LargestWin | null;
   /** On the orders that nobody executed. They are in no other figure here. */
   unexecuted: Account;
+  /** The wins of either kind whose prices nothing but the engine vouches for. */
+  unchecked_wins: number;
   failure_rate: FailureRate;
   /** The median over the auctions, by their prices of stablecoins. */
   usd_per_native: Dollars | null;
@@ -775,6 +778,7 @@ type Account = {
   /** Those of them whose gas was simulated, and not declared. */
   simulated: number;
   without_gas: number;
+  without_fee: number;
   /** The priced wins whose reward is unknown, and the most that those rewards can be. */
   without_reward: number;
   unknown_rewards_at_most_wei: Amount;
