@@ -216,8 +216,8 @@ fn shards_merge_into_the_whole_and_a_saved_statement_takes_new_terms() {
 fn a_record_that_cannot_be_had_is_a_named_gap_until_it_can() {
     let folder = tempdir().unwrap();
     let node = &WEEK.0.rpc_url;
-    // A missing record shows only by the settlement that names it.
-    for (name, status) in [("reverted", 403), ("capped", 404)] {
+    // A missing record shows only by the transaction that names it.
+    for (name, status) in [("never-sent", 403), ("capped", 404), ("reverted", 404)] {
         let id = WEEK.1.auctions[name];
         let api = api_failing(status, move |path| path.ends_with(&id.to_string()));
         let flags = format!("--json --cache-dir {name}");
@@ -346,7 +346,7 @@ fn a_watch_alerts_on_what_costs_a_team_money() {
 }
 
 #[test]
-fn a_win_that_another_sent_or_that_settled_nothing_is_missed_and_a_payment_is_read() {
+fn a_win_that_another_sent_or_that_settled_nothing_is_missed_and_a_payment_and_a_watch_follow() {
     let (devnet, folder) = (Devnet::start_empty().unwrap(), tempdir().unwrap());
     let trader = devnet.trader("wren").unwrap();
     let [solver, stranger] = ["otter", "stoat"].map(|name| devnet.solver(name).unwrap());
@@ -395,4 +395,16 @@ fn a_win_that_another_sent_or_that_settled_nothing_is_missed_and_a_payment_is_re
         wei(&statement["paid_less_due"]["native_wei"]),
         777 - wei(&statement["due_native_wei"])
     );
+
+    let last_block = devnet.node.head().unwrap().0 + 5;
+    let line = format!("{line} --to-block {last_block} --cache-dir cache");
+    let mut watch = command(folder.path(), &format!("{line} --watch --interval 0.05"));
+    let mut watch = watch.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut notes = BufReader::new(watch.stderr.take().unwrap()).lines().map_while(Result::ok);
+    assert!(notes.any(|note| note.starts_with("watching")));
+    devnet.node.mine_to(last_block + 29).unwrap();
+    assert!(notes.any(|note| note.starts_with("read ")), "it fills the cache before the end");
+    devnet.node.mine_to(last_block + 30).unwrap();
+    let watched = Ran::from(watch.wait_with_output().unwrap());
+    assert_eq!(watched.json(), run(folder.path(), &line).json());
 }

@@ -275,7 +275,8 @@ fn consistency(books: &Books, solver: Address) -> [Option<SignedWei>; 2] {
             reward(|it| consistency_metric(it.shares.all.0, it.in_time.all, it.won.all)),
             reward(|it| {
                 consistency_metric(it.shares.in_market.0, it.in_time.in_market, it.won.in_market)
-            }),
+            })
+            .filter(|_| field.solvers.values().any(|it| it.won.in_market > 0)),
         ],
     }
 }

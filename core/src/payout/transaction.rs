@@ -120,6 +120,7 @@ impl TransactionRow {
         let gas = execution.receipt.and_then(|receipt| receipt.cost());
         Self {
             kind,
+            auction_id: execution.tx.calls().iter().find_map(|call| call.likely_auction_id),
             block: execution.block(),
             sender: Some(execution.tx.from),
             nonce: execution.tx.signed.nonce(),

@@ -166,7 +166,8 @@ impl Watcher<'_> {
         let mut outage = Outage::default();
         loop {
             let swept = self.sweep().await?;
-            let followed = self.follow_wins().await?;
+            // A node that has just failed, or serves another chain, would show every win as missed.
+            let followed = if swept.is_ok() { self.follow_wins().await? } else { Ok(false) };
             self.examine_due().await?;
             self.post_alerts().await?;
             let is_behind = swept == Ok(true) || followed == Ok(true);

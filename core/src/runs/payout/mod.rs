@@ -32,7 +32,7 @@ use crate::fetch::tokens::{Token, Tokens};
 use crate::fetch::{Millis, Session};
 use crate::payout::auction::{Depth, Viewpoint};
 use crate::payout::books::{Books, Period};
-use crate::payout::rows::AuctionRow;
+use crate::payout::rows::{AuctionRow, TransactionKind};
 use crate::payout::{Statement, figures, payment};
 use crate::scan::{self, Blocks, Dates, Filter, Moment, Scan, readable_moment};
 use crate::text::count;
@@ -221,9 +221,17 @@ impl Payout<'_> {
         let mut walk = Walk::new(&accountant, blocks, self.fetcher.has_cache());
         walk.read_all(&mut |row| strays.explain(books, row), |it| self.tell(it)).await;
         strays.look_into(&accountant, &mut walk, books).await;
-        books.gaps.extend(walk.into_gaps());
         books.sort();
         accountant.find_other_transactions(books).await;
+        // A revert that only its nonce led to may be that of an auction whose record is missing.
+        let reverted = books.transactions.iter().filter(|it| it.kind == TransactionKind::Reverted);
+        let named: Vec<u64> = reverted.filter_map(|sent| sent.auction_id).collect();
+        for id in named {
+            if walk.is_plausible(id) {
+                walk.insist_on(id, &mut |row| books.add(row)).await;
+            }
+        }
+        books.gaps.extend(walk.into_gaps());
         Ok(())
     }
 

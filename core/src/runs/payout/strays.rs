@@ -64,12 +64,10 @@ impl Strays {
             if let Some(id) = auction_id.filter(|id| solver.is_some() || walk.is_plausible(*id)) {
                 walk.insist_on(id, &mut |row| self.explain(books, row)).await;
             }
-            own.extend(solver.map(|solver| (solver, hash, auction_id)));
+            own.extend(solver.map(|solver| (solver, hash)));
         }
-        own.retain(|(_, hash, _)| self.0.contains(hash));
-        let rows = own.into_iter().map(|(solver, hash, auction_id)| async move {
-            TransactionRow { auction_id, ..accountant.transaction(solver, hash).await }
-        });
+        own.retain(|(_, hash)| self.0.contains(hash));
+        let rows = own.into_iter().map(|(solver, hash)| accountant.transaction(solver, hash));
         accountant.each(rows).await.into_iter().for_each(|row| books.add_transaction(row));
     }
 }
