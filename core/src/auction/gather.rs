@@ -68,6 +68,10 @@ pub(super) fn gather<'a, 'e: 'a>(
     if let Ok(Err(NodeFault::WrongChain(found))) = nodes {
         return Err(Error::WrongChain { network, found }.into());
     }
+    // A wrong chain is the likelier cause of a missing record, so the node is heard first.
+    if record.is_err() {
+        let _ = nodes?;
+    }
     let record = record?;
     if let (Some(wanted), Some(found)) = (origin.auction_id(), record.auction_id)
         && wanted != found

@@ -161,8 +161,13 @@ fn standings(
         let orders = u32::try_from(winner.orders.len()).unwrap_or(u32::MAX);
         let standing = field.entry(winner.bid.solver).or_default();
         standing.orders_won += orders;
-        standing.settled_in_time +=
-            orders * u32::from(winner.solution.tx_hash.is_some_and(is_in_time));
+        // A settlement that the API has not linked counts if the chain shows it.
+        let is_unlinked =
+            |tx: &&WinnerTx| rivals.iter().all(|it| it.solution.tx_hash != Some(tx.tx));
+        let on_chain =
+            || txs.iter().filter(is_unlinked).find(|tx| tx.submitter == winner.bid.solver);
+        let hash = winner.solution.tx_hash.or_else(|| Some(on_chain()?.tx));
+        standing.settled_in_time += orders * u32::from(hash.is_some_and(is_in_time));
     }
     field
 }
