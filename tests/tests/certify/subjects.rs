@@ -77,11 +77,12 @@ fn a_miss_names_the_chain_that_has_the_transaction() {
 }
 
 #[test]
-fn a_miss_everywhere_names_the_chains_that_did_not_answer() {
+fn a_miss_while_a_chain_is_down_is_that_outage() {
     let error = attempt(anywhere("ab".repeat(32)), &a_node_for_each_chain(), only_on_base)
         .output
         .unwrap_err();
-    assert!(error.to_string().contains("(gnosis did not)"), "{error}");
+    assert_eq!(error.code(), "node_unreachable");
+    assert!(error.to_string().starts_with("no node of Gnosis gave"), "{error}");
 }
 
 #[test]

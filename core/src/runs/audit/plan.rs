@@ -16,12 +16,13 @@ const MAX_WALLETS: usize = 500;
 ///
 /// ```
 /// use cowitness_core::runs::audit::StatementPlan;
+/// use cowitness_core::scan::Moment;
 ///
 /// let mut plan = StatementPlan::default();
 /// plan.add_wallet(&format!("Treasury=0x{}", "ab".repeat(20)))?;
 /// plan.add_network("base");
 /// plan.add_network("gnosis");
-/// plan.since = Some("2026-07-01".parse()?);
+/// plan.start = Some("2026-07-01".parse::<Moment>()?.into());
 /// plan.until = Some("2026-10-01".parse()?);
 /// assert_eq!(plan.chains().len(), 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
