@@ -23,10 +23,10 @@ pub(crate) fn record(devnet: &Devnet) -> Result<Vec<(String, String)>> {
             );
         };
 
+        let body = body(devnet, id)?;
         let session = auction::audit(&sources, id, Default::default(), host::START);
-
         let run = host::run(devnet, session, |exchange| exchange.latency = 0)?;
-        let answers: Value = run.exchanges.iter().map(answer).collect();
+        let answers: Value = run.exchanges.iter().map(|it| answer(it, &body)).collect();
         let report = run.output?;
         let forms = [json(&report)?, report.to_text(Default::default()), report.to_html_fragment()];
         keep(
@@ -35,7 +35,6 @@ pub(crate) fn record(devnet: &Devnet) -> Result<Vec<(String, String)>> {
             forms,
         );
 
-        let body = body(devnet, id)?;
         let report = penalty_cap::replay_body(
             body.clone(),
             None,
@@ -56,6 +55,9 @@ pub(crate) fn body(devnet: &Devnet, id: u64) -> Result<String> {
     Ok(std::io::read_to_string(flate2::read::GzDecoder::new(&*gzipped))?)
 }
 
-fn answer(exchange: &Exchange) -> Value {
-    json!({ "url": exchange.url, "params": exchange.params, "status": exchange.status, "body": exchange.json.to_string() })
+/// The bucket's answer is gzipped, so the auction's `body` stands in for it.
+fn answer(exchange: &Exchange, body: &str) -> Value {
+    let is_body = exchange.url.ends_with(".json");
+    let text = if is_body { body.to_owned() } else { exchange.json.to_string() };
+    json!({ "url": exchange.url, "params": exchange.params, "status": exchange.status, "body": text })
 }

@@ -127,6 +127,7 @@ fn audit(input: &Value) -> auction::Report {
     let mut endpoints = Endpoints::default();
     endpoints.rpc_urls = vec!["http://127.0.0.1:8545".to_owned()];
     endpoints.api_url = Some("http://127.0.0.1:8080".to_owned());
+    endpoints.bucket_url = Some("http://127.0.0.1:8082".to_owned());
     let [id, now] = ["auction_id", "now"].map(|key| input[key].as_u64().unwrap());
     let mut session =
         auction::audit(&Sources::new(&endpoints).unwrap(), id, Default::default(), now);
