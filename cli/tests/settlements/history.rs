@@ -151,6 +151,14 @@ fn every_trade_is_read_exactly_and_nobody_is_accused() {
 
 #[test]
 #[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
+fn an_old_trade_is_called_old_even_if_the_node_gives_no_newest_block() {
+    for name in ["mainnet-2021-10-0xf7c8d85c", "polygon-2025-12-0x2c8cac57"] {
+        assert!(HISTORY[name].certificate.summary().starts_with("As is normal for an old trade"));
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_reference), ignore = "needs the reference folder")]
 fn a_signed_fee_is_the_network_fee_and_the_only_one() {
     let trades = HISTORY.values().flat_map(Real::trades);
     let signed: Vec<_> = trades.filter(|(entry, _)| entry["fee_atoms"] != "0").collect();

@@ -11,6 +11,9 @@ use crate::fetch::need::Nodes;
 /// The API is reported to serve records for about two months.
 pub(crate) const RECORDS_KEPT_SECONDS: u64 = 60 * 86_400;
 
+/// 1 June 2026, which is before this code was written. It stands in for the newest block's time.
+const KNOWN_TO_HAVE_PASSED: u64 = 1_780_272_000;
+
 /// Why a record is absent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +49,7 @@ pub(super) fn by_age(
     }
     let head = evidence.ask(&nodes.header("latest").optional())?.found();
     Ok(match head.and_then(|head| head.number.small()) {
+        None if is_old_at(Some(KNOWN_TO_HAVE_PASSED)) => RecordAbsence::TooOld,
         None => RecordAbsence::AgeUnknown,
         Some(_) if is_old_at(head.and_then(|head| head.timestamp.small())) => RecordAbsence::TooOld,
         Some(head) if is_overdue(execution.network, number, head) => RecordAbsence::Unexplained,
