@@ -55,6 +55,13 @@ const DIFFERENCES: &[Difference] = &[
         damages: &[],
     },
     Difference {
+        why: "the calldata of swap() holds no amounts, so a certificate rests on the node's logs",
+        commands: &["auction"],
+        scenarios: &["swap"],
+        facts: MONEY,
+        damages: &[Damage::AlteredTrades],
+    },
+    Difference {
         why: "a bid rounds an order once, and a settlement rounds each of its trades",
         commands: &["auction"],
         scenarios: &["repeated-uid"],
