@@ -80,7 +80,7 @@ class Schemas(unittest.TestCase):
         self.lines("batch", "list.csv")
         check("batch-summary", json.loads((self.folder / "certs/summary.json").read_text()))
         certificates = list(self.folder.glob("certs/*-0x*.json"))
-        self.assertEqual(len(certificates), 2)
+        self.assertEqual(len(certificates), 3, "both fills of the order, and the transaction")
         for path in certificates:
             check("certificate", json.loads(path.read_text()))
 

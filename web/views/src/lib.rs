@@ -1,7 +1,7 @@
-//! The page's views. Each runs a job of the core, and gives its result as a [`Shown`].
+//! The page's views. Each runs a job of the core, and gives its result as a `Shown`.
 //!
-//! They hold no rule, and never touch the document. Each [`View`] is a WebAssembly file of its own.
-//! The page starts with that of the [`TradeView`], and downloads the others on first use.
+//! They hold no rule, and never touch the document. Each `View` is a WebAssembly file of its own.
+//! The page starts with that of the `TradeView`, and downloads the others on first use.
 
 #![cfg(target_arch = "wasm32")]
 

@@ -35,7 +35,7 @@ pub struct WatchPlan {
     pub webhook: Option<String>,
     /// What raises an alert.
     pub alert_on: AlertOn,
-    /// What messages call the file that the host keeps as [`Place::Position`].
+    /// What messages call the file that the host keeps as [`Place::Position`](crate::runs::Place::Position).
     pub position_name: String,
     /// The last line of the host's own file of events. It is not told again.
     pub last_line: Vec<u8>,
