@@ -97,6 +97,20 @@ const DIFFERENCES: &[Difference] = &[
         facts: &["has_trades"],
         damages: &[Damage::StagingOnProduction],
     },
+    Difference {
+        why: "an auction's audit is told that it is staging's, and finds unlinked wins on the chain",
+        commands: &["auction"],
+        scenarios: &["not-indexed", "swap", "extra-order", "wrong-winner", "wrapped-wrong-winner"],
+        facts: &[
+            "auction_id",
+            "surplus",
+            "protocol_fee",
+            "partner_fee",
+            "score",
+            "score_is_reproduced",
+        ],
+        damages: &[Damage::StagingOnProduction],
+    },
 ];
 
 /// Amounts in wei are sums of rounded parts, so they may differ by a few atoms' worth.
