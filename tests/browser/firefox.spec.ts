@@ -10,13 +10,14 @@ import { test } from "./support/site.ts";
 test("Firefox checks a trade and a bundle", async ({ devnet }) => {
   const found = execFileSync("sh", ["-c", "command -v firefox-esr || command -v firefox"]);
   using host = await serveSite(() => devnet.endpoints);
-  await using browser = await launch({
+  const browser = await launch({
     browser: "firefox",
     executablePath: found.toString().trim(),
     timeout: 60_000,
     // No name resolves, so nothing leaves this machine.
     extraPrefsFirefox: { "network.dns.disabled": true, "network.trr.mode": 5 },
   });
+  await using _closing = { [Symbol.asyncDispose]: () => browser.close() };
   const page = await browser.newPage();
   const verdict = async () =>
     (await page.waitForSelector("[data-verdict]"))?.evaluate((it) =>
