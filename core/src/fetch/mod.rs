@@ -13,6 +13,7 @@
 pub(crate) mod bounds;
 mod cache;
 mod classify;
+mod conversation;
 pub(crate) mod evidence;
 mod gzip;
 mod http;
@@ -29,11 +30,11 @@ mod sources;
 pub(crate) mod tokens;
 
 pub use self::http::{Request, RequestId, Response, TransportError};
+pub(crate) use conversation::{Conversation, Given, Lookup, Turn};
 pub(crate) use gzip::{Unreadable, gunzip, inflate, inflate_auction};
 pub(crate) use kept::Kept;
 pub(crate) use log_habits::{LogHabits, WIDEST_SPAN};
 pub use redact::{Secrets, masked, masked_node};
-pub(crate) use session::{Given, Lookup, Turn};
 pub use session::{Poll, Session};
 pub use sources::{Endpoints, EndpointsError, Sources};
 pub(crate) use sources::{NO_NODE, Node};

@@ -16,7 +16,8 @@ use futures_util::{FutureExt, StreamExt};
 use super::context::Context;
 use super::machine::{Key, Place, Run};
 use crate::fetch::{
-    Given, Kept, Lookup, Millis, Poll, Request, Response, Session, Sources, TransportError, Turn,
+    Conversation, Given, Kept, Lookup, Millis, Request, RequestId, Response, Session, Sources,
+    TransportError, Turn,
 };
 use crate::protocol::network::Network;
 use crate::scan::{Scan, Scanned};
@@ -25,6 +26,10 @@ use crate::scan::{Scan, Scanned};
 const TIDY_EVERY: usize = 64;
 
 type Exchange = LocalBoxFuture<'static, Result<Response, TransportError>>;
+
+/// The responses that one job waits for.
+type Awaited =
+    FuturesUnordered<LocalBoxFuture<'static, (RequestId, Result<Response, TransportError>)>>;
 
 /// The requests on their way, by URL and body. One lives as long as some job waits for it.
 type InFlight = BTreeMap<(String, Option<String>), WeakShared<Exchange>>;
@@ -109,12 +114,12 @@ impl<E: 'static> Fetcher<E> {
         }
     }
 
-    async fn restore<T>(&self, session: &mut Session<T>, lookups: Vec<Lookup>) {
+    async fn restore(&self, conversation: &mut Conversation, lookups: Vec<Lookup>) {
         let Some(network) = self.cached_chain else { return };
         for lookup in lookups {
             let key = cache_key(network, &lookup.file.path());
             if let Ok(Some(bytes)) = self.context.load(key).await {
-                session.restore(lookup, &bytes);
+                conversation.restore(lookup, &bytes);
             }
         }
     }
@@ -133,45 +138,51 @@ impl<E: 'static> Fetcher<E> {
     }
 
     /// Runs one job to its end.
-    pub(crate) async fn run<T>(&self, session: Session<T>) -> T {
-        let output = self.run_afresh(session.sharing(&self.kept)).await;
+    pub(crate) async fn run<T>(&self, mut session: Session<T>) -> T {
+        session.conversation.kept = Some(self.kept.clone());
+        let output = self.run_afresh(session).await;
         self.save().await;
         output
     }
 
     /// Runs a job that uses no kept answer, since its purpose is to see whether something changed.
-    pub(crate) async fn run_afresh<T>(&self, session: Session<T>) -> T {
-        let mut session = session.with_time_limit(self.time_limit).patient(self.waits_out_limits);
-        let mut in_flight = FuturesUnordered::new();
+    pub(crate) async fn run_afresh<T>(&self, mut session: Session<T>) -> T {
+        session.conversation.time_limit = self.time_limit;
+        session.conversation.is_patient = self.waits_out_limits;
+        let mut awaited = Awaited::new();
         loop {
-            let poll = match session.turn(self.context.now()) {
-                Turn::Poll(poll) => poll,
-                Turn::Load(lookups) => {
-                    self.restore(&mut session, lookups).await;
-                    continue;
-                }
-            };
-            match poll {
-                Poll::Done(output) => return output,
-                Poll::Send(request) => {
+            if let Some(output) = session.run_job(self.context.now()) {
+                return output;
+            }
+            self.fetch_news(&mut session.conversation, &mut awaited).await;
+        }
+    }
+
+    /// Fetches what a job lacks, until there is new evidence for it.
+    async fn fetch_news(&self, conversation: &mut Conversation, awaited: &mut Awaited) {
+        loop {
+            match conversation.turn(self.context.now()) {
+                Turn::RunJob => return,
+                Turn::Load(lookups) => self.restore(conversation, lookups).await,
+                Turn::Send(request) => {
                     let id = request.id;
                     let (exchange, was_in_flight) = self.send_once(request);
                     if was_in_flight {
-                        session.was_not_sent(id);
+                        conversation.was_not_sent(id);
                     }
-                    in_flight.push(exchange.map(move |outcome| (id, outcome)));
+                    awaited.push(exchange.map(move |outcome| (id, outcome)).boxed_local());
                 }
-                Poll::Wait(until) if in_flight.is_empty() => self.context.sleep_until(until).await,
-                Poll::Wait(until) => {
+                Turn::Wait(until) if awaited.is_empty() => self.context.sleep_until(until).await,
+                Turn::Wait(until) => {
                     let sleep = pin!(self.context.sleep_until(until));
-                    let mut arrived = match select(in_flight.next(), sleep).await {
+                    let mut arrived = match select(awaited.next(), sleep).await {
                         Either::Left((first, _)) => first,
                         Either::Right(_) => None,
                     };
-                    // Each poll runs the job again, so it first gets all that has arrived.
+                    // The job runs again after any news, so it first gets all that has arrived.
                     while let Some((id, outcome)) = arrived {
-                        session.handle(id, outcome, self.context.now());
-                        arrived = in_flight.next().now_or_never().flatten();
+                        conversation.handle(id, outcome, self.context.now());
+                        arrived = awaited.next().now_or_never().flatten();
                     }
                 }
             }
