@@ -2,9 +2,11 @@
 //! outer values lie.
 //!
 //! The canonical form is what cow-backtester hashes and archives: sorted keys, no whitespace, ASCII
-//! only. Bodies run to megabytes, so nothing is decoded that can be copied.
+//! only. Bodies run to megabytes, so nothing is decoded that can be copied. The crate is compiled for
+//! size, so the few functions that run for every member of a body are inlined by force.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::ops::Range;
 
 const MAX_DEPTH: usize = 64;
@@ -62,20 +64,39 @@ enum Text {
 }
 
 struct Member<'a> {
-    /// The key's first bytes, which settle most comparisons.
-    prefix: u64,
+    /// The key's first 16 bytes, padded with zeros. They settle nearly every comparison.
+    prefix: u128,
     key: Cow<'a, str>,
     text: Text,
 }
 
-impl<'a> Member<'a> {
-    fn new(key: Cow<'a, str>, text: Text) -> Self {
-        let prefix = match key.as_bytes().first_chunk() {
-            Some(bytes) => u64::from_be_bytes(*bytes),
-            None => key.bytes().zip((0..8).rev()).map(|(b, at)| u64::from(b) << (8 * at)).sum(),
-        };
-        Self { prefix, key, text }
+impl Member<'_> {
+    #[inline(always)]
+    fn compare(&self, other: &Self) -> Ordering {
+        self.prefix.cmp(&other.prefix).then_with(|| self.key.cmp(&other.key))
     }
+}
+
+/// The [`Member::prefix`] of a key that is the first `length` of `bytes`.
+#[inline(always)]
+fn prefix(bytes: &[u8], length: usize) -> u128 {
+    let first = match bytes.first_chunk() {
+        Some(first) => u128::from_be_bytes(*first),
+        None => bytes.iter().zip((0..16).rev()).map(|(b, at)| u128::from(*b) << (8 * at)).sum(),
+    };
+    if length < 16 { first & !(u128::MAX >> (8 * length)) } else { first }
+}
+
+/// Whether the positions in `order` list all of `members`, by rising key.
+fn sorts(order: &[usize], members: &[Member<'_>]) -> bool {
+    let mut before: Option<&Member<'_>> = None;
+    for at in order {
+        let Some(member) = members.get(*at) else { return false };
+        if before.replace(member).is_some_and(|before| before.compare(member).is_ge()) {
+            return false;
+        }
+    }
+    order.len() == members.len()
 }
 
 struct Walker<'a, V> {
@@ -117,7 +138,7 @@ pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Can
 }
 
 /// The number of leading bytes that stand for themselves in a canonical string.
-#[inline]
+#[inline(always)]
 fn plain_run(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let (words, _) = bytes.as_chunks::<8>();
@@ -137,14 +158,15 @@ fn plain_run(bytes: &[u8]) -> usize {
 }
 
 /// The length of the string that starts `bytes`, quotes included, if it is canonical as it stands.
-#[inline]
+#[inline(always)]
 fn plain_string(bytes: &[u8]) -> Option<usize> {
-    let end = 1 + plain_run(bytes.strip_prefix(b"\"")?);
+    let [b'"', content @ ..] = bytes else { return None };
+    let end = 1 + plain_run(content);
     (bytes.get(end) == Some(&b'"')).then_some(end + 1)
 }
 
 /// The same for any value that holds no others.
-#[inline]
+#[inline(always)]
 fn plain_value(bytes: &[u8]) -> Option<usize> {
     match bytes {
         [b'"', ..] => plain_string(bytes),
@@ -169,6 +191,7 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
     }
 
     /// The next byte after any whitespace.
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.text.as_bytes().get(self.at)? {
@@ -206,6 +229,7 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
         Ok(())
     }
 
+    #[inline(always)]
     fn report(&mut self, depth: usize, key: &str, start: usize) {
         if depth <= REPORTED_DEPTH {
             (self.visit)(Place { depth, section: &self.section, key, span: start..self.at });
@@ -248,15 +272,17 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
     }
 
     /// Nearly every member of a body is one of these.
-    #[inline]
+    #[inline(always)]
     fn plain_member(&mut self, depth: usize) -> Option<Member<'a>> {
         let (rest, start) = (self.rest(), self.at);
         let key_length = plain_string(rest).filter(|_| depth > 0)?;
-        let value_length = plain_value(rest.get(key_length..)?.strip_prefix(b":")?)?;
+        let [b':', value @ ..] = rest.get(key_length..)? else { return None };
+        let value_length = plain_value(value)?;
         let key = self.text.get(start + 1..start + key_length - 1)?;
         self.at += key_length + 1 + value_length;
         self.report(depth + 1, key, self.at - value_length);
-        Some(Member::new(Cow::Borrowed(key), Text::Input(start..self.at)))
+        let prefix = prefix(rest.get(1..)?, key.len());
+        Some(Member { prefix, key: Cow::Borrowed(key), text: Text::Input(start..self.at) })
     }
 
     fn member(&mut self, depth: usize) -> Result<Member<'a>, Malformed> {
@@ -270,22 +296,19 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
         }
         self.expect(b':')?;
         self.value(depth + 1, &key)?;
-        Ok(Member::new(key, Text::Output(start..self.out.len())))
+        let prefix = prefix(key.as_bytes(), key.len());
+        Ok(Member { prefix, key, text: Text::Output(start..self.out.len()) })
     }
 
     /// Writes the output from `content` on anew, in key order. Of equal keys the last is kept.
     fn write_members(&mut self, depth: usize, first: usize, content: usize) {
         let members = self.members.get(first..).unwrap_or_default();
         let Some(order) = self.orders.get_mut(depth) else { return };
-        let rank = |at: &usize| members.get(*at).map(|member| (member.prefix, &*member.key));
-        if order.len() != members.len()
-            || !order.is_sorted_by(|a, b| rank(a) < rank(b))
-            || order.iter().any(|at| *at >= members.len())
-        {
-            order.clear();
-            order.extend((0..members.len()).rev());
-            order.sort_by(|a, b| rank(a).cmp(&rank(b)));
-            order.dedup_by(|a, b| rank(a) == rank(b));
+        if !sorts(order, members) {
+            let mut sorted: Vec<_> = members.iter().enumerate().rev().collect();
+            sorted.sort_by(|(_, a), (_, b)| a.compare(b));
+            sorted.dedup_by(|(_, a), (_, b)| a.compare(b).is_eq());
+            *order = sorted.into_iter().map(|(at, _)| at).collect();
         }
         let sorted = order.iter().filter_map(|at| members.get(*at));
         if depth == 0 {
@@ -432,6 +455,10 @@ mod tests {
             (
                 r#"[{"a":{"k":1,"j":2,"k":3}},{"a":{"y":[],"x":1.50}}]"#,
                 r#"[{"a":{"j":2,"k":3}},{"a":{"x":1.5,"y":[]}}]"#,
+            ),
+            (
+                r#"[{"sixteen_letters_b":1,"sixteen_letters_a":2,"sixteen_letters_":3,"":4}]"#,
+                r#"[{"":4,"sixteen_letters_":3,"sixteen_letters_a":2,"sixteen_letters_b":1}]"#,
             ),
             (r#""\/\u000A\ud800""#, r#""/\n\ud800""#),
             ("123456789012345678901234567890", "123456789012345678901234567890"),

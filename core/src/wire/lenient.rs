@@ -42,7 +42,10 @@ impl Number {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |hex| (hex, 16));
         let plain = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-        plain.then(|| U256::from_str_radix(digits, radix).ok().map(Self)).flatten()
+        let digits = plain.then_some(digits)?;
+        // Nearly every number fits 128 bits, which are read several times faster.
+        let short = u128::from_str_radix(digits, radix).ok().map(U256::from);
+        short.or_else(|| U256::from_str_radix(digits, radix.into()).ok()).map(Self)
     }
 
     pub(crate) fn small(self) -> Option<u64> {
