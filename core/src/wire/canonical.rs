@@ -110,7 +110,7 @@ struct Walker<'a, V> {
     scratch: Vec<u8>,
     /// The output in its final order, once the outermost object has closed.
     pieces: Vec<Range<usize>>,
-    section: Cow<'a, str>,
+    section: String,
     visit: V,
 }
 
@@ -124,7 +124,7 @@ pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Can
         orders: [const { Vec::new() }; MAX_DEPTH],
         scratch: Vec::new(),
         pieces: Vec::new(),
-        section: Cow::Borrowed(""),
+        section: String::new(),
         visit,
     };
     walker.value(0, "")?;
@@ -202,6 +202,7 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
     }
 
     /// Copies `byte` if it is next.
+    #[inline(always)]
     fn take(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
         if is_next {
@@ -292,7 +293,7 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
         let start = self.out.len();
         let key = self.string()?;
         if depth == 0 {
-            self.section = key.clone();
+            self.section = key.to_string();
         }
         self.expect(b':')?;
         self.value(depth + 1, &key)?;
@@ -323,15 +324,25 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
         self.scratch.clear();
         self.scratch.extend_from_slice(self.out.get(content..).unwrap_or_default());
         self.out.truncate(content);
+        let mut length = content;
+        for Member { text: Text::Input(span) | Text::Output(span), .. } in members {
+            length += span.end - span.start + 1;
+        }
+        // Room for every member is made at once. What they leave uncovered are their commas.
+        self.out.resize(length, b',');
+        let mut end = content;
         for member in sorted {
             let text = match &member.text {
-                Text::Input(span) => self.text.as_bytes().get(span.clone()),
+                Text::Input(span) => self.text.as_bytes().get(span.start..span.end),
                 Text::Output(span) => self.scratch.get(span.start - content..span.end - content),
             };
-            self.out.extend_from_slice(text.unwrap_or_default());
-            self.out.push(b',');
+            let text = text.unwrap_or_default();
+            if let Some(room) = self.out.get_mut(end..end + text.len()) {
+                room.copy_from_slice(text);
+            }
+            end += text.len() + 1;
         }
-        self.out.pop();
+        self.out.truncate(end - 1);
     }
 
     /// Copies the string that starts here, and returns its value.

@@ -81,13 +81,15 @@ impl Record {
     }
 }
 
-type NumbersByAddress = BTreeMap<String, Maybe<Number>>;
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct NumbersByAddress(#[serde(with = "super::in_order")] Vec<(String, Maybe<Number>)>);
 
 fn readable(numbers: Maybe<NumbersByAddress>) -> impl Iterator<Item = (Address, U256)> {
     numbers
         .0
         .into_iter()
-        .flatten()
+        .flat_map(|numbers| numbers.0)
         .filter_map(|(key, number)| Some((key.parse().ok()?, number.amount()?)))
 }
 

@@ -48,6 +48,11 @@ impl Number {
         short.or_else(|| U256::from_str_radix(digits, radix.into()).ok()).map(Self)
     }
 
+    /// Reads a JSON value, with or without its quotes.
+    pub(crate) fn of_json(raw: &str) -> Option<Self> {
+        Self::parse(raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(raw))
+    }
+
     pub(crate) fn small(self) -> Option<u64> {
         u64::try_from(self.0).ok()
     }
@@ -63,8 +68,7 @@ impl Serialize for Number {
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = <&RawValue>::deserialize(deserializer)?.get();
-        let text = raw.strip_prefix('"').and_then(|quoted| quoted.strip_suffix('"')).unwrap_or(raw);
-        Self::parse(text).ok_or_else(|| D::Error::custom("expected an unsigned 256-bit integer"))
+        Self::of_json(raw).ok_or_else(|| D::Error::custom("expected an unsigned 256-bit integer"))
     }
 }
 

@@ -70,11 +70,23 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a [u8], span: &Span) -> Option<T> {
 }
 
 impl Index {
+    #[inline(always)]
     fn note(&mut self, json: &[u8], Place { depth, section, key, span }: Place<'_>) {
+        // Nearly every value is at this depth, and its key's length rules most of them out.
+        if depth == 3 {
+            match (key, section) {
+                ("uid", "orders") | ("id", "liquidity") => self.open_id = Some(span),
+                ("address", "liquidity") => self.pool_addresses.push(span),
+                ("validTo", "orders") => self.open_expiry = Some(span),
+                _ => {}
+            }
+        } else {
+            self.note_outer(json, Place { depth, section, key, span });
+        }
+    }
+
+    fn note_outer(&mut self, json: &[u8], Place { depth, section, key, span }: Place<'_>) {
         match (depth, section, key) {
-            (3, "orders", "uid") | (3, "liquidity", "id") => self.open_id = Some(span),
-            (3, "liquidity", "address") => self.pool_addresses.push(span),
-            (3, "orders", "validTo") => self.open_expiry = Some(span),
             (2, "orders", _) => self.note_order(json, span),
             (2, "liquidity", _) => self.pools.extend(self.open_id.take().map(|id| (id, span))),
             (2, "tokens", _) => self.tokens.extend(key.parse().ok().map(|token| (token, span))),
@@ -99,7 +111,8 @@ impl Index {
         let uid = self.open_id.take().and_then(digits).map(alloy_primitives::hex::decode_to_array);
         let expiry = self.open_expiry.take().unwrap_or(span.start + 1..span.start + 1);
         // An order without a readable expiry counts as expired, so that extending gives it one.
-        let valid_to = parse(json, &expiry).and_then(Number::small).unwrap_or(0);
+        let written = json.get(expiry.clone()).and_then(|bytes| str::from_utf8(bytes).ok());
+        let valid_to = written.and_then(Number::of_json).and_then(Number::small).unwrap_or(0);
         match uid {
             Some(Ok(uid)) => drop(self.orders.insert(OrderUid(uid.into()), span)),
             _ => drop(self.first_without_uid.get_or_insert(self.expiries.len())),
@@ -124,7 +137,9 @@ pub(crate) struct Body {
 impl Body {
     /// The body, and its canonical form.
     pub(crate) fn parse(json: Bytes) -> Result<(Self, Canonical), BadBody> {
-        let mut index = Index::default();
+        // An order takes over a kilobyte, so this table seldom has to grow.
+        let orders = HashMap::with_capacity(json.len() / 1024);
+        let mut index = Index { orders, ..Index::default() };
         let canonical = canonical(&json, |place| index.note(&json, place))?;
         match index.first_without_uid {
             _ if canonical.is_empty_value() => Err(BadBody::Empty),
