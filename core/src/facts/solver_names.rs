@@ -14,23 +14,25 @@ const LONGEST_NAME: usize = 42;
 pub struct SolverNames(BTreeMap<Address, String>);
 
 /// A text that holds no solver's name.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error(r#"write it as {{"0x…": "name"}}"#)]
-#[non_exhaustive]
-pub struct BadSolverMap;
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(r#"{0}; write it as {{"0x…": "name"}}"#)]
+pub struct BadSolverMap(String);
 
 impl SolverNames {
     /// Reads a solver map: a JSON object of addresses, in any letter case, and names. Other keys
     /// are comments.
     pub fn parse(json: &str) -> Result<Self, BadSolverMap> {
-        let entries: BTreeMap<String, &RawValue> =
-            serde_json::from_str(json).map_err(|_| BadSolverMap)?;
+        let entries: BTreeMap<String, &RawValue> = serde_json::from_str(json)
+            .map_err(|error| BadSolverMap(excerpt(&error.to_string(), 120)))?;
         let entry = |(key, name): (&String, &&RawValue)| {
             let address = key.trim().to_ascii_lowercase().parse().ok()?;
             Some((address, serde_json::from_str::<String>(name.get()).ok()?))
         };
         let names: Self = entries.iter().filter_map(entry).collect();
-        if names.0.is_empty() && !entries.is_empty() { Err(BadSolverMap) } else { Ok(names) }
+        if names.0.is_empty() && !entries.is_empty() {
+            return Err(BadSolverMap("none of its keys is an address with a name".to_owned()));
+        }
+        Ok(names)
     }
 
     /// These names, and those of `others` for the addresses that have none yet.
@@ -81,8 +83,14 @@ mod tests {
 
     #[test]
     fn a_text_without_names_is_refused() {
-        for text in ["", "[]", r#"{"Barter": "0xab"}"#] {
-            assert!(SolverNames::parse(text).is_err(), "{text}");
+        for (text, cause) in [
+            ("", "EOF"),
+            ("[]", "expected a map"),
+            ("{\"a\": \"b\",\n}", "trailing comma at line 2"),
+            (r#"{"Barter": "0xab"}"#, "none of its keys is an address"),
+        ] {
+            let error = SolverNames::parse(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
         }
         assert_eq!(SolverNames::parse("{}").unwrap(), SolverNames::default());
     }
