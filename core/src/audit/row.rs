@@ -272,7 +272,17 @@ impl Row {
     /// Its kinds of warning in words, such as `poor price`. Unlike their sentences, they hold no
     /// outside text.
     pub(crate) fn warnings_in_brief(&self) -> Option<String> {
-        let kinds = Vec::from_iter(self.warning_kinds());
-        (!kinds.is_empty()).then(|| kinds.join(", ").replace('_', " "))
+        let kinds = Vec::from_iter(self.warning_kinds().into_iter().map(warning_in_words));
+        (!kinds.is_empty()).then(|| kinds.join(", "))
+    }
+}
+
+/// A kind of warning, such as `poor_price`, in a trader's words.
+pub(crate) fn warning_in_words(kind: &str) -> String {
+    match kind {
+        "below_baseline" => "a worse price than public pools".to_owned(),
+        "several_settlements" => "more than one batch of trades".to_owned(),
+        "unasked_hook" => "a hook that solvers were never given".to_owned(),
+        _ => kind.replace('_', " "),
     }
 }

@@ -7,7 +7,7 @@ use alloy_primitives::B256;
 use super::document::{Block, Document, Item, Line, Section, Tone};
 use super::page::explorer_link;
 use super::terminal::{DIM, PLAIN, Screen, Terminal};
-use crate::audit::row::TradeRow;
+use crate::audit::row::{TradeRow, warning_in_words};
 use crate::audit::{Audit, Event, EventKind, Row, Scope, Tally, Win};
 use crate::certify::Verdict;
 use crate::certify::best_price::price_check::PriceOutcome;
@@ -157,7 +157,7 @@ impl Tally {
         self.warnings.iter().map(|(kind, rows)| {
             Block::warning(format!(
                 "Warning: {} in {}.",
-                kind.replace('_', " "),
+                warning_in_words(kind),
                 count(*rows, "settlement")
             ))
         })

@@ -81,12 +81,12 @@ impl Totals {
         }
     }
 
-    /// ` in 2 of 5 trades`, or nothing for a total that covers them all.
+    /// `, counting 2 of 5 trades`, or nothing for a total that covers them all.
     fn coverage(&self, covered: usize) -> String {
         if covered == self.trades {
             String::new()
         } else {
-            format!(" in {covered} of {}", count(self.trades, "trade"))
+            format!(", counting {covered} of {}", count(self.trades, "trade"))
         }
     }
 

@@ -40,7 +40,8 @@ impl Verification {
             (false, false) => Block::verdict(Tone::Doubt, "VERIFIED IN PART", sentence),
         };
         let limit = self.online.is_none().then(|| {
-            Block::note("That does not prove the responses authentic, or that no trade was left out. To test both against your own node, run `cowitness verify --online`.")
+            let limit = "That does not prove the responses authentic, or that no trade was left out. To test both against your own node, run ";
+            Block::Paragraph(Line::default().soft(limit).code("cowitness verify --online"))
         });
         let hash = Line::default().soft("The manifest's SHA-256 is ").code(&self.manifest_sha256);
         let notes = self.notes.iter().map(Block::warning);

@@ -146,7 +146,7 @@ fn a_total_says_how_many_trades_it_covers() {
     let (json, shown) = totals(&[valued, unvalued], Scope::Everything);
     assert_eq!(json["native"], alone["native"]);
     assert_eq!([&json["trades"], &json["covered"]["surplus"]], [2, 1]);
-    assert!(shown.contains("ETH in 1 of 2 trades  (2 trades come to"), "{shown}");
+    assert!(shown.contains("ETH, counting 1 of 2 trades  (2 trades come to"), "{shown}");
 }
 
 #[test]

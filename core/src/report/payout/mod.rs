@@ -102,7 +102,7 @@ impl Statement {
         let is_cost = matches!(line.name, "penalties" | "gas" | "service_fee");
         let signed =
             wei(line.wei).and_then(|wei| if is_cost { wei.checked_neg() } else { Some(wei) });
-        let note = format!(": {}", line.note);
+        let note = format!("  {}", line.note);
         match line.basis {
             Basis::NotPublic => Line::default().badge(Tone::Info, line.basis.words()).soft(note),
             basis => {
