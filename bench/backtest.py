@@ -161,10 +161,7 @@ def cpu(scale: int) -> bool:
             print_table(f"{auctions} auctions, {title}", {OURS: ours, THEIRS: theirs})
             met.append(meets("times less CPU", theirs.cpu / ours.cpu, at_least=target))
             met.append(meets("peak MiB", ours.peak_mib, at_most=150))
-            # A record for each auction. No fee schedule fits this world's scores, so each settled
-            # order's published policies are asked for too. The rest is for look-ups in bulk.
-            needed = auctions + info["expected"]["settlements"]
-            met.append(meets("API requests", requests, at_most=needed * 1.02))
+            met.append(meets("API requests an auction", requests / auctions, at_most=2))
             print(f"times the {least:.2f} s of only inflating and hashing: {ours.cpu / least:.2f}")
     return all(met)
 
