@@ -324,25 +324,15 @@ impl<'a, V: FnMut(Place<'_>)> Walker<'a, V> {
         self.scratch.clear();
         self.scratch.extend_from_slice(self.out.get(content..).unwrap_or_default());
         self.out.truncate(content);
-        let mut length = content;
-        for Member { text: Text::Input(span) | Text::Output(span), .. } in members {
-            length += span.end - span.start + 1;
-        }
-        // Room for every member is made at once. What they leave uncovered are their commas.
-        self.out.resize(length, b',');
-        let mut end = content;
         for member in sorted {
             let text = match &member.text {
-                Text::Input(span) => self.text.as_bytes().get(span.start..span.end),
+                Text::Input(span) => self.text.as_bytes().get(span.clone()),
                 Text::Output(span) => self.scratch.get(span.start - content..span.end - content),
             };
-            let text = text.unwrap_or_default();
-            if let Some(room) = self.out.get_mut(end..end + text.len()) {
-                room.copy_from_slice(text);
-            }
-            end += text.len() + 1;
+            self.out.extend_from_slice(text.unwrap_or_default());
+            self.out.push(b',');
         }
-        self.out.truncate(end - 1);
+        self.out.pop();
     }
 
     /// Copies the string that starts here, and returns its value.

@@ -81,15 +81,13 @@ impl Record {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct NumbersByAddress(#[serde(with = "super::in_order")] Vec<(String, Maybe<Number>)>);
+type NumbersByAddress = BTreeMap<String, Maybe<Number>>;
 
 fn readable(numbers: Maybe<NumbersByAddress>) -> impl Iterator<Item = (Address, U256)> {
     numbers
         .0
         .into_iter()
-        .flat_map(|numbers| numbers.0)
+        .flatten()
         .filter_map(|(key, number)| Some((key.parse().ok()?, number.amount()?)))
 }
 
