@@ -27,7 +27,7 @@ pub struct Examined {
     pub(super) auction_id: Option<u64>,
     pub(super) unlinked_wins: Vec<Win>,
     pub(super) is_record_unread: bool,
-    /// The settlements that its auction's record names. A wallet's audit needs none of them.
+    /// The settlements that its auction's record names, as far as they may be audited.
     pub(crate) named: Vec<Named>,
     /// The row's certificate with its evidence, if that was asked for.
     pub(crate) bundle: Option<Box<Bundle>>,
@@ -123,7 +123,7 @@ pub(crate) fn examine_among(
             examined.auction_id = record.and_then(|record| record.auction_id);
             examined.unlinked_wins = wins().filter_map(|bid| unlinked(record?, bid)).collect();
             examined.is_record_unread = record.is_none();
-            examined.named = record.map_or_else(Vec::new, Named::in_record);
+            examined.named = record.map_or_else(Vec::new, |it| Named::in_record(it, &[]));
             if !is_sender? && wins().all(|bid| bid.tx_hash != Some(seen.tx)) {
                 return Ok(examined);
             }
@@ -138,9 +138,9 @@ pub(crate) fn examine_among(
             }
             Err(error) => Row::failed(Some(subject), error.to_string()),
         };
-        if parties.scope == Scope::Everything && row.auction_id.is_some() {
-            let record = evidence.peek(&book.record_by_tx(seen.tx))?.found();
-            examined.named = record.map_or_else(Vec::new, Named::in_record);
+        let by_id = row.auction_id.and_then(|id| evidence.held(&book.record(id)));
+        if let Some(record) = by_id.or(evidence.held(&book.record_by_tx(seen.tx))) {
+            examined.named = Named::in_record(record, parties.wallets());
         }
         // A winner does not answer for what somebody else sent in its place.
         if has_only_won && row.verdict.is_some() && !is_ours(row.solver) {

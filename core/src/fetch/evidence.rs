@@ -185,6 +185,11 @@ impl<'a> Evidence<'a> {
         })
     }
 
+    /// The fact, if the job has fetched it already. It asks for nothing.
+    pub(crate) fn held<T: 'static>(&self, need: &Need<T>) -> Option<&'a T> {
+        self.answers.get(&need.0.query)?.replies.iter().find_map(Reply::fact)
+    }
+
     /// Whether an endpoint refused the need because it was asked too often.
     pub(crate) fn is_rate_limited<T>(&self, need: &Need<T>) -> bool {
         self.answers.get(&need.0.query).is_some_and(|answer| answer.is_rate_limited)

@@ -3,6 +3,7 @@
 //! a statement again from its evidence.
 
 mod auditor;
+mod cross_check;
 mod evidence;
 pub(crate) mod online;
 mod part;

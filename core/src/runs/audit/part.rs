@@ -1,14 +1,12 @@
 //! One chain's settlements, examined a hundred at a time.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
-
-use alloy_primitives::B256;
 
 use super::auditor::{Auditor, Plan};
 use super::prepare::Prepared;
 use super::trade_list::TradeList;
-use crate::audit::{Examined, Named, Scope, examine_among};
+use crate::audit::{Examined, examine_among};
 use crate::certify::Verdict;
 use crate::certify::finding::Check;
 use crate::scan::Sighting;
@@ -29,24 +27,17 @@ pub(super) struct Part {
     failures_in_a_row: usize,
     /// In a partner's audit, those of which it is unknown whether they pay the partner.
     undecided: usize,
-    /// Every settlement that was selected or named. A wallet's audit needs none of them.
-    known: BTreeSet<B256>,
-    /// Those that a record names and that were not selected.
-    pub(super) unselected: Vec<Named>,
 }
 
 impl Part {
     pub(super) fn new(auditor: Auditor, sightings: Vec<Sighting>, lists: Vec<TradeList>) -> Self {
-        let is_checked = matches!(auditor.plan.scope, Scope::Solver(_) | Scope::Everything);
         Self {
-            known: sightings.iter().filter(|_| is_checked).map(|seen| seen.tx).collect(),
             unexamined: sightings.len(),
             waiting: sightings.into(),
             auditor: auditor.into(),
             lists,
             failures_in_a_row: 0,
             undecided: 0,
-            unselected: Vec::new(),
         }
     }
 
@@ -66,7 +57,6 @@ impl Part {
 
     pub(super) fn note(&mut self, examined: &Examined) {
         self.unexamined -= 1;
-        self.unselected.extend(examined.named.iter().filter(|named| self.known.insert(named.tx)));
         let has_failed = examined.row().is_some_and(|row| row.verdict().is_none());
         self.failures_in_a_row = if has_failed { self.failures_in_a_row + 1 } else { 0 };
     }

@@ -1,10 +1,11 @@
 //! Finding the settlements of one chain that an audit will examine.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use alloy_primitives::B256;
 
 use super::auditor::{Auditor, Error, News, Plan, Start};
+use super::cross_check::{CrossCheck, Source};
 use super::trade_list::{TradeList, Wanted};
 use crate::audit::expired::expired_page;
 use crate::audit::listing::Clock;
@@ -34,6 +35,7 @@ pub(super) struct Selection {
     pub(super) is_limited: bool,
     /// Why the API did not list a wallet's trades, in an audit that scanned for them too.
     pub(super) unlisted: Option<String>,
+    pub(super) cross_check: CrossCheck,
 }
 
 impl Plan {
@@ -50,6 +52,14 @@ impl Plan {
         };
         let is_of_wallets = matches!(self.scope, Scope::Owner(_));
         is_of_wallets && names_no_block && self.last_block.is_none() && !self.scans
+    }
+
+    /// The blocks that are known to lie within the dates, given what the lists had for them.
+    pub(super) fn listed_blocks(&self, listed: &[Sighting], clock: Option<Clock>) -> Blocks {
+        let Dates { since, until } = self.dates();
+        let first = listed.first().filter(|_| since.is_some()).map_or(0, |seen| seen.block);
+        let head = clock.filter(|_| until.is_none()).map(|clock| clock.head);
+        Blocks(first, head.max(listed.last().map(|seen| seen.block)).unwrap_or(0))
     }
 
     fn filters(&self) -> Vec<Filter> {
@@ -90,15 +100,23 @@ impl Auditor {
             // Where the API puts a transaction into another block, the node is believed.
             found.extend(scanned.found.into_iter().map(|seen| (seen.tx, seen.block)));
         }
-        let all: BTreeSet<_> =
+        let mut sightings: Vec<_> =
             found.into_iter().map(|(tx, block)| Sighting { block, tx }).collect();
-        let older = plan.limit.map_or(0, |limit| all.len().saturating_sub(limit));
-        if let Some(limit) = plan.limit.filter(|_| older > 0) {
+        sightings.sort();
+        let source = if blocks.is_some() { Source::Logs } else { Source::WalletList };
+        let searched = blocks.unwrap_or_else(|| plan.listed_blocks(&sightings, clock));
+        let mut cross_check = CrossCheck::new(source, searched, &sightings);
+        let older = plan.limit.map_or(0, |limit| sightings.len().saturating_sub(limit));
+        let newest_cut_off = sightings.drain(..older).next_back();
+        if let Some((limit, cut_off)) = plan.limit.zip(newest_cut_off) {
             audit.set_limit(limit);
+            // A list is read no further than the limit needs, so it may end within that block.
+            let is_block_whole = blocks.is_some();
+            cross_check.start_at(cut_off.block.saturating_add(u64::from(!is_block_whole)));
+            cross_check.start_at(sightings.first().map_or(u64::MAX, |oldest| oldest.block));
         }
-        let sightings = all.into_iter().skip(older).collect();
         let chain = ChainAudit { audit, period };
-        Ok(Selection { chain, sightings, lists, is_limited: older > 0, unlisted })
+        Ok(Selection { chain, sightings, lists, is_limited: older > 0, unlisted, cross_check })
     }
 
     /// Adds what the API lists for each wallet, which alone shows its EthFlow trades.

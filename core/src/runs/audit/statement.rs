@@ -8,19 +8,19 @@ use futures_util::StreamExt;
 use futures_util::future::join_all;
 
 use super::auditor::{Auditor, Error, News, Plan};
+use super::cross_check::CrossCheck;
 use super::evidence::EvidenceWriter;
 use super::part::Part;
 use super::plan::{StatementPlan, not_audited};
 use super::prepare::Prepared;
 use super::select::Selection;
 use crate::audit::statement::Terms;
-use crate::audit::{Audit, Event, Examined, Statement, Whereabouts};
+use crate::audit::{Audit, Event, Examined, Statement};
 use crate::protocol::network::Network;
 use crate::runs::context::Context;
 use crate::runs::machine::Run;
 use crate::runs::pace::{Access, Progress};
 use crate::scan::{Blocks, Sighting};
-use crate::text::count;
 
 /// Finds the plan's settlements on each chain and certifies them. It tells each as an event and as
 /// lines of the ledger, oldest first.
@@ -67,6 +67,7 @@ struct Lane {
     ready: VecDeque<(Sighting, Examined)>,
     /// The blocks that were scanned, if every settlement found in them is examined.
     whole: Option<Blocks>,
+    cross_check: CrossCheck,
 }
 
 struct Writer<'a> {
@@ -86,7 +87,9 @@ async fn draw_up(
     let selected = context.unless_stopped(selected).await.ok_or(Error::Stopped)??;
     let mut chains = Vec::new();
     let mut lanes = Vec::new();
-    for (auditor, Selection { mut chain, sightings, lists, is_limited, unlisted }) in selected {
+    for (auditor, selection) in selected {
+        let Selection { mut chain, sightings, lists, is_limited, unlisted, cross_check } =
+            selection;
         if let Some(error) = unlisted {
             chain.audit.add_gap(format!("EthFlow trades, which only the API lists: {error}."));
         }
@@ -95,6 +98,7 @@ async fn draw_up(
             part: Part::new(auditor, sightings, lists),
             ready: VecDeque::new(),
             whole,
+            cross_check,
         });
         chains.push(chain);
     }
@@ -106,7 +110,7 @@ async fn draw_up(
     writer.examine_all(&mut lanes).await?;
     for (position, lane) in lanes.iter().enumerate() {
         let mut gaps = lane.part.gaps();
-        gaps.extend(writer.check_scan(lane).await?);
+        gaps.extend(writer.add_left_out(lane).await?);
         if let Some(chain) = writer.statement.chains.get_mut(position) {
             gaps.into_iter().for_each(|gap| chain.audit.add_gap(gap));
             if let Some(blocks) = lane.whole {
@@ -180,6 +184,7 @@ impl Writer<'_> {
                 self.save_bundle(auditor.plan.network, seen, &mut examined).await?;
                 if let Some(lane) = lanes.get_mut(at) {
                     lane.part.note(&examined);
+                    lane.cross_check.note(&examined);
                     lane.ready.extend([(seen, examined)]);
                 }
                 let is_due = |(other, lane): (usize, &Lane)| {
@@ -253,37 +258,15 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Looks for the settlements that records name and that the scan did not find. One that is in the
-    /// scanned blocks is added, and shows that the scan cannot be called complete. Gives the gaps.
-    async fn check_scan(&mut self, lane: &Lane) -> Result<Vec<String>, Error> {
-        let Some(blocks) = lane.whole else { return Ok(Vec::new()) };
+    /// Adds the settlements that only a record led to, and gives the gaps that they show.
+    async fn add_left_out(&mut self, lane: &Lane) -> Result<Vec<String>, Error> {
         let auditor = &lane.part.auditor;
-        let mut left_out = 0;
-        let mut unknown = lane.part.unselected.len();
-        for named in &lane.part.unselected {
-            match self.context.unless_stopped(auditor.locate(*named, blocks)).await {
-                None => break,
-                Some(Whereabouts::Unknown) => continue,
-                Some(Whereabouts::Elsewhere) => {}
-                Some(Whereabouts::Within(seen)) => {
-                    let mut examined = auditor.examine(&Prepared::bare(seen)).await;
-                    self.save_bundle(auditor.plan.network, seen, &mut examined).await?;
-                    self.write(auditor.plan.network, seen, examined).await?;
-                    left_out += 1;
-                }
-            }
-            unknown -= 1;
+        let (left_out, gaps) = lane.cross_check.finish(auditor).await;
+        for seen in left_out {
+            let mut examined = auditor.examine(&Prepared::bare(seen)).await;
+            self.save_bundle(auditor.plan.network, seen, &mut examined).await?;
+            self.write(auditor.plan.network, seen, examined).await?;
         }
-        let left_out = (left_out > 0).then(|| format!(
-            "Any further settlements that the nodes' logs left out. They left out {} that an auction's record led to; audit again with another node.",
-            count(left_out, "settlement")
-        ));
-        let unknown = (unknown > 0).then(|| {
-            format!(
-                "{} that an auction's record names, and that no node showed.",
-                count(unknown, "settlement")
-            )
-        });
-        Ok(left_out.into_iter().chain(unknown).collect())
+        Ok(gaps)
     }
 }

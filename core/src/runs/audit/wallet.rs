@@ -10,6 +10,7 @@ use futures_util::StreamExt;
 use futures_util::future::join_all;
 
 use super::auditor::{Auditor, Error, News, Plan};
+use super::cross_check::{CrossCheck, Source};
 use crate::audit::{Audit, Event, Examined, Row, Scope, WalletTrades, wallet_trades};
 use crate::certify::Verdict;
 use crate::protocol::network::{Env, Network};
@@ -56,7 +57,7 @@ pub fn wallet(
         let mut listing = listing.await.ok_or(Error::Stopped)??;
         let (network, trades) = listing.take_busiest().ok_or_else(|| listing.nothing(network))?;
         let auditor = Auditor::new(context, &access, Plan::new(network, Env::Prod, owner));
-        auditor.unless_stopped(auditor.clock()).await??;
+        let clock = auditor.unless_stopped(auditor.clock()).await??;
 
         let WalletTrades { mut found, has_more, gaps } = trades;
         let mut audit = Audit::new(network, owner, None);
@@ -64,11 +65,21 @@ pub fn wallet(
         let silent =
             silent.map(|names| format!("Any trades on {names}, for which the API gave no answer."));
         gaps.into_iter().chain(silent).for_each(|gap| audit.add_gap(gap));
+        found.reverse();
+        let blocks = auditor.plan.listed_blocks(&found, clock);
+        let mut cross_check = CrossCheck::new(Source::WalletList, blocks, &found);
         if has_more {
             audit.set_limit(limit);
+            // The limit may have cut through the oldest block.
+            cross_check.start_at(found.first().map_or(u64::MAX, |it| it.block.saturating_add(1)));
         }
-        found.reverse();
-        passed.examine_all(&auditor, found, &mut audit).await;
+        auditor.context.emit(News::Started).await;
+        passed.examine_all(&auditor, found, &mut audit, &mut cross_check).await;
+        let (left_out, gaps) = cross_check.finish(&auditor).await;
+        if !left_out.is_empty() {
+            passed.examine_all(&auditor, left_out, &mut audit, &mut cross_check).await;
+        }
+        gaps.into_iter().for_each(|gap| audit.add_gap(gap));
         let elsewhere = listing.traded.iter().map(|(other, _)| *other).collect();
         Ok(WalletAudit { audit, network, elsewhere, has_more })
     })
@@ -76,11 +87,16 @@ pub fn wallet(
 
 impl Passed {
     /// Adds each settlement to `audit`, until the host stops the run.
-    async fn examine_all(&self, auditor: &Auditor, sightings: Vec<Sighting>, audit: &mut Audit) {
+    async fn examine_all(
+        &self,
+        auditor: &Auditor,
+        sightings: Vec<Sighting>,
+        audit: &mut Audit,
+        cross_check: &mut CrossCheck,
+    ) {
         let context = &auditor.context;
         let total = sightings.len();
         let tell = |done| context.notify(News::Progress(Progress::settlements(done, total)));
-        context.emit(News::Started).await;
         tell(0);
         let work = sightings.into_iter().map(|seen| self.or_examine(auditor, seen));
         let mut results = pin!(auditor.pace.in_order(context, work));
@@ -89,6 +105,7 @@ impl Passed {
             if let Some(row) = examined.row() {
                 context.notify(News::Event(Event::settlement(row.clone()).into()));
             }
+            cross_check.note(&examined);
             audit.add(examined);
             done += 1;
             tell(done);

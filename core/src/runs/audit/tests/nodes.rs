@@ -3,11 +3,12 @@
 use alloy_primitives::{B256, U256};
 use serde_json::{Value, json};
 
-use super::world::{API, World, access, plan, tx};
+use super::world::{API, World, access, owners, plan, tx};
 use crate::audit::{Audit, Scope};
 use crate::certify::Verdict;
 use crate::fetch::{Endpoints, Request, Response, Sources};
-use crate::runs::audit::{News, WatchPlan, once, watch};
+use crate::protocol::network::Network;
+use crate::runs::audit::{News, Passed, Plan, Start, WatchPlan, once, wallet, watch};
 use crate::runs::testing::{TestHost, number};
 use crate::runs::{Access, Pace};
 use crate::scan::Sighting;
@@ -123,12 +124,78 @@ fn a_thousand_settlements_are_audited_through_nodes_that_lag_have_pruned_and_ref
 fn losing_a_log() -> World {
     let mut world = World::with(&["direct", "jit"]);
     world.settlements.pop();
-    let key = format!("v2/solver_competition/by_tx_hash/{}", tx("direct"));
-    let mut record: Value = serde_json::from_str(&world.recorded[&key]).unwrap();
-    record["solutions"][0]["isWinner"] = true.into();
-    record["solutions"][0]["txHash"] = json!(tx("jit"));
-    world.recorded.insert(key, record.to_string());
+    name_as_winner(&mut world, "jit", "jit");
     world
+}
+
+fn record_key(scenario: &str) -> String {
+    format!("v2/solver_competition/by_tx_hash/{}", tx(scenario))
+}
+
+/// Adds the winning bid of one scenario to the record of `direct`, with the transaction of another.
+fn name_as_winner(world: &mut World, bid_of: &str, tx_of: &str) {
+    let read = |it| serde_json::from_str::<Value>(&world.recorded[&record_key(it)]).unwrap();
+    let (mut record, mut other) = (read("direct"), read(bid_of));
+    let bids = other["solutions"].as_array_mut().unwrap();
+    let mut winner = bids.iter_mut().find(|bid| bid["isWinner"] == true).unwrap().take();
+    winner["txHash"] = json!(tx(tx_of));
+    record["solutions"][0] = winner;
+    world.recorded.insert(record_key("direct"), record.to_string());
+}
+
+/// The transactions of an audit, and whether it says that its source left one out.
+fn told(audit: &Audit) -> (Vec<B256>, bool) {
+    let says_so = audit.not_covered().iter().any(|it| it.contains("left out 1 settlement"));
+    (audit.rows().filter_map(|row| row.tx_hash).collect(), says_so)
+}
+
+#[test]
+fn a_wallets_scan_and_its_list_are_both_checked_against_the_records() {
+    let owner = owners("direct")[0];
+    let access = access(Pace::new(4, 0));
+    let scope = Scope::Owner(owner);
+    let mut world = losing_a_log();
+    world.list_trades_of(owner);
+    let both = (vec![tx("direct"), tx("jit")], true);
+    for start in [Some(Start::Block(0)), None] {
+        let audit = world.finish(once(&access, Plan { start, ..plan(scope) })).0.unwrap();
+        assert_eq!((told(&audit), audit.is_complete()), (both.clone(), false));
+        assert_eq!(audit.not_covered()[0].contains("wallet's list"), start.is_none());
+    }
+    let on_page = wallet(&access, scope, Some(Network::Base), 10, &Passed::default());
+    assert_eq!(told(&world.finish(on_page).0.unwrap().audit), both);
+}
+
+#[test]
+fn a_wallets_audit_takes_no_settlement_in_which_it_did_not_trade() {
+    let owner = owners("direct")[0];
+    assert!(!owners("eip1271").contains(&owner));
+    // A stranger's win, and then a wrong link from the wallet's own order to that transaction.
+    for (bid_of, receipts_read) in [("eip1271", 0), ("jit", 1)] {
+        let mut world = World::with(&["direct", "jit", "eip1271"]);
+        world.settlements.truncate(1);
+        world.list_trades_of(owner);
+        name_as_winner(&mut world, bid_of, "eip1271");
+        let audit = world.finish(once(&access(Pace::new(4, 0)), plan(Scope::Owner(owner)))).0;
+        assert_eq!(told(&audit.unwrap()), (vec![tx("direct")], false));
+        assert_eq!(world.asked(&tx("eip1271").to_string()), receipts_read);
+    }
+}
+
+#[test]
+fn an_audit_with_a_limit_misses_none_of_the_newest_and_takes_none_that_was_cut_off() {
+    let audit = |world: &mut World| {
+        let plan = Plan { limit: Some(1), ..plan(Scope::Everything) };
+        told(&world.finish(once(&access(Pace::new(4, 0)), plan)).0.unwrap())
+    };
+    let mut world = losing_a_log();
+    let older = Sighting { block: 1, tx: B256::repeat_byte(1) };
+    world.settlements.insert(0, older);
+    assert_eq!(audit(&mut world), (vec![tx("direct"), tx("jit")], true));
+
+    // The logs now put `direct` after `jit`, which is then older than the limit lets in.
+    world.settlements[1].block = world.head;
+    assert_eq!(audit(&mut world), (vec![tx("direct")], false));
 }
 
 #[test]
@@ -153,13 +220,18 @@ fn a_settlement_that_only_a_record_names_is_added_and_the_audit_is_incomplete() 
 
 #[test]
 fn a_watch_tells_a_settlement_that_only_a_record_names() {
-    let options = WatchPlan { patience: 0, ..WatchPlan::default() };
-    let mut run = watch(&access(Pace::new(4, 0)), plan(Scope::Everything), options);
-    let mut told = Vec::new();
-    losing_a_log().drive(&mut run, 60_000, |news| {
-        if let News::Event(event) = news {
-            told.extend(event.row.tx_hash);
-        }
-    });
-    assert_eq!(told, [tx("direct"), tx("jit")]);
+    let owner = owners("direct")[0];
+    for scope in [Scope::Everything, Scope::Owner(owner)] {
+        let options = WatchPlan { patience: 0, ..WatchPlan::default() };
+        let mut run = watch(&access(Pace::new(4, 0)), plan(scope), options);
+        let mut world = losing_a_log();
+        world.list_trades_of(owner);
+        let mut told = Vec::new();
+        world.drive(&mut run, 60_000, |news| {
+            if let News::Event(event) = news {
+                told.extend(event.row.tx_hash);
+            }
+        });
+        assert_eq!(told, [tx("direct"), tx("jit")]);
+    }
 }
