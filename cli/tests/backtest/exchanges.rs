@@ -5,7 +5,6 @@ use std::io::Read;
 use std::sync::LazyLock;
 
 use alloy_primitives::{Address, B256, Bytes, U256, hex};
-use alloy_sol_types::SolCall;
 use cowitness_devnet::addresses::{DAI, NATIVE, SETTLEMENT, USDC, WETH};
 use cowitness_devnet::exchanges::{Exchanges, Pool, V2_ROUTER, Venue};
 use cowitness_devnet::{
@@ -91,14 +90,11 @@ fn open() -> anyhow::Result<Venues> {
 
 /// Leaves the V2 router an approval of WETH, as earlier settlements do.
 fn approve_standingly(devnet: &Devnet) -> anyhow::Result<()> {
-    let data = Bytes::from(abi::approveCall { spender: V2_ROUTER, amount: U256::MAX }.abi_encode());
-    devnet.node.rpc("anvil_impersonateAccount", json!([SETTLEMENT]))?;
-    devnet.node.rpc("anvil_setBalance", json!([SETTLEMENT, units(1.0, 18)]))?;
-    let request = json!([{ "from": SETTLEMENT, "to": WETH, "data": data }]);
-    devnet
-        .node
-        .receipt(serde_json::from_value(devnet.node.rpc("eth_sendTransaction", request)?)?)?;
-    devnet.node.rpc("anvil_setBalance", json!([SETTLEMENT, "0x0"])).map(drop)
+    devnet.node.call_as(
+        SETTLEMENT,
+        WETH,
+        abi::approveCall { spender: V2_ROUTER, amount: U256::MAX },
+    )
 }
 
 fn play(

@@ -1,7 +1,8 @@
 //! One transaction's gas, fees and slippage.
 //!
 //! Slippage is what the settlement contract gained of each token, less the fees that were meant to
-//! stay in it. CoW values it at hourly prices that are not public, so the auction's are used.
+//! stay in it, plus the fees of earlier trades that CoW withdrew. CoW values it at hourly prices
+//! that are not public, so the auction's are used.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,12 +17,12 @@ use crate::facts::settlement::flows;
 use crate::facts::settlement::route::{self, Route};
 use crate::fetch::evidence::{Evidence, Pending, Stop};
 use crate::fetch::need::Nodes;
-use crate::protocol::contracts::NATIVE_MARKER;
+use crate::protocol::contracts::{Contract, NATIVE_MARKER};
 use crate::protocol::events::{self, Trade};
 use crate::protocol::fees::in_sell_token;
 use crate::protocol::math::{self, E18, MathError, native_value, signed};
 use crate::protocol::network::Network;
-use crate::protocol::payout::{NetworkFee, scaled};
+use crate::protocol::payout::{NetworkFee, is_fee_withdrawal, scaled};
 use crate::protocol::settle::EncodedTrade;
 use crate::text::Decimal;
 use crate::wire::competition::{Record, Solution};
@@ -147,10 +148,13 @@ impl TransactionRow {
             pricing.record.price(network, token).or(is_coin.then_some(E18))
         };
         let mut fees = Retained::default();
+        let mut withdrawals = Vec::new();
         for settlement in &route.settlements {
             let mut encoded = settlement.fitting_call().into_iter().flat_map(|call| &call.trades);
             for trade in &settlement.trades {
-                fees.add(pricing, trade, encoded.next(), &price)?;
+                let encoded = encoded.next();
+                fees.add(pricing, trade, encoded, &price)?;
+                withdrawals.push(withdrawn(trade, encoded));
             }
         }
         self.protocol_fees_wei = Some(Decimal(fees.protocol_wei));
@@ -160,6 +164,11 @@ impl TransactionRow {
         let mut changes = flows::buffer_changes(execution);
         let native = flows::native_change(execution, route).ok_or(Doubt::NativeFlow)?;
         changes.insert(NATIVE_MARKER, Some(native));
+        for withdrawal in withdrawals {
+            let Some((token, sold)) = withdrawal? else { continue };
+            let change = changes.entry(token).or_insert(Some(I256::ZERO));
+            *change = change.and_then(|change| change.checked_add(sold));
+        }
         let tokens = changes.keys().chain(fees.policy_atoms.keys()).chain(fees.network.keys());
         for token in tokens.copied().collect::<BTreeSet<_>>() {
             let change = changes.get(&token).copied().unwrap_or(Some(I256::ZERO));
@@ -174,6 +183,19 @@ impl TransactionRow {
         self.slippage_wei = Some(Decimal(sum(values)?));
         Ok(())
     }
+}
+
+/// The token and the atoms that a trade sold, if it is a fee withdrawal.
+fn withdrawn(
+    trade: &Trade,
+    encoded: Option<&EncodedTrade>,
+) -> Result<Option<(Address, I256)>, Doubt> {
+    if Contract::at(trade.owner).is_none() {
+        return Ok(None);
+    }
+    let receiver = encoded.ok_or(Doubt::HiddenCall)?.order.receiver;
+    let sold = signed(trade.executed.sell)?;
+    Ok(is_fee_withdrawal(trade.owner, receiver).then_some((trade.sell_token, sold)))
 }
 
 fn sum(parts: impl IntoIterator<Item = I256>) -> Result<I256, MathError> {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, I256, U256, U512, address, ruint::UintTryFrom, uint};
 
+use super::contracts::Contract;
 use super::math::{self, E18, MathError, signed, wide_mul, wide_mul_div_down, wide_mul_div_up};
 use super::network::Network;
 use super::order::{Amounts, Kind};
@@ -15,6 +16,11 @@ use super::score::total;
 
 /// The COW token on Ethereum, where the rewards of every chain are paid (CIP-68).
 pub(crate) const COW_TOKEN: Address = address!("0xdef1ca1fb7fbcdc777520aa7f396b4e015f497ab");
+/// The Safes from which CoW pays solvers. The second pays the native coin on Arbitrum and Polygon.
+const PAYOUT_SAFES: [Address; 2] = [
+    address!("0xa03be496e67ec29bc62f01a428683d7f9c204930"),
+    address!("0x66331f0b9cb30d38779c786bda5a3d57d12fba50"),
+];
 /// The part of a partner's fees that CoW DAO keeps, unless they agreed on another (CIP-75).
 pub(crate) const PARTNER_CUT: U256 = uint!(250_000_000_000_000_000_U256);
 /// One whole order in [`surplus_shares`]. It is large enough that rounding moves no payout by a wei.
@@ -27,6 +33,12 @@ const SINCE_TUESDAY: u64 = 2 * 86_400;
 pub(crate) fn week_of(time: u64) -> (u64, u64) {
     let start = time.saturating_sub(time.saturating_add(SINCE_TUESDAY) % WEEK_SECONDS);
     (start, start.saturating_add(WEEK_SECONDS))
+}
+
+/// Whether an order is one by which CoW takes collected fees out of the settlement contract: the
+/// contract itself sells them, for a payout Safe. What it sells is no loss of the solver's.
+pub(crate) fn is_fee_withdrawal(owner: Address, receiver: Address) -> bool {
+    Contract::at(owner).is_some() && PAYOUT_SAFES.contains(&receiver)
 }
 
 /// `⌊amount · numerator / denominator⌋`, rounded towards −∞.

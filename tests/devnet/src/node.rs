@@ -167,6 +167,18 @@ impl Node {
         Ok(receipt)
     }
 
+    /// Mines a call from an address whose key nobody has, such as a contract's. It costs that
+    /// address nothing.
+    pub fn call_as(&self, from: Address, to: Address, call: impl SolCall) -> Result<()> {
+        let balance = self.rpc("eth_getBalance", json!([from, "latest"]))?;
+        self.rpc("anvil_impersonateAccount", json!([from]))?;
+        self.give_ether(from)?;
+        let request = json!([{ "from": from, "to": to, "data": Bytes::from(call.abi_encode()) }]);
+        let receipt = self.receipt(self.read("eth_sendTransaction", request)?)?;
+        ensure!(receipt.succeeded(), "a call from {from} to {to} reverted");
+        self.rpc("anvil_setBalance", json!([from, balance])).map(drop)
+    }
+
     /// Runs creation code and returns the new contract's address.
     pub fn deploy(&self, sender: &Account, code: Vec<u8>) -> Result<Address> {
         let creation = Transaction { to: TxKind::Create, ..Transaction::new(Address::ZERO, code) };

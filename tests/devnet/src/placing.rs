@@ -80,7 +80,11 @@ impl Devnet {
             Signing::PreSign => {
                 let call = abi::setPreSignatureCall { orderUid: uid.into(), signed: true };
                 let settlement = order.request.environment.settlement();
-                self.node.execute(trader, &Transaction::call(settlement, call))?;
+                if order.owner == settlement {
+                    self.node.call_as(settlement, settlement, call)?;
+                } else {
+                    self.node.execute(trader, &Transaction::call(settlement, call))?;
+                }
             }
             Signing::EthFlow => {
                 self.node.execute(trader, &eth_flow_deposit(order))?;

@@ -2,21 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::{Address, B256, Bytes, I256, U256};
+use alloy_primitives::{Address, B256, Bytes, I256, U256, address};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::addresses::{DAI, NATIVE, SETTLEMENT, USDC, WETH, wrapped};
+use crate::addresses::{DAI, Environment, NATIVE, SETTLEMENT, USDC, WETH, wrapped};
 use crate::instance::penalty_cap;
 use crate::math::WAD;
 use crate::ranking::reference_scores;
 use crate::{
-    Account, Auction, Bid, Devnet, Fill, Kind, Order, OrderRequest, Receipt, Transaction, units,
+    Account, Auction, Bid, Devnet, Fill, Kind, Order, OrderRequest, Receipt, Signing, Transaction,
+    abi, units,
 };
 
 /// Tuesday 22 September 2026, the first after the devnet's genesis.
 const WEEK_START: u64 = 1_790_035_200;
 const HALF_A_DAY: u64 = 43_200;
+const PAYOUT_SAFE: Address = address!("0xA03be496e67Ec29bC62F01a428683D7F9c204930");
 const TOKENS: [Address; 4] = [WETH, USDC, DAI, NATIVE];
 
 /// What was played, and what it came to for [`Self::solver`]. Amounts are in wei.
@@ -148,6 +150,7 @@ impl Player<'_> {
             ("loss", sell(3.0, USDC), [-8, 2], Fate::OnTime),
             ("partial", in_parts(), [0, 5], Fate::OnTime),
             ("native", for_coin, [1, 4], Fate::OnTime),
+            ("withdrawal", self.fee_withdrawal(trader)?, [0, 3], Fate::OnTime),
             ("lost", sell(1.2, USDC), [7, 0], Fate::OnTime),
             ("unlinked", sell(1.1, USDC), [0, 2], Fate::Unlinked),
             ("retried", sell(0.9, DAI), [0, 2], Fate::Retried),
@@ -166,6 +169,21 @@ impl Player<'_> {
         let cancellation = Transaction::new(self.solver.address, Bytes::new());
         self.devnet.node.mine_to(self.devnet.node.head()?.0 + 9)?;
         self.devnet.node.execute(&self.solver, &cancellation).map(drop)
+    }
+
+    /// An order by which the settlement contract sells fees that it has collected, for CoW's Safe.
+    fn fee_withdrawal(&self, any: &Account) -> Result<OrderRequest> {
+        let amount = units(900.0, 18);
+        self.devnet.market.mint(DAI, SETTLEMENT, amount)?;
+        let spender = Environment::Production.vault_relayer();
+        self.devnet.node.call_as(SETTLEMENT, DAI, abi::approveCall { spender, amount })?;
+        let mut contract = any.clone();
+        contract.address = SETTLEMENT;
+        Ok(OrderRequest {
+            signing: Signing::PreSign,
+            receiver: Some(PAYOUT_SAFE),
+            ..OrderRequest::sell(&contract, amount, DAI, WETH)
+        })
     }
 
     fn play(
@@ -240,6 +258,8 @@ impl Player<'_> {
         let (fee_token, all_fees, _) = fees(fill);
         for ((token, before), after) in TOKENS.into_iter().zip(before).zip(self.devnet.buffers()?) {
             let kept = if has_fees && token == fee_token { all_fees } else { U256::ZERO };
+            let is_withdrawn = fill.order.owner == SETTLEMENT && token == fill.order.pair().0;
+            let before = if is_withdrawn { before - fill.sold } else { before };
             let atoms = I256::from_raw(after) - I256::from_raw(before) - I256::from_raw(kept);
             self.week.left_in_contract +=
                 (atoms * I256::from_raw(price(token))).div_euclid(I256::from_raw(WAD));
