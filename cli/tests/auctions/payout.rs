@@ -117,7 +117,7 @@ fn the_statement_equals_what_balances_and_receipts_show() {
         rows.map(|row| (row["auction_id"].as_u64().unwrap(), wei(&row["reward_wei"]))).collect();
     let expected = week.rewards.iter().map(|(name, reward)| (week.auctions[name], small(reward)));
     assert_eq!(rewards, expected.collect());
-    assert_eq!(statement["wins"], 12);
+    assert_eq!(statement["wins"], 13);
     assert_eq!(
         wei(&statement["performance_wei"]),
         small(week.rewards.values().copied().sum::<I256>())
@@ -146,6 +146,8 @@ fn the_statement_equals_what_balances_and_receipts_show() {
     let slipped =
         ["gain", "loss"].map(|name| wei(&row("transactions", name)["slippage_wei"]).signum());
     assert_eq!(slipped, [1, -1]);
+    // The 900 DAI that CoW withdrew are worth over 10^17 wei.
+    assert!(wei(&row("transactions", "withdrawal")["slippage_wei"]).abs() < 10_i128.pow(13));
 }
 
 #[test]
@@ -205,8 +207,8 @@ fn shards_merge_into_the_whole_and_a_saved_statement_takes_new_terms() {
     let in_cow = (rewards * 85 / 100 + owed.min(0)) * 100_000;
     assert!(wei(&priced["due_cow"]).abs_diff(in_cow) <= 200_000);
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
-    // A header, twelve auctions and the cancellation.
-    assert_eq!(read("week.csv").lines().count(), 14);
+    // A header, thirteen auctions and the cancellation.
+    assert_eq!(read("week.csv").lines().count(), 15);
     for text in ["<svg", "2026-09-24", "Worst penalties", "Worst slippage", "USDC"] {
         assert!(read("week.html").contains(text), "{text}");
     }
@@ -266,6 +268,30 @@ fn auction_and_audit_agree_with_the_statement() {
     for key in ["/auction_id", "/why", "/penalty_wei"] {
         let all = each(&STATEMENT["missed"], key);
         assert_eq!(each(&summary["unsettled_wins"], key), json!(all.as_array().unwrap()[1..]));
+    }
+}
+
+#[test]
+fn a_backtest_agrees_with_the_statement_on_each_win() {
+    let (week, folder) = (&WEEK.1, tempdir().unwrap());
+    let ids: Vec<_> = week.auctions.values().map(u64::to_string).collect();
+    let line = format!(
+        "cowitness backtest --auction-id {} --compete --json-out rows.jsonl --quiet {}",
+        ids.join(","),
+        sound().replace("--network", "--chain")
+    );
+    let ran = run(folder.path(), &line);
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    let rows = fs::read_to_string(folder.path().join("rows.jsonl")).unwrap();
+    let rows: Vec<Value> = rows.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    for won in STATEMENT["auctions"].as_array().unwrap() {
+        let row = rows.iter().find(|row| row["auction_id"] == won["auction_id"]).unwrap();
+        let standing = &row["official"]["field"][format!("{:#x}", week.solver)];
+        let fate = won["wins"][0]["fate"].as_str().unwrap();
+        assert_eq!(standing["orders_won"], 1, "{fate}");
+        assert_eq!(standing["settled_in_time"] == 1, fate == "on_time", "{fate}");
+        let has_traded = !row["winner_txs"].as_array().unwrap().is_empty();
+        assert_eq!(has_traded, !["reverted", "never_sent"].contains(&fate), "{fate}");
     }
 }
 

@@ -15,6 +15,7 @@ use super::liquidity::{AddedPools, PoolQuery};
 use super::market::{Market, TradesByOrder};
 use super::official::ledger::Precedent;
 use super::official::{self, OrderTrades, Review, Simulation};
+use super::real_win::RealWin;
 use super::row::{Entry, FORMAT, RecordState, Row, Stamp};
 use super::settings::{Liquidity, Settings};
 use super::settled::{Settled, Skip};
@@ -22,6 +23,7 @@ pub(crate) use super::solve_error::NoAnswer;
 use super::solve_error::{SolveError, engine_text};
 use super::timing::{self, Timing};
 use super::{claimed, rank};
+use crate::facts::fate::FateKind;
 use crate::facts::replay::pair_of;
 use crate::fetch::{Session, bounds, inflate_auction};
 use crate::protocol::order::OrderUid;
@@ -111,6 +113,8 @@ pub(crate) struct Auction {
     body: Rc<Body>,
     record: Option<Arc<Record>>,
     won: Vec<Won>,
+    /// What became of each of the record's winners, where that has been found.
+    fates: Vec<Option<FateKind>>,
     trades: TradesByOrder,
     /// The keys of its row that do not depend on the replay.
     row: Row,
@@ -177,7 +181,9 @@ impl Auction {
             row.auction_deadline_block = Some(record.deadline_block);
             row.winner_reference_score = reference_score(record).map(Decimal);
         }
+        let wins = record.iter().flat_map(RealWin::all);
         Ok(Self {
+            fates: wins.map(|win| win.fate_by(&settlements)).collect(),
             settings: settings.clone(),
             body: Rc::new(body),
             record,
@@ -204,6 +210,17 @@ impl Auction {
     /// The block at which it was cut, if the record says.
     pub(crate) fn start_block(&self) -> Option<u64> {
         self.row.auction_start_block.flatten()
+    }
+
+    /// The real wins that have to be looked for on the chain.
+    pub(crate) fn wins_without_fate(&self) -> Vec<RealWin> {
+        let wins = self.record.iter().flat_map(RealWin::all).zip(&self.fates);
+        wins.filter(|(_, fate)| fate.is_none()).map(|(win, _)| win).collect()
+    }
+
+    /// Takes in what became of one of those.
+    pub(crate) fn add_fate(&mut self, win: &RealWin, kind: FateKind) {
+        self.fates.get_mut(win.position).into_iter().for_each(|fate| *fate = Some(kind));
     }
 
     /// The pools to fetch, if the settings want some added and the body has none. The error says
@@ -322,7 +339,7 @@ impl Auction {
     ) -> Result<Row, Skip> {
         let (entries, reviews): (Vec<_>, Vec<_>) =
             trials.into_iter().map(|it| (it.entry, it.review)).unzip();
-        let real = (self.won.as_slice(), self.row.winner_txs.as_slice());
+        let real = (self.won.as_slice(), self.fates.as_slice());
         let (winners, results) = official::conclude(&self.market(), listings, real, reviews);
         let entries = entries.into_iter().zip(results);
         let entries = entries.map(|(entry, result)| Entry { official: Some(result), ..entry });

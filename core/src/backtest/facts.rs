@@ -10,6 +10,8 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::mined::Mined;
+use super::official::OrderTrades;
+use super::real_win::{RealWin, StoredFate};
 use super::settings::Settings;
 use super::settled::Attribution;
 use crate::facts::fast_path::FastPath;
@@ -65,6 +67,10 @@ impl Competition {
     /// Whether every winner has its transaction, so that nothing more can be added.
     pub(crate) fn is_complete(&self) -> bool {
         self.record.winners().all(|winner| winner.tx_hash.is_some())
+    }
+
+    pub(crate) fn wins(&self) -> Vec<RealWin> {
+        RealWin::all(&self.record)
     }
 
     /// Whether it has the signs of a fill on the fast path, at a block of this `time`.
@@ -164,6 +170,11 @@ impl Services {
         Session::new(&self.sources, move |evidence| Mined::fetch(evidence, network, tx))
     }
 
+    /// What became of a win, by the chain up to block `head`.
+    pub(crate) fn fate(&self, win: RealWin, head: u64) -> Session<StoredFate> {
+        win.look_for(&self.sources, self.book, head)
+    }
+
     /// The time of a block, in seconds since 1970.
     pub(crate) fn block_time(&self, block: u64) -> Session<Fetched<Option<u64>>> {
         self.fetch(self.nodes.header(&format!("{block:#x}")), |header| header.timestamp.small())
@@ -182,6 +193,11 @@ impl Services {
     /// An auction's body as served, so perhaps gzipped.
     pub(crate) fn body(&self, id: u64) -> Session<Fetched<Bytes>> {
         self.fetch(self.book.auction_body(id).served(), |Served(bytes)| bytes.clone())
+    }
+
+    /// An order's newest trades.
+    pub(crate) fn trades(&self, uid: OrderUid) -> Session<Fetched<OrderTrades>> {
+        self.fetch(self.book.trades(uid, 0).served().optional(), OrderTrades::clone)
     }
 
     /// The listings of some orders. Those for which the API gave no answer are left out.

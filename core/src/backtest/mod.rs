@@ -25,6 +25,7 @@ pub(crate) mod official;
 mod outcome;
 mod rank;
 pub(crate) mod readiness;
+pub(crate) mod real_win;
 mod response;
 pub(crate) mod row;
 pub(crate) mod saved;

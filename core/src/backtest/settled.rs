@@ -142,6 +142,8 @@ pub(crate) struct Settled {
     pub(super) is_direct: bool,
     /// Who called the contract itself. For a wrapped call, the winner on record, or else the contract called.
     pub(super) submitter: Address,
+    /// Every address that may count as having sent it.
+    pub(super) senders: Vec<Address>,
     /// The terms are missing where a wrapper hides its call.
     pub(super) trades: Vec<(Trade, Option<Terms>)>,
     /// Every pool that the transaction swapped through.
@@ -190,6 +192,7 @@ impl Settled {
             needs_link: false,
             is_direct: route.is_direct,
             submitter: tx.to.filter(|to| Contract::at(*to).is_none()).unwrap_or(tx.from),
+            senders: route.senders(execution),
             trades: with_terms(settlement),
             pools: Arc::clone(&pools),
         };

@@ -11,11 +11,11 @@ use super::real;
 use super::report::{FeeSource, Standing, Winners, WonOrder};
 use crate::backtest::baseline::Won;
 use crate::backtest::market::{Market, UNKNOWN_SIZE};
-use crate::backtest::row::{Label, WinnerTx};
+use crate::backtest::row::Label;
 use crate::facts::fast_path::FastPath;
+use crate::facts::fate::FateKind;
 use crate::facts::field::{self, Rival, RivalOrder};
 use crate::facts::replay::{pair_of, replay_in};
-use crate::facts::win::Landing;
 use crate::protocol::math::wide_mul_div_down;
 use crate::protocol::order::{Kind, OrderUid};
 use crate::protocol::score::{Fill, total};
@@ -103,7 +103,7 @@ pub(super) fn label_of(market: &Market<'_>, won: &[Won], order: &RivalOrder) -> 
 pub(super) fn winners(
     market: &Market<'_>,
     won: &[Won],
-    txs: &[WinnerTx],
+    fates: &[Option<FateKind>],
     rivals: Option<&[Rival<'_>]>,
 ) -> Winners {
     let recorded = rivals.into_iter().flatten().filter(|rival| rival.solution.is_winner);
@@ -137,14 +137,14 @@ pub(super) fn winners(
         from_record: published_score(market).is_some(),
         misvalued: won.iter().any(is_misvalued),
         orders,
-        field: rivals.map(|rivals| standings(market, won, txs, rivals)).unwrap_or_default(),
+        field: rivals.map(|rivals| standings(market, won, fates, rivals)).unwrap_or_default(),
     }
 }
 
 fn standings(
     market: &Market<'_>,
     won: &[Won],
-    txs: &[WinnerTx],
+    fates: &[Option<FateKind>],
     rivals: &[Rival<'_>],
 ) -> BTreeMap<Address, Standing> {
     let fair = rivals.iter().filter(|rival| !rival.solution.filtered_out);
@@ -153,21 +153,16 @@ fn standings(
     for (solver, shares) in shares {
         field.entry(solver).or_default().shares = shares;
     }
-    let is_late = |tx: &WinnerTx| {
-        market.record.is_some_and(|record| Landing::in_block(record, tx.block).is_late())
-    };
-    let is_in_time = |hash| !txs.iter().any(|tx| tx.tx == hash && is_late(tx));
-    for winner in rivals.iter().filter(|rival| rival.solution.is_winner) {
-        let orders = u32::try_from(winner.orders.len()).unwrap_or(u32::MAX);
-        let standing = field.entry(winner.bid.solver).or_default();
+    for (winner, fate) in market.record.iter().flat_map(|it| it.winners()).zip(fates) {
+        let Some(rival) = rivals.iter().find(|it| std::ptr::eq(it.solution, winner)) else {
+            continue;
+        };
+        let standing = field.entry(rival.bid.solver).or_default();
+        // A win of unknown fate is neither a success nor a failure.
+        let Some(fate) = fate.filter(|fate| *fate != FateKind::Unknown) else { continue };
+        let orders = u32::try_from(rival.orders.len()).unwrap_or(u32::MAX);
         standing.orders_won += orders;
-        // A settlement that the API has not linked counts if the chain shows it.
-        let is_unlinked =
-            |tx: &&WinnerTx| rivals.iter().all(|it| it.solution.tx_hash != Some(tx.tx));
-        let on_chain =
-            || txs.iter().filter(is_unlinked).find(|tx| tx.submitter == winner.bid.solver);
-        let hash = winner.solution.tx_hash.or_else(|| Some(on_chain()?.tx));
-        standing.settled_in_time += orders * u32::from(hash.is_some_and(is_in_time));
+        standing.settled_in_time += orders * u32::from(fate == FateKind::OnTime);
     }
     field
 }

@@ -38,7 +38,7 @@ use super::baseline::Won;
 use super::facts::{Listings, Services};
 use super::market::Market;
 use super::numbers::tally;
-use super::row::WinnerTx;
+use crate::facts::fate::FateKind;
 use crate::facts::field::Rival;
 use crate::fetch::Session;
 use crate::protocol::order::OrderUid;
@@ -253,12 +253,12 @@ impl Official {
 pub(super) fn conclude(
     market: &Market<'_>,
     listings: &Listings,
-    (won, txs): (&[Won], &[WinnerTx]),
+    (won, fates): (&[Won], &[Option<FateKind>]),
     reviews: Vec<Review>,
 ) -> (Winners, Vec<Official>) {
     let rivals = field::rivals(&FeeBook::new(market, listings));
     let results = reviews
         .into_iter()
         .map(|review| review.finish(market, won, rivals.as_deref()).listing(MAX_IN_A_ROW));
-    (field::winners(market, won, txs, rivals.as_deref()), results.collect())
+    (field::winners(market, won, fates, rivals.as_deref()), results.collect())
 }

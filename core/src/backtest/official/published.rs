@@ -4,10 +4,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::backtest::facts::Services;
-use crate::backtest::settings::Settings;
-use crate::fetch::need::{FromServed, Orderbook};
-use crate::fetch::{Session, inflate};
+use crate::fetch::inflate;
+use crate::fetch::need::FromServed;
 use crate::protocol::order::OrderUid;
 use crate::wire::orderbook::ApiTrade;
 
@@ -23,18 +21,6 @@ impl FromServed for OrderTrades {
 }
 
 impl OrderTrades {
-    /// Asks the API for them, in one request. The result is `None` if it does not answer.
-    pub(crate) fn fetch(
-        services: &Services,
-        settings: &Settings,
-        uid: OrderUid,
-    ) -> Session<Option<Self>> {
-        let (sources, _) = services.node();
-        let book = Orderbook { network: settings.network, env: settings.env };
-        let need = book.trades(uid, 0).served::<Self>().optional();
-        Session::new(sources, move |evidence| Ok(evidence.ask(&need)?.found().cloned()))
-    }
-
     /// Those that can be read and are of this order, which in a stored copy they may not be.
     pub(in crate::backtest) fn of(&self, uid: OrderUid) -> Vec<ApiTrade> {
         let readable = self.0.iter().filter_map(|trade| serde_json::from_str(trade.get()).ok());

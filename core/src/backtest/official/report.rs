@@ -59,6 +59,7 @@ pub(crate) struct WonOrder {
 pub(crate) struct Standing {
     /// Its shares of the executed orders' surplus, added up.
     pub(crate) shares: f64,
+    /// The orders of its wins, but for those whose fate is unknown.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) orders_won: u32,
     #[serde(skip_serializing_if = "is_default")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::scene::{Gain, P, Q, Scene, hash, offer, settlement, uid};
+use super::scene::{Gain, P, Q, Scene, WINNER, hash, offer, settlement, uid};
 use crate::backtest::{Settings, Summary, Verdict};
 use crate::fetch::{Millis, Response};
 use crate::runs::backtest::{Backtest, BacktestError, News, Outcome};
@@ -305,6 +305,70 @@ fn published_fee_policies_are_fetched_once_where_the_record_leaves_a_fee_unexpla
         assert_eq!(trade["fee_policies"], "published");
     }
     assert_eq!(lab.host.requests.iter().filter(|it| it.contains(TRADES)).count(), 1);
+}
+
+/// Publishes the record of an auction that began at `start`, with a win of order `P`.
+fn publish_win(lab: &mut Lab, id: u64, start: u64, linked: Option<usize>) -> Backtest {
+    let mut scene = Scene::recorded(&[(P, 50)]);
+    scene.bids[0]["txHash"] = json!(linked.map(hash));
+    scene.bids[0]["score"] = json!("68");
+    let record = json!({
+        "auctionId": id, "auctionStartBlock": start, "auctionDeadlineBlock": start + 4,
+        "auction": { "orders": scene.listed }, "solutions": scene.bids,
+    });
+    lab.host.documents.insert(format!("competition/{id}"), record);
+    scene.body["id"] = id.to_string().into();
+    lab.host.documents.insert(format!("/{id}.json"), scene.body);
+    scene.settings.selection.ids = vec![id..=id];
+    let mut backtest = Backtest::new(scene.settings);
+    backtest.window.from_block = Some(1);
+    backtest.storage.has_output = true;
+    backtest
+}
+
+#[test]
+fn an_orders_trades_are_asked_for_once_for_all_its_old_auctions() {
+    for (minutes_later, requests) in [(0, 2), (120, 1)] {
+        let mut lab = Lab::new();
+        lab.host.now += minutes_later * MINUTE;
+        lab.host.documents.insert(TRADES.to_owned(), json!([]));
+        publish_win(&mut lab, 1, 18, Some(0));
+        let mut scene = Scene::recorded(&[]);
+        publish_win(&mut lab, 2, 58, Some(1));
+        scene.settings.selection.ids = vec![1..=2];
+        let mut backtest = Backtest::new(scene.settings);
+        backtest.window = window().window;
+        lab.run(backtest);
+        assert_eq!(lab.host.requests.iter().filter(|it| it.contains(TRADES)).count(), requests);
+    }
+}
+
+#[test]
+fn a_win_counts_as_failed_only_once_the_chain_has_been_read_past_its_deadline() {
+    let outcome = |start, refused| {
+        let mut lab = Lab::new();
+        lab.host.chain.refused = refused;
+        let backtest = publish_win(&mut lab, 9, start, None);
+        lab.run(backtest);
+        let row = lab.lines().next().unwrap();
+        assert_eq!((&row["auction_id"], &row["winner_txs"]), (&json!(9), &json!([])));
+        let standing = &row["official"]["field"][format!("{WINNER:#x}")];
+        (standing["orders_won"] == 1, row["winners_may_be_incomplete"] == true)
+    };
+    assert_eq!(outcome(220, None), (true, false));
+    assert_eq!(outcome(298, None), (false, true));
+    assert_eq!(outcome(220, Some("eth_getLogs")), (false, true));
+}
+
+#[test]
+fn an_auction_that_was_asked_for_is_replayed_though_the_logs_lack_its_settlement() {
+    let mut lab = Lab::new();
+    lab.host.chain.hidden_logs = Some(60);
+    let backtest = publish_win(&mut lab, 2, 58, Some(1));
+    lab.run(backtest);
+    let row = lab.lines().next().unwrap();
+    assert_eq!(row["winner_txs"][0]["tx"], json!(hash(1)));
+    assert_eq!(row["official"]["field"][format!("{WINNER:#x}")]["settled_in_time"], 1);
 }
 
 #[test]

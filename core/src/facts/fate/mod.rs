@@ -136,10 +136,8 @@ impl Lookout<'_> {
         let Some(receipt) = receipt.filter(|_| fate.block.is_some()) else { return Ok(fate) };
         let trades: Vec<Trade> =
             events::settlements(&receipt.logs).into_iter().flat_map(|it| it.trades).collect();
-        let senders = senders_by_receipt(receipt).zip(winner.solver);
-        let is_by_solver = senders.is_none_or(|(senders, solver)| senders.contains(&solver));
         // The receipt is enough to agree with the API. To contradict it takes the transaction too.
-        if !is_by_solver || fills_the_bid(self.record, winner, &trades).is_err() {
+        if !bears_out(self.record, winner, senders_by_receipt(receipt).as_deref(), &trades) {
             match relation(self, evidence, winner, hash)? {
                 Relation::Settles { departure: None, .. } => {}
                 Relation::Settles { departure: Some(it), .. } => {
@@ -151,6 +149,18 @@ impl Lookout<'_> {
         fate.trades = Some(trades);
         Ok(fate)
     }
+}
+
+/// Whether a transaction that may have come from `senders`, and made `trades`, is the settlement
+/// of `winner` that the record takes it for.
+pub(crate) fn bears_out(
+    record: &Record,
+    winner: &Solution,
+    senders: Option<&[Address]>,
+    trades: &[Trade],
+) -> bool {
+    senders.zip(winner.solver).is_none_or(|(senders, solver)| senders.contains(&solver))
+        && fills_the_bid(record, winner, trades).is_ok()
 }
 
 impl WinFate {

@@ -10,18 +10,19 @@ use futures_util::future::{join, join_all};
 
 use super::News;
 use super::layout::FactKind;
+use super::orders::KnownOrders;
 use super::plan::Task;
 use super::single::Given;
 use super::store::Store;
-use crate::OrderUid;
 use crate::backtest::Settings;
 use crate::backtest::auction::{Auction, AuctionBody, Gathered, Left};
-use crate::backtest::facts::{Competition, Fetched, Listing, Listings, Services};
+use crate::backtest::facts::{Competition, Fetched, Services};
 use crate::backtest::mined::Mined;
-use crate::backtest::official::OrderTrades;
+use crate::backtest::real_win::{RealWin, StoredFate};
 use crate::backtest::row::Stamp;
 use crate::backtest::settled::{Attribution, Settled, Skip};
 use crate::backtest::timing::Timing;
+use crate::facts::fate::FateKind;
 use crate::runs::Place;
 use crate::runs::context::Context;
 use crate::runs::fetching::Fetcher;
@@ -31,8 +32,11 @@ use crate::scan::Sighting;
 const REORG_MARGIN: u64 = 32;
 /// This many seconds after a settlement, the API has all that it will ever have on its auction.
 const API_FINAL_AFTER: u64 = 3600;
-/// The most listings that are kept in memory.
-const LISTINGS_KEPT: usize = 4096;
+
+/// Whether the API had, at time `now`, all that it will ever have on what was settled at `settled_at`.
+pub(super) fn is_api_final(settled_at: Option<u64>, now: u64) -> bool {
+    settled_at.is_some_and(|time| time.saturating_add(API_FINAL_AFTER) < now)
+}
 
 /// Why an auction gets no row now.
 pub(super) enum NoRow {
@@ -78,8 +82,7 @@ pub(super) struct Gatherer {
     pub(super) given: Given,
     /// The newest block known.
     pub(super) head: Cell<u64>,
-    /// The listings met so far, since a long-lived order comes up in auction after auction.
-    listings: RefCell<Listings>,
+    pub(super) known_orders: KnownOrders,
     /// Why pools could not be read, the first time in this window.
     pub(super) pools_failure: RefCell<Option<String>>,
     sha256: fn(&[&[u8]]) -> [u8; 32],
@@ -101,7 +104,7 @@ impl Gatherer {
             store,
             given: Given::default(),
             head: Cell::new(0),
-            listings: RefCell::default(),
+            known_orders: KnownOrders::default(),
             pools_failure: RefCell::default(),
             sha256,
         }
@@ -114,10 +117,6 @@ impl Gatherer {
 
     pub(super) fn is_deep(&self, block: u64) -> bool {
         block.saturating_add(REORG_MARGIN) <= self.head.get()
-    }
-
-    fn is_old(&self, settled_at: Option<u64>) -> bool {
-        settled_at.is_some_and(|time| time.saturating_add(API_FINAL_AFTER) < self.now())
     }
 
     async fn mined(&self, tx: B256) -> Option<Mined> {
@@ -189,7 +188,7 @@ impl Gatherer {
         let Some(known) = seen.iter().find(|settled| listed.contains(&settled.place.tx)) else {
             return !listed.is_empty() && record.is_complete();
         };
-        record.is_complete() || self.is_old(self.block_time(known.place.block).await)
+        record.is_complete() || is_api_final(self.block_time(known.place.block).await, self.now())
     }
 
     /// An auction's record. A stored one that may still grow serves only if the API gives none.
@@ -222,6 +221,25 @@ impl Gatherer {
         let all = join_all(unseen.map(|tx| self.settlements(tx))).await;
         let all = all.into_iter().flatten().flatten();
         all.filter(|(id, _)| *id == task.id).map(|(_, settled)| settled).collect()
+    }
+
+    /// What became of some wins of auction `id`.
+    pub(super) async fn fates(&self, id: u64, wins: &[RealWin]) -> Vec<StoredFate> {
+        let fate = async |win: &RealWin| {
+            let name = format!("{id}-{}", win.position);
+            if let Some(stored) = self.store.load(FactKind::Fate, &name, |_| true).await {
+                return stored;
+            }
+            let head = self.head.get();
+            let fate = self.fetcher.run(self.services.fate(win.clone(), head)).await;
+            if fate.kind != FateKind::Unknown {
+                let deep = head.saturating_sub(REORG_MARGIN);
+                let is_final = win.is_overdue(self.settings.network, deep);
+                self.store.save(FactKind::Fate, name, &fate, is_final).await;
+            }
+            fate
+        };
+        join_all(wins.iter().map(fate)).await
     }
 
     async fn history(&self, task: &Task) -> History {
@@ -324,56 +342,13 @@ impl Gatherer {
                 .await;
         }
         let mut auction = opened.map_err(NoRow::Left)?;
+        let wins = auction.wins_without_fate();
+        for (win, fate) in wins.iter().zip(self.fates(id, &wins).await) {
+            auction.add_fate(win, fate.kind);
+        }
         self.add_pools(&mut auction).await?;
         let block = auction.settlement_block();
         let settled = if Some(block) == last_seen { time } else { self.block_time(block).await };
         Ok((auction, Timing { started: history.started, settled, now: self.now(), sent_at: None }))
-    }
-
-    /// The trades of an order that auction `id` settled, with their published fee policies.
-    pub(super) async fn trades(
-        &self,
-        id: u64,
-        uid: OrderUid,
-        timing: Timing,
-    ) -> Option<OrderTrades> {
-        let name = format!("{id}-{uid}");
-        if let Some(stored) = self.store.load(FactKind::Trades, &name, |_| true).await {
-            return Some(stored);
-        }
-        let fetch = OrderTrades::fetch(&self.services, &self.settings, uid);
-        let trades = self.fetcher.patient().run(fetch).await?;
-        self.store.save(FactKind::Trades, name, &trades, self.is_old(timing.settled)).await;
-        Some(trades)
-    }
-
-    /// The orderbook's listings of some orders. It is asked only for those not met before.
-    pub(super) async fn listings(&self, uids: BTreeSet<OrderUid>) -> Listings {
-        let mut found = Listings::new();
-        let mut lacking = Vec::new();
-        for uid in uids {
-            let mut listing = self.listings.borrow().get(&uid).cloned();
-            if listing.is_none() {
-                listing =
-                    self.store.load(FactKind::Listing, uid, |it: &Listing| it.is_of(uid)).await;
-            }
-            match listing {
-                Some(listing) => drop(found.insert(uid, listing)),
-                None => lacking.push(uid),
-            }
-        }
-        if !lacking.is_empty() {
-            let fetched = self.fetcher.patient().run(self.services.listings(lacking)).await;
-            for (uid, listing) in &fetched {
-                self.store.save(FactKind::Listing, uid, listing, listing.is_known()).await;
-            }
-            found.extend(fetched);
-        }
-        let mut kept = self.listings.borrow_mut();
-        if kept.len() > LISTINGS_KEPT {
-            kept.clear();
-        }
-        kept.extend(found.clone());
-        found
     }
 }

@@ -26,6 +26,8 @@ pub(super) enum FactKind {
     Listing,
     /// An order's trades, as the API listed them for one auction.
     Trades,
+    /// What became of a win that had to be looked for on the chain.
+    Fate,
     /// The pools that were added to a body, by block and by a digest of their pairs.
     Pools,
     Record,
@@ -56,6 +58,7 @@ impl Layout {
             FactKind::Attribution => of_env("aid-by-tx"),
             FactKind::Listing => of_env("order"),
             FactKind::Trades => of_env("trades"),
+            FactKind::Fate => of_env("fate"),
             FactKind::Pools => "pools".to_owned(),
             FactKind::Record => of_env("competition"),
             FactKind::DraftRecord => of_env("competition-draft"),

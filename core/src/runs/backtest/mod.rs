@@ -6,6 +6,7 @@
 mod archive;
 mod gather;
 mod layout;
+mod orders;
 mod plan;
 mod pools;
 mod replay;

@@ -98,10 +98,10 @@ impl Runner {
         let unlisted = if settings.records { auction.unlisted(&trials) } else { BTreeSet::new() };
         let listings = self.gatherer.listings(unlisted).await;
         if settings.records {
-            for uid in auction.unexplained(&trials, &listings) {
-                if let Some(trades) = self.gatherer.trades(auction.id(), uid, timing).await {
-                    auction.add_trades(uid, &trades);
-                }
+            let uids = auction.unexplained(&trials, &listings);
+            let lists = uids.iter().map(|uid| self.gatherer.trades(auction.id(), *uid, timing));
+            for (uid, trades) in uids.iter().zip(join_all(lists).await) {
+                trades.inspect(|trades| auction.add_trades(*uid, trades));
             }
         }
         for trial in &mut trials {

@@ -1,4 +1,5 @@
-//! Auctions that were asked for by id, and that no scan can find because nobody settled them.
+//! Auctions that were asked for by id, and that the scan did not find, mostly because nobody
+//! settled them.
 
 use std::collections::BTreeSet;
 
@@ -9,10 +10,20 @@ use super::runner::Runner;
 use crate::backtest::facts::Fetched;
 use crate::backtest::meta::Meta;
 use crate::backtest::row::Stamp;
-use crate::backtest::settled::Skip;
+use crate::backtest::settled::Settled;
+use crate::facts::fate::FateKind;
 
 /// The most ids that are looked up in one window. Each costs a request to the API.
 const MAX_LOOKUPS: usize = 1000;
+
+/// Where an auction belongs that the scan did not find.
+enum Lookup {
+    /// It began in this window, and nobody settled it, or the scan missed that.
+    Here(Task),
+    /// There is no such auction, or it is another window's.
+    Elsewhere,
+    Unknown,
+}
 
 impl Runner {
     /// The selected auctions that began in this window, and are not among those `settled` in it.
@@ -34,36 +45,55 @@ impl Runner {
             ));
             return Vec::new();
         }
-        let look_up = |id| async move { (id, self.is_unsettled(id, stamp).await) };
+        let look_up = |id| self.look_up(id, stamp);
         let ids = BTreeSet::from_iter(missing);
         let found: Vec<_> = stream::iter(ids).map(look_up).buffered(self.workers).collect().await;
-        let unknown = found.iter().filter(|(_, it)| it.is_none()).count();
+        let unknown = found.iter().filter(|it| matches!(it, Lookup::Unknown)).count();
         if unknown > 0 {
             meta.notices.push(format!(
                 "For {unknown} of the ids, the API or the nodes did not say whether there was such an auction."
             ));
         }
-        let unsettled = found.into_iter().filter(|(_, it)| *it == Some(true));
-        unsettled.map(|(id, _)| Task::without_settlements(id)).collect()
+        let tasks = found.into_iter().filter_map(|it| match it {
+            Lookup::Here(task) => Some(task),
+            Lookup::Elsewhere | Lookup::Unknown => None,
+        });
+        tasks.collect()
     }
 
-    /// `None` if that cannot be told.
-    async fn is_unsettled(&self, id: u64, stamp: &Stamp) -> Option<bool> {
+    async fn look_up(&self, id: u64, stamp: &Stamp) -> Lookup {
         let record = match self.gatherer.record(id, &[]).await {
             Fetched::Found(record) => record,
-            Fetched::Absent => return Some(false),
-            Fetched::Unavailable(_) => return None,
+            Fetched::Absent => return Lookup::Elsewhere,
+            Fetched::Unavailable(_) => return Lookup::Unknown,
         };
-        if !stamp.blocks().contains(record.start_block()?) {
-            return Some(false);
+        match record.start_block() {
+            Some(start) if stamp.blocks().contains(start) => {}
+            Some(_) => return Lookup::Elsewhere,
+            None => return Lookup::Unknown,
         }
-        for tx in record.settlements() {
-            match self.gatherer.settlements(tx).await {
-                Err(Skip::Reverted) => {}
-                Err(skip) if skip.may_pass() => return None,
-                _ => return Some(false),
+        let wins = record.wins();
+        let mut task = Task::without_settlements(id);
+        for (win, fate) in wins.iter().zip(self.gatherer.fates(id, &wins).await) {
+            if let Some(tx) = fate.traded_in {
+                match self.gatherer.settlements(tx).await {
+                    Ok(all) => {
+                        let own = all.into_iter().filter(|(named, _)| *named == id);
+                        task.settlements.extend(own.map(|(_, settled)| settled));
+                    }
+                    Err(skip) if skip.may_pass() => return Lookup::Unknown,
+                    Err(_) => return Lookup::Elsewhere,
+                }
+            } else if fate.kind == FateKind::Unknown && win.is_linked() {
+                return Lookup::Unknown;
             }
+            task.is_open |= fate.kind == FateKind::Unknown;
         }
-        Some(true)
+        let is_here = |settled: &Settled| stamp.blocks().contains(settled.place.block);
+        if task.settlements.is_empty() || task.settlements.iter().any(is_here) {
+            Lookup::Here(task)
+        } else {
+            Lookup::Elsewhere
+        }
     }
 }
