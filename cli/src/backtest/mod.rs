@@ -51,12 +51,6 @@ struct Host<'a> {
     progress: Progress,
 }
 
-/// glibc keeps freed memory up to twice the largest block that it has seen freed. Without this
-/// untouched one, it would hand every body's pages back, and fault them in again for the next.
-fn keep_freed_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
-}
-
 /// SHA-256 in assembly, which is faster than the core's where the CPU has no SHA instructions.
 fn sha256(pieces: &[&[u8]]) -> [u8; 32] {
     let mut hasher = digest::Context::new(&digest::SHA256);
@@ -67,7 +61,6 @@ fn sha256(pieces: &[&[u8]]) -> [u8; 32] {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<u8> {
-    keep_freed_memory();
     let addresses = Addresses::new(&args.solvers.solver_url, &args.solvers.solver_header);
     let checked = args.settings().and_then(|settings| Ok((settings, addresses?)));
     let checked =

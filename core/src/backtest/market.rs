@@ -47,8 +47,8 @@ pub(super) struct Market<'a> {
     pub(super) record: Option<&'a Record>,
     /// The trades of settled orders, where they were fetched for their fee policies.
     pub(super) trades: &'a TradesByOrder,
-    /// The arithmetic of a score that is likeliest for its date.
-    score_rule: ScoreRule,
+    /// The arithmetics of a score that may have been in force, the likeliest first.
+    score_rules: Vec<ScoreRule>,
     dollars: Option<DollarRate>,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Market<'a> {
             body,
             record,
             trades: &NO_TRADES,
-            score_rule: era.score_rules().first().copied().unwrap_or(ScoreRule::TODAY),
+            score_rules: era.score_rules(),
             dollars,
         }
     }
@@ -142,7 +142,8 @@ impl<'a> Market<'a> {
         pair: Pair,
         policies: &Policies,
     ) -> Result<(U256, Fees), NotComputable> {
-        self.score_by(self.score_rule, fill, pair, policies)
+        let rule = self.score_rules.first().copied().unwrap_or(ScoreRule::TODAY);
+        self.score_by(rule, fill, pair, policies)
     }
 
     fn score_by(
@@ -164,11 +165,8 @@ impl<'a> Market<'a> {
         pair: Pair,
         policies: &Policies,
     ) -> bool {
-        let mut scores = self
-            .era
-            .score_rules()
-            .into_iter()
-            .map(|rule| self.score_by(rule, fill, pair, policies));
+        let mut scores =
+            self.score_rules.iter().map(|rule| self.score_by(*rule, fill, pair, policies));
         scores.any(|score| score.is_ok_and(|(score, _)| score == *recorded))
     }
 

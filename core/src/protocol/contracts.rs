@@ -1,5 +1,7 @@
 //! Contract addresses. They are the same on every chain unless noted.
 
+use std::cell::Cell;
+
 use alloy_primitives::{Address, address};
 use alloy_sol_types::eip712_domain;
 
@@ -74,13 +76,22 @@ impl Contract {
 
     /// The EIP-712 domain under which its orders are signed (`GPv2Signing.sol`).
     pub(crate) fn domain(self, network: Network) -> Domain {
+        thread_local! {
+            /// It takes four hashes, and a run asks for the same one with every order.
+            static LAST: Cell<Option<(Contract, Network, Domain)>> = const { Cell::new(None) };
+        }
+        if let Some((_, _, domain)) = LAST.get().filter(|it| (it.0, it.1) == (self, network)) {
+            return domain;
+        }
         let domain = eip712_domain! {
             name: "Gnosis Protocol",
             version: "v2",
             chain_id: network.chain_id(),
             verifying_contract: self.address(),
         };
-        Domain(domain.separator())
+        let domain = Domain(domain.separator());
+        LAST.set(Some((self, network, domain)));
+        domain
     }
 }
 

@@ -75,6 +75,18 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    /// The Keccak-256 of its name, as which it is signed.
+    fn hash(self) -> B256 {
+        match self {
+            Self::Sell => {
+                b256!("0xf3b277728b3fee749481eb3e0b3b48980dbbab78658fc419025cb16eee346775")
+            }
+            Self::Buy => {
+                b256!("0x6ed88e868af0a1983e3886d5f3e95a2fafbd6c3450bc229e27342283dc429ccc")
+            }
+        }
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Sell => "sell",
@@ -94,12 +106,19 @@ pub(crate) enum Balance {
 }
 
 impl Balance {
+    /// The Keccak-256 of its name, as which it is signed.
     fn hash(self) -> B256 {
-        keccak256(match self {
-            Self::Erc20 => "erc20",
-            Self::External => "external",
-            Self::Internal => "internal",
-        })
+        match self {
+            Self::Erc20 => {
+                b256!("0x5a28e9363bb942b639270062aa6bb295f434bcdfc42c97267bf003f272060dc9")
+            }
+            Self::External => {
+                b256!("0xabee3b73373acd583a130924aad6dc38cfdc44ba0555ba94ce2ff63980ea0632")
+            }
+            Self::Internal => {
+                b256!("0x4ac99ace14ee0a5ef932dc609df0943ab7ac16b7583634612f8dc35a4289a6ce")
+            }
+        }
     }
 }
 
@@ -246,7 +265,7 @@ impl Order {
             self.valid_to,
             self.app_data,
             self.fee_amount,
-            keccak256(self.kind.name()),
+            self.kind.hash(),
             self.partially_fillable,
             self.sell_balance.hash(),
             self.buy_balance.hash(),
@@ -275,6 +294,15 @@ impl Order {
 mod tests {
     use super::*;
     use crate::protocol::network::{Env, Network};
+
+    #[test]
+    fn kinds_and_balances_are_signed_as_the_hashes_of_their_names() {
+        assert_eq!([Kind::Sell, Kind::Buy].map(Kind::hash), ["sell", "buy"].map(keccak256));
+        assert_eq!(
+            [Balance::Erc20, Balance::External, Balance::Internal].map(Balance::hash),
+            ["erc20", "external", "internal"].map(keccak256)
+        );
+    }
 
     #[test]
     fn domains_equal_the_deployed_separators() {

@@ -115,7 +115,8 @@ struct Walker<'a, V> {
 }
 
 pub(crate) fn canonical(json: &[u8], visit: impl FnMut(Place<'_>)) -> Result<Canonical, Malformed> {
-    let text = str::from_utf8(json).map_err(|error| Malformed::Syntax(error.valid_up_to()))?;
+    let text = simdutf8::compat::from_utf8(json)
+        .map_err(|error| Malformed::Syntax(error.valid_up_to()))?;
     let mut walker = Walker {
         text,
         at: text.len() - text.trim_start_matches('\u{feff}').len(),

@@ -2,7 +2,7 @@
 //!
 //! Every field may be missing: a check that needs one says so, and the others still run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use alloy_primitives::{Address, B256, U256};
 use serde::Deserialize;
@@ -22,7 +22,7 @@ pub(crate) struct Record {
     pub(crate) transaction_hashes: Vec<B256>,
     pub(crate) reference_scores: BTreeMap<Address, U256>,
     /// `None` if the list is absent or of an unknown shape.
-    pub(crate) auction_orders: Option<BTreeSet<OrderUid>>,
+    pub(crate) auction_orders: Option<HashSet<OrderUid>>,
     /// Wei per 10^18 atoms. Malformed and zero prices are left out.
     pub(crate) prices: BTreeMap<Address, U256>,
     pub(crate) solutions: Vec<Solution>,
@@ -81,13 +81,14 @@ impl Record {
     }
 }
 
-type NumbersByAddress = BTreeMap<String, Maybe<Number>>;
+#[derive(Deserialize)]
+struct NumbersByAddress(#[serde(with = "super::in_order")] Vec<(String, Maybe<Number>)>);
 
 fn readable(numbers: Maybe<NumbersByAddress>) -> impl Iterator<Item = (Address, U256)> {
     numbers
         .0
         .into_iter()
-        .flatten()
+        .flat_map(|numbers| numbers.0)
         .filter_map(|(key, number)| Some((key.parse().ok()?, number.amount()?)))
 }
 

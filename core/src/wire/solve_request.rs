@@ -3,9 +3,9 @@
 //! It stays as bytes. One pass notes where each order and token lies, and the few that are traded
 //! are parsed when asked for.
 
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use alloy_primitives::{Address, B256, U256};
 use bytes::Bytes;
@@ -131,7 +131,10 @@ pub(crate) struct Body {
     json: Bytes,
     index: Index,
     /// An order that was asked for could not be read, so nothing judged since can be trusted.
-    is_damaged: AtomicBool,
+    is_damaged: Cell<bool>,
+    /// Those that have been asked for, since the same few are asked for dozens of times.
+    read_orders: RefCell<BTreeMap<OrderUid, Option<BodyOrder>>>,
+    read_tokens: RefCell<BTreeMap<Address, Option<Token>>>,
 }
 
 impl Body {
@@ -145,7 +148,10 @@ impl Body {
             _ if canonical.is_empty_value() => Err(BadBody::Empty),
             _ if !index.has_orders => Err(BadBody::NoOrders),
             Some(position) => Err(BadBody::NoUid(position + 1)),
-            None => Ok((Self { json, index, is_damaged: AtomicBool::new(false) }, canonical)),
+            None => {
+                let (is_damaged, read_orders, read_tokens) = Default::default();
+                Ok((Self { json, index, is_damaged, read_orders, read_tokens }, canonical))
+            }
         }
     }
 
@@ -175,17 +181,21 @@ impl Body {
     }
 
     pub(crate) fn order(&self, uid: OrderUid) -> Option<BodyOrder> {
-        let order = parse(&self.json, self.index.orders.get(&uid)?);
-        self.is_damaged.fetch_or(order.is_none(), Ordering::Relaxed);
+        let span = self.index.orders.get(&uid)?;
+        let read = || parse(&self.json, span);
+        let order = self.read_orders.borrow_mut().entry(uid).or_insert_with(read).clone();
+        self.is_damaged.update(|was| was || order.is_none());
         order
     }
 
     pub(crate) fn is_damaged(&self) -> bool {
-        self.is_damaged.load(Ordering::Relaxed)
+        self.is_damaged.get()
     }
 
     pub(crate) fn token(&self, address: Address) -> Option<Token> {
-        parse(&self.json, self.index.tokens.get(&address)?)
+        let span = self.index.tokens.get(&address)?;
+        let read = || parse(&self.json, span);
+        self.read_tokens.borrow_mut().entry(address).or_insert_with(read).clone()
     }
 
     /// How many pools it lists.

@@ -279,7 +279,9 @@ impl Slim {
         // Two more are kept, since a record that lists just one order may be of the fast path.
         let auction_orders = record.auction_orders.as_ref().map(|listed| {
             let bid_on = offers().filter_map(|offer| offer.uid).filter(|uid| listed.contains(uid));
-            bid_on.chain(listed.iter().take(2).copied()).collect()
+            bid_on
+                .chain(listed.iter().min().into_iter().chain(listed.iter().max()).copied())
+                .collect()
         });
         // The team's settlements may leave any token over.
         let keeps_all = record.winners().any(|bid| view.is_own(bid));
