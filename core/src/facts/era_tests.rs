@@ -12,8 +12,9 @@ use super::replay::replay_in;
 use super::score::{BidScore, ScoreJudgement, Traded};
 use crate::protocol::eras::{Era, day};
 use crate::protocol::fee_schedule::FeeRule;
-use crate::protocol::order::{Amounts, Kind, Order};
+use crate::protocol::order::{Amounts, Kind, Order, Scheme};
 use crate::protocol::score::Fill;
+use crate::protocol::settle::{EncodedTrade, Prices};
 use crate::protocol::winners::SelectionRule;
 use crate::wire::competition::Record;
 use crate::wire::orderbook::{ApiOrder, ApiTrade};
@@ -110,6 +111,28 @@ fn an_estimate_is_withdrawn_once_the_score_refutes_it() {
     assert_eq!((unrefuted.fees.unwrap().total, unrefuted.is_estimated), (U256::from(11_108), true));
     let (_, refuted) = trade.judged(on(2026, 5, 1), Some(105_000));
     assert_eq!(refuted.fees, Err(NotComputable::RefutedByScore));
+}
+
+#[test]
+fn until_march_2024_a_sell_orders_fee_was_bounded_by_what_it_sold() {
+    let Trade { order, listed, executed, .. } = Trade::new(json!({}));
+    let prices = |bought: u64| Prices { sell: U256::from(bought), buy: executed.sell };
+    let encoded = EncodedTrade {
+        order: order.clone(),
+        scheme: Scheme::PreSign,
+        signature: Default::default(),
+        executed_amount: executed.sell,
+        prices: prices(1_100_000),
+        uniform_prices: prices(1_200_000),
+    };
+    let fill = Fill::of(&order, executed);
+    let settled = SettledTrade { uid: uid(1), fill, encoded: Some(&encoded), bid: None };
+    let paid = |era| {
+        let candidates = Candidates::find(era, &order, listed.as_ref(), &[], &[]);
+        PaidFees::find(era, &settled, &candidates).fees.unwrap().total.to::<u64>()
+    };
+    // 1 % of the 1,000,000 sold is worth 12,000, and 1,100,000 / 0.99 leaves 11,111.
+    assert_eq!([on(2024, 3, 5), on(2024, 3, 6)].map(paid), [12_000, 11_111]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::score::BidScore;
 use crate::protocol::eras::Era;
 use crate::protocol::fee_schedule::FeeRule;
 use crate::protocol::math::Rounding;
-use crate::protocol::order::OrderUid;
+use crate::protocol::order::{Kind, OrderUid};
 use crate::protocol::score::{Fill, ScoreRule};
 use crate::protocol::settle::EncodedTrade;
 
@@ -56,7 +56,10 @@ impl PaidFees {
             Err(reason) => return Self::unknown(candidates.source, reason),
         };
         for (place, candidate) in all.iter().filter(|it| !it.rule.is_exception()).enumerate() {
-            let paid = Self::under(candidate, candidates.source, &trade.fill, rounding);
+            let mut paid = Self::under(candidate, candidates.source, &trade.fill, rounding);
+            if era.measures_volume_sold() {
+                paid.fees = paid.fees.and_then(|fees| trade.bounded_by_sold(fees, rounding));
+            }
             match &paid.fees {
                 Ok(fees) if !candidate.rule.is_certain() => {
                     // No ceiling can refute a fee of zero, so it is no fallback.
@@ -87,6 +90,18 @@ impl PaidFees {
 }
 
 impl SettledTrade<'_> {
+    /// `fees` with the bound of a sell order measured in its sell token. Without the call's prices
+    /// they stay as they are, which is less by a hundredth of the network fee at most.
+    fn bounded_by_sold(&self, fees: Fees, rounding: Rounding) -> Result<Fees, NotComputable> {
+        let (Kind::Sell, Some(encoded), &[(policy, _)]) =
+            (self.fill.kind, self.encoded, fees.charged.as_slice())
+        else {
+            return Ok(fees);
+        };
+        let total = policy.read_back_by_sold(&self.fill, encoded.uniform_prices, rounding)?;
+        Ok(Fees { charged: vec![(policy, total)], total, ..fees })
+    }
+
     /// Whether all the fees that its calldata shows come to less than `fees`.
     fn is_below(&self, fees: &Fees) -> bool {
         !fees.total.is_zero() && self.encoded.is_some_and(|it| it.network_fee(fees.total).is_err())

@@ -89,12 +89,38 @@ impl Policy {
         later_fees: U256,
         rounding: Rounding,
     ) -> Result<U256, MathError> {
-        let Shares { volume_factor, gain } = self.shares(fill.kind, fill.limits)?;
+        let volume_factor = self.shares(fill.kind, fill.limits)?.volume_factor;
         let after_fee = match fill.kind {
             Kind::Sell => 1.0 - volume_factor,
             Kind::Buy => 1.0 + volume_factor,
         };
         let of_volume = rounding.mul_factor(fill.volume(later_fees)?, volume_factor / after_fee)?;
+        self.read_back_within(of_volume, fill, later_fees, rounding)
+    }
+
+    /// What a sell order's only policy took while its volume was measured in the sell token, in
+    /// the first weeks of CIP-34: at most the volume's share of what was sold, at the `uniform` prices.
+    pub(crate) fn read_back_by_sold(
+        &self,
+        fill: &Fill,
+        uniform: Prices,
+        rounding: Rounding,
+    ) -> Result<U256, MathError> {
+        let volume_factor = self.shares(fill.kind, fill.limits)?.volume_factor;
+        let of_sold = rounding.mul_factor(fill.executed.sell, volume_factor)?;
+        let of_volume = wide_mul_div_down(of_sold, uniform.sell, uniform.buy)?;
+        self.read_back_within(of_volume, fill, U256::ZERO, rounding)
+    }
+
+    /// The policy's share of the gain, up to its share of the volume.
+    fn read_back_within(
+        &self,
+        of_volume: U256,
+        fill: &Fill,
+        later_fees: U256,
+        rounding: Rounding,
+    ) -> Result<U256, MathError> {
+        let gain = self.shares(fill.kind, fill.limits)?.gain;
         let Some((factor, limits)) = gain else { return Ok(of_volume) };
         let gain = match (self, fill.surplus_over(limits, later_fees)) {
             (Self::PriceImprovement { .. }, Err(MathError::Negative)) => U256::ZERO,

@@ -70,6 +70,8 @@ pub(super) const FAST_PATH: Change = change(day(2026, 10, 1), day(2026, 11, 8), 
 
 /// The first protocol fee (CIP-34).
 pub(super) const SURPLUS_FEE: Change = change(day(2024, 1, 16), day(2024, 1, 23), day(2024, 3, 1));
+/// The bound on a sell order's fee is a share of what it bought, and no longer of what it sold.
+pub(super) const VOLUME_BOUGHT: Change = change(day(2024, 3, 6), day(2024, 3, 6), day(2024, 3, 19));
 pub(super) const PARTNER_FEES: Change = change(day(2024, 3, 26), day(2024, 4, 4), day(2024, 4, 18));
 
 const fn half(max_volume_factor: f64) -> Option<GainFee> {

@@ -119,6 +119,11 @@ impl<'a> Era<'a> {
         !self.may_follow(changes::SURPLUS_FEE)
     }
 
+    /// Whether a sell order's volume was most likely measured in its sell token.
+    pub(crate) fn measures_volume_sold(self) -> bool {
+        self.is_dated && self.time < changes::VOLUME_BOUGHT.likely
+    }
+
     /// Whether an order's app data may have granted a partner fee.
     pub(crate) fn has_partner_fees(self) -> bool {
         self.may_follow(changes::PARTNER_FEES)
