@@ -1,7 +1,7 @@
 //! From arguments to an exit code.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::ExitCode;
+use std::panic;
+use std::process::{self, ExitCode};
 
 use clap::Parser;
 
@@ -50,14 +50,24 @@ pub(crate) fn run<A: Parser>(
         output::error(&error);
         return failures.usage.into();
     }
-    match catch_unwind(AssertUnwindSafe(|| command(args))) {
-        Ok(Ok(code)) => return code.into(),
-        Ok(Err(error)) => output::error(&error),
-        Err(_) => {
-            output::note("error: this is a fault in cowitness, not a finding; please report it")
-        }
-    }
-    failures.other.into()
+    exit_on_panic(failures.other);
+    command(args).map_or_else(
+        |error| {
+            output::error(&error);
+            failures.other.into()
+        },
+        ExitCode::from,
+    )
+}
+
+/// Ends the process with `code` if any thread panics, so that a script never takes that for a verdict.
+fn exit_on_panic(code: u8) {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        output::note("error: this is a fault in cowitness, not a finding; please report it");
+        process::exit(code.into());
+    }));
 }
 
 /// A usage error quotes the argument at fault, which may be a misplaced URL with a key in it.
@@ -70,4 +80,24 @@ fn without_urls(message: &str) -> String {
             .map_or(&*argument, |(_, value)| value);
         if value.contains("://") { message.replace(value, "<URL>") } else { message }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The test runs itself in a second process, which is the one that panics.
+    #[test]
+    fn a_panic_is_called_a_fault_and_ends_without_a_verdict() {
+        const IS_CHILD: &str = "COWITNESS_TEST_PANICS";
+        if std::env::var_os(IS_CHILD).is_some() {
+            exit_on_panic(OPERATIONAL);
+            panic!("on purpose");
+        }
+        let mut child = process::Command::new(std::env::current_exe().unwrap());
+        let ended = child.args(["a_panic_is_called", "--nocapture"]).env(IS_CHILD, "1").output();
+        let ended = ended.unwrap();
+        assert_eq!(ended.status.code(), Some(3));
+        assert!(String::from_utf8_lossy(&ended.stderr).contains("not a finding"));
+    }
 }

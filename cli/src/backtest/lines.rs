@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::Context;
-use cowitness_core::backtest::engine::Line;
-use cowitness_core::backtest::{SavedRunError, Summary};
+use cowitness_core::backtest::{SavedLine, SavedRunError, Summary};
 
 use crate::journal::each_line;
 
@@ -29,9 +28,10 @@ pub(super) fn read_into(mut summary: Summary, paths: &[PathBuf]) -> anyhow::Resu
 }
 
 /// Parses lines on every core, since that is nearly all of the work. They keep their order.
-fn parse_all(texts: &[Vec<u8>]) -> Vec<Line> {
+fn parse_all(texts: &[Vec<u8>]) -> Vec<SavedLine> {
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let parse = |texts: &[Vec<u8>]| texts.iter().map(|text| Line::parse(text)).collect::<Vec<_>>();
+    let parse =
+        |texts: &[Vec<u8>]| texts.iter().map(|text| SavedLine::parse(text)).collect::<Vec<_>>();
     thread::scope(|scope| {
         let parts = texts.chunks(texts.len().div_ceil(cores).max(1));
         let workers: Vec<_> = parts.map(|part| scope.spawn(move || parse(part))).collect();
@@ -44,8 +44,7 @@ fn read(path: &Path, summary: &mut Summary) -> anyhow::Result<()> {
     let mut has_lines = false;
     let mut add = |texts: Vec<Vec<u8>>| {
         parse_all(&texts).into_iter().try_for_each(|line| {
-            has_lines |= matches!(line, Line::Row(_) | Line::Meta(_));
-            summary.add_line(line)
+            summary.add_saved(line).map(|has_content| has_lines |= has_content)
         })
     };
     let mut batch = Vec::new();

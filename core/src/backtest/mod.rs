@@ -52,7 +52,7 @@ pub use mock::MockSolver;
 pub(crate) use outcome::Line as ClosingLine;
 pub use outcome::Report;
 pub use response::{BodyError, ResponseCheck, check_response};
-pub use saved::SavedRunError;
+pub use saved::{SavedLine, SavedRunError};
 pub use selection::{PairPattern, Selection};
 pub use settings::{Budget, BudgetSource, DriverOptions, Limits, Liquidity, Settings};
 pub use single::AuctionReplay;

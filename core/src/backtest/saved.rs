@@ -20,6 +20,17 @@ pub enum Line {
     Unreadable,
 }
 
+/// A line of a saved run that has been read, for [`Summary::add_saved`]. Reading is nearly all of
+/// the work, and may be done on many threads.
+pub struct SavedLine(Line);
+
+impl SavedLine {
+    /// Reads one line.
+    pub fn parse(text: &[u8]) -> Self {
+        Self(Line::parse(text))
+    }
+}
+
 /// Why saved lines give no report.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -111,7 +122,11 @@ impl Summary {
 
     /// Reads and adds one line of a saved run, and tells whether it was a row or a `_meta` line.
     pub fn add_json_line(&mut self, text: &[u8]) -> Result<bool, SavedRunError> {
-        let line = Line::parse(text);
+        self.add_saved(SavedLine::parse(text))
+    }
+
+    /// The same for a line that has been read already.
+    pub fn add_saved(&mut self, SavedLine(line): SavedLine) -> Result<bool, SavedRunError> {
         let has_content = matches!(line, Line::Row(_) | Line::Meta(_));
         self.add_line(line).map(|()| has_content)
     }

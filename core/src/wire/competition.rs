@@ -2,7 +2,7 @@
 //!
 //! Every field may be missing: a check that needs one says so, and the others still run.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use alloy_primitives::{Address, B256, U256};
 use serde::Deserialize;
@@ -24,7 +24,7 @@ pub(crate) struct Record {
     /// `None` if the list is absent or of an unknown shape.
     pub(crate) auction_orders: Option<HashSet<OrderUid>>,
     /// Wei per 10^18 atoms. Malformed and zero prices are left out.
-    pub(crate) prices: BTreeMap<Address, U256>,
+    pub(crate) prices: HashMap<Address, U256>,
     pub(crate) solutions: Vec<Solution>,
     /// Entries of `solutions` that were not objects.
     pub(crate) unreadable_solutions: usize,
