@@ -397,6 +397,7 @@ type WonOrder = {
 type Standing = {
   /** Its shares of the executed orders' surplus, added up. */
   shares: number;
+  /** The orders of its wins, but for those whose fate is unknown. */
   orders_won?: number;
   settled_in_time?: number;
 };
