@@ -353,7 +353,9 @@ fn a_win_counts_as_failed_only_once_the_chain_has_been_read_past_its_deadline() 
         let row = lab.lines().next().unwrap();
         assert_eq!((&row["auction_id"], &row["winner_txs"]), (&json!(9), &json!([])));
         let standing = &row["official"]["field"][format!("{WINNER:#x}")];
-        (standing["orders_won"] == 1, row["winners_may_be_incomplete"] == true)
+        let is_open = row["winners_may_be_incomplete"] == true;
+        assert_eq!(lab.last_meta()["notices"].to_string().contains("too early to tell"), is_open);
+        (standing["orders_won"] == 1, is_open)
     };
     assert_eq!(outcome(220, None), (true, false));
     assert_eq!(outcome(298, None), (false, true));
@@ -367,7 +369,10 @@ fn an_auction_that_was_asked_for_is_replayed_though_the_logs_lack_its_settlement
     let backtest = publish_win(&mut lab, 2, 58, Some(1));
     lab.run(backtest);
     let row = lab.lines().next().unwrap();
-    assert_eq!(row["winner_txs"][0]["tx"], json!(hash(1)));
+    assert_eq!(
+        (&row["winner_txs"][0]["tx"], &row["txs_missed_by_scan"]),
+        (&json!(hash(1)), &json!(1))
+    );
     assert_eq!(row["official"]["field"][format!("{WINNER:#x}")]["settled_in_time"], 1);
 }
 

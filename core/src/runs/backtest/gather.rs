@@ -323,8 +323,9 @@ impl Gatherer {
         // A watch looks at its newest blocks again, and takes a late log up then.
         let is_missed =
             |place: &Sighting| stamp.cycle.is_none() && stamp.blocks().contains(place.block);
+        let unscanned = task.settlements.iter().filter(|_| !task.is_scanned);
         let missed: BTreeSet<_> =
-            history.unseen.iter().map(|it| it.place).filter(is_missed).collect();
+            history.unseen.iter().chain(unscanned).map(|it| it.place).filter(is_missed).collect();
         let gathered = Gathered {
             txs_missed_by_scan: missed.len() as u64,
             id,

@@ -19,8 +19,10 @@ const WAIT_FOR: u64 = 120;
 /// One auction to replay.
 pub(super) struct Task {
     pub(super) id: u64,
-    /// Those that the scan found. Only an auction that was asked for by id may have none.
+    /// Only an auction that was asked for by id may have none.
     pub(super) settlements: Vec<Settled>,
+    /// Whether the scan found those, and not a search for the record's wins.
+    pub(super) is_scanned: bool,
     /// Whether another winner may still settle, in a block that has not been scanned.
     pub(super) is_open: bool,
     /// Whether a watch has time left to wait for that winner, or for the record.
@@ -31,7 +33,14 @@ pub(super) struct Task {
 
 impl Task {
     pub(super) fn without_settlements(id: u64) -> Self {
-        Self { id, settlements: Vec::new(), is_open: false, may_wait: false, retry_since: None }
+        Self {
+            id,
+            settlements: Vec::new(),
+            is_scanned: false,
+            is_open: false,
+            may_wait: false,
+            retry_since: None,
+        }
     }
 
     /// Leaves the auction to the next cycle of a watch. False if there is no time for that.
@@ -159,6 +168,7 @@ impl Runner {
         let since = places().map(|place| scope.first_seen(place)).fold(scope.now, u64::min);
         Task {
             id,
+            is_scanned: true,
             is_open: places().all(|place| place.block.saturating_add(settling) > scanned_to),
             may_wait: scope.has_time(since, WAIT_FOR),
             retry_since: scope.has_time(since, RETRY_FOR).then_some(since),

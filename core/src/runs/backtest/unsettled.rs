@@ -58,7 +58,12 @@ impl Runner {
             Lookup::Here(task) => Some(task),
             Lookup::Elsewhere | Lookup::Unknown => None,
         });
-        tasks.collect()
+        let tasks: Vec<_> = tasks.collect();
+        let open = tasks.iter().filter(|task| task.is_open).count();
+        meta.notices.extend((open > 0).then(|| format!(
+            "For {open} of the ids, it is too early to tell whether the winner settled, or no node could say."
+        )));
+        tasks
     }
 
     async fn look_up(&self, id: u64, stamp: &Stamp) -> Lookup {
@@ -73,21 +78,23 @@ impl Runner {
             None => return Lookup::Unknown,
         }
         let wins = record.wins();
-        let mut task = Task::without_settlements(id);
-        for (win, fate) in wins.iter().zip(self.gatherer.fates(id, &wins).await) {
-            if let Some(tx) = fate.traded_in {
-                match self.gatherer.settlements(tx).await {
-                    Ok(all) => {
-                        let own = all.into_iter().filter(|(named, _)| *named == id);
-                        task.settlements.extend(own.map(|(_, settled)| settled));
-                    }
-                    Err(skip) if skip.may_pass() => return Lookup::Unknown,
-                    Err(_) => return Lookup::Elsewhere,
+        let fates = self.gatherer.fates(id, &wins).await;
+        let mut unknown = wins.iter().zip(&fates).filter(|(_, it)| it.kind == FateKind::Unknown);
+        let is_open = unknown.clone().next().is_some();
+        if unknown.any(|(win, _)| win.is_linked()) {
+            return Lookup::Unknown;
+        }
+        let mut task = Task { is_open, ..Task::without_settlements(id) };
+        for tx in BTreeSet::from_iter(fates.iter().filter_map(|fate| fate.traded_in)) {
+            match self.gatherer.settlements(tx).await {
+                Ok(all) => {
+                    let own = all.into_iter().filter(|(named, _)| *named == id);
+                    task.settlements.extend(own.map(|(_, settled)| settled));
                 }
-            } else if fate.kind == FateKind::Unknown && win.is_linked() {
-                return Lookup::Unknown;
+                Err(skip) if skip.may_pass() => return Lookup::Unknown,
+                // It names no auction, so it settles none.
+                Err(_) => {}
             }
-            task.is_open |= fate.kind == FateKind::Unknown;
         }
         let is_here = |settled: &Settled| stamp.blocks().contains(settled.place.block);
         if task.settlements.is_empty() || task.settlements.iter().any(is_here) {
