@@ -89,13 +89,13 @@ impl Policy {
         later_fees: U256,
         rounding: Rounding,
     ) -> Result<U256, MathError> {
-        let volume_factor = self.shares(fill.kind, fill.limits)?.volume_factor;
-        let after_fee = match fill.kind {
-            Kind::Sell => 1.0 - volume_factor,
-            Kind::Buy => 1.0 + volume_factor,
-        };
-        let of_volume = rounding.mul_factor(fill.volume(later_fees)?, volume_factor / after_fee)?;
-        self.read_back_within(of_volume, fill, later_fees, rounding)
+        self.read_back_within(fill, later_fees, rounding, |share| {
+            let after_fee = match fill.kind {
+                Kind::Sell => 1.0 - share,
+                Kind::Buy => 1.0 + share,
+            };
+            rounding.mul_factor(fill.volume(later_fees)?, share / after_fee)
+        })
     }
 
     /// What a sell order's only policy took while its volume was measured in the sell token, in
@@ -106,21 +106,22 @@ impl Policy {
         uniform: Prices,
         rounding: Rounding,
     ) -> Result<U256, MathError> {
-        let volume_factor = self.shares(fill.kind, fill.limits)?.volume_factor;
-        let of_sold = rounding.mul_factor(fill.executed.sell, volume_factor)?;
-        let of_volume = wide_mul_div_down(of_sold, uniform.sell, uniform.buy)?;
-        self.read_back_within(of_volume, fill, U256::ZERO, rounding)
+        self.read_back_within(fill, U256::ZERO, rounding, |share| {
+            let of_sold = rounding.mul_factor(fill.executed.sell, share)?;
+            wide_mul_div_down(of_sold, uniform.sell, uniform.buy)
+        })
     }
 
-    /// The policy's share of the gain, up to its share of the volume.
+    /// The policy's share of the gain, up to what `of_volume` makes of its share of the volume.
     fn read_back_within(
         &self,
-        of_volume: U256,
         fill: &Fill,
         later_fees: U256,
         rounding: Rounding,
+        of_volume: impl FnOnce(f64) -> Result<U256, MathError>,
     ) -> Result<U256, MathError> {
-        let gain = self.shares(fill.kind, fill.limits)?.gain;
+        let Shares { volume_factor, gain } = self.shares(fill.kind, fill.limits)?;
+        let of_volume = of_volume(volume_factor)?;
         let Some((factor, limits)) = gain else { return Ok(of_volume) };
         let gain = match (self, fill.surplus_over(limits, later_fees)) {
             (Self::PriceImprovement { .. }, Err(MathError::Negative)) => U256::ZERO,

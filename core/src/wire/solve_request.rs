@@ -3,7 +3,7 @@
 //! It stays as bytes. One pass notes where each order and token lies, and the few that are traded
 //! are parsed when asked for.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
@@ -130,8 +130,6 @@ fn edit(span: &Span, key: &str, value: &str) -> (Span, String) {
 pub(crate) struct Body {
     json: Bytes,
     index: Index,
-    /// An order that was asked for could not be read, so nothing judged since can be trusted.
-    is_damaged: Cell<bool>,
     /// Those that have been asked for, since the same few are asked for dozens of times.
     read_orders: RefCell<BTreeMap<OrderUid, Option<BodyOrder>>>,
     read_tokens: RefCell<BTreeMap<Address, Option<Token>>>,
@@ -149,8 +147,8 @@ impl Body {
             _ if !index.has_orders => Err(BadBody::NoOrders),
             Some(position) => Err(BadBody::NoUid(position + 1)),
             None => {
-                let (is_damaged, read_orders, read_tokens) = Default::default();
-                Ok((Self { json, index, is_damaged, read_orders, read_tokens }, canonical))
+                let (read_orders, read_tokens) = Default::default();
+                Ok((Self { json, index, read_orders, read_tokens }, canonical))
             }
         }
     }
@@ -183,13 +181,12 @@ impl Body {
     pub(crate) fn order(&self, uid: OrderUid) -> Option<BodyOrder> {
         let span = self.index.orders.get(&uid)?;
         let read = || parse(&self.json, span);
-        let order = self.read_orders.borrow_mut().entry(uid).or_insert_with(read).clone();
-        self.is_damaged.update(|was| was || order.is_none());
-        order
+        self.read_orders.borrow_mut().entry(uid).or_insert_with(read).clone()
     }
 
+    /// Whether an order that was asked for could not be read, so nothing judged since can be trusted.
     pub(crate) fn is_damaged(&self) -> bool {
-        self.is_damaged.get()
+        self.read_orders.borrow().values().any(Option::is_none)
     }
 
     pub(crate) fn token(&self, address: Address) -> Option<Token> {
